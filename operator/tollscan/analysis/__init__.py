@@ -1,0 +1,1 @@
+"""From a Surface to a Report: ratings with reasons, and findings. Pure."""

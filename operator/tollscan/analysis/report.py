@@ -1,0 +1,89 @@
+"""The result of analysing one surface. It is stored in clusters, so a change here needs a migration."""
+
+from collections import Counter
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tollscan.api.levels import Analyzer, Risk, Severity
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Layer(StrEnum):
+    CONFORMANCE = "conformance"
+    DESCRIPTIONS = "descriptions"
+    ANNOTATIONS = "annotations"
+    PATTERNS = "patterns"
+    # These two depend on a baseline and on settings, so the verdict fills them.
+    DRIFT = "drift"
+    RISK = "risk"
+
+
+class Finding(Frozen):
+    id: str
+    """Covers the check, the place and the text there, so a waiver lapses when that text changes."""
+    check_id: str
+    layer: Layer
+    severity: Severity
+    message: str
+    place: str
+    """Such as `tools/get_weather/inputSchema/properties/note/description`, or `instructions`."""
+
+
+class ToolRating(Frozen):
+    name: str
+    risk: Risk
+    reasons: tuple[str, ...] = ()
+    analyzer: Analyzer | None = None
+    analyzer_covers_danger: bool = False
+    """The tool is dangerous only through the SQL or shell argument that `analyzer` understands."""
+    malformed: bool = False
+    """The entry breaks the protocol or shares its name with another, so no policy may allow it."""
+
+
+class Entry(Frozen):
+    """One part of the surface that can drift on its own."""
+
+    kind: Literal["tool", "prompt", "resource", "resourceTemplate", "server"]
+    name: str
+    """Unique within its kind. For `server`, a top-level key such as `instructions`."""
+    hash: str
+    """Ignores a list's order inside a text, as the fingerprint does."""
+    text: str | None = None
+    """The entry as compact JSON with sorted keys, for `tollscan diff`. None when it was cut to fit."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+
+class Report(Frozen):
+    protocol: Literal["mcp", "a2a"]
+    protocol_version: str
+    server_name: str
+    server_version: str
+    surface_digest: str
+    fingerprint: str
+    corpus_digest: str
+    tools: tuple[ToolRating, ...]
+    """Sorted by name, one for each distinct name."""
+    entries: tuple[Entry, ...]
+    findings: tuple[Finding, ...]
+    """Worst first, with unique ids."""
+    not_runnable: dict[Layer, str]
+    """The layers that could not see everything, each with its cause."""
+    omitted: tuple[str, ...] = ()
+    """What was cut to fit a ConfigMap, in words."""
+
+    @property
+    def summary(self) -> dict[str, int]:
+        counts = Counter(tool.risk for tool in self.tools)
+        return {risk.value: counts[risk] for risk in Risk}
+
+    @property
+    def overall_risk(self) -> Risk:
+        return max((tool.risk for tool in self.tools), key=lambda risk: risk.rank, default=Risk.SAFE)

@@ -1,0 +1,14 @@
+"""Why no surface could be had."""
+
+
+class DiscoveryError(Exception):
+    """`reason` is a CamelCase word fit for a condition; `message` names the cause and what to do.
+
+    The message and `stderr` can hold the server's own words: redact them and make them printable before showing them.
+    """
+
+    def __init__(self, reason: str, message: str, stderr: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message
+        self.stderr = stderr

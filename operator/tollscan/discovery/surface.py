@@ -1,0 +1,46 @@
+"""What a server declares, as raw JSON."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+MAX_TOOLS = 5_000
+MAX_SURFACE_BYTES = 16 * 1024 * 1024
+MAX_DEPTH = 64
+
+MCP_LISTS = ("tools", "prompts", "resources", "resourceTemplates")
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A part of the surface that exists but was not seen whole. A surface with a gap is never PASS."""
+
+    part: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """A protocol fault that hid nothing. It describes the conversation, so it enters no digest."""
+
+    code: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Surface:
+    """`document` is within the limits above and is I-JSON, but any value in it may have any type.
+
+    For MCP it has `protocolVersion`, `serverInfo`, `capabilities`, `instructions` (None if absent), any other
+    key of the opening reply, and the four `MCP_LISTS`, each always a list. For A2A it is the agent card.
+    """
+
+    protocol: Literal["mcp", "a2a"]
+    document: dict[str, Any]
+    gaps: tuple[Gap, ...] = ()
+    deviations: tuple[Deviation, ...] = ()
+
+    @property
+    def tools(self) -> list[Any]:
+        """The entries that are rated: an MCP server's tools or an agent's skills."""
+        entries = self.document.get("tools" if self.protocol == "mcp" else "skills")
+        return entries if isinstance(entries, list) else []

@@ -1,0 +1,1 @@
+"""From a judgement to one decision per tool, in each gateway's format. Pure."""

@@ -1,0 +1,1 @@
+"""From a Report, waivers and a baseline to a signed verdict, and back. Pure."""
