@@ -78,6 +78,7 @@ class Report(Frozen):
     """The layers that could not see everything, each with its cause."""
     omitted: tuple[str, ...] = ()
     """What was cut to fit a ConfigMap, in words."""
+    omitted_findings: int = 0
 
     @property
     def summary(self) -> dict[str, int]:

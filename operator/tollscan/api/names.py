@@ -1,0 +1,46 @@
+"""The names, labels and annotations that are part of the public contract."""
+
+import hashlib
+
+GROUP = "tollscan.dev"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+KIND = "McpServer"
+PLURAL = "mcpservers"
+
+RESCAN_ANNOTATION = f"{GROUP}/rescan"
+RELOAD_ANNOTATION = f"{GROUP}/reload"
+ROTATE_ANNOTATION = f"{GROUP}/rotate"
+# An annotation, because a McpServer's name can be longer than a label's value.
+OWNER_ANNOTATION = f"{GROUP}/mcpserver"
+
+ADMISSION_LABEL = f"{GROUP}/admission"
+SERVER_LABEL = f"{GROUP}/server"
+ROLE_LABEL = f"{GROUP}/role"
+POLICY_ROLE = "policy"
+RECORD_ROLE = "record"
+SCAN_ROLE = "scan"
+
+SCAN_POD_PREFIX = "tollscan-scan-"
+PUBLIC_KEYS_CONFIG_MAP = "tollscan-public-keys"
+CURRENT_PUBLIC_KEY = "current.pem"
+MAX_NAME_LENGTH = 253
+
+
+def shorten(name: str, limit: int) -> str:
+    """`name` if it fits; otherwise its start and a hash, so that long names stay valid and distinct."""
+    if len(name) <= limit:
+        return name
+    return f"{name[: limit - 9].rstrip('.-')}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def child_name(server_name: str, suffix: str) -> str:
+    return shorten(server_name, MAX_NAME_LENGTH - len(suffix)) + suffix
+
+
+def record_name(server_name: str) -> str:
+    return child_name(server_name, "-scan")
+
+
+def default_policy_name(server_name: str) -> str:
+    return child_name(server_name, "-tollgate")

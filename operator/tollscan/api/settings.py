@@ -1,0 +1,139 @@
+"""The parts of a spec that say how often to scan and what to make of the result."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from tollscan.api.digests import digest_json
+from tollscan.api.levels import Risk
+from tollscan.api.model import ApiModel, Rule
+from tollscan.api.pod import ObjectName, ScanPod
+from tollscan.api.times import Duration, parse_duration, parse_time
+
+Choice = Literal["allow", "prompt", "deny"]
+Digest = Annotated[str, Field(pattern=r"^sha256:[a-f0-9]{64}$")]
+PolicyFormat = Literal["tollgate", "agentgateway", "cedar"]
+
+_DATE_OR_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2}))?$"
+
+
+def _yaml_date_as_text(value: object) -> object:
+    return value.isoformat() if hasattr(value, "isoformat") else value
+
+
+def _is_real_date(waiver: "Waiver") -> bool:
+    try:
+        return waiver.expires_at is None or 1 < waiver.expires_at.year < 9999
+    except ValueError:
+        return False
+
+
+class Waiver(ApiModel):
+    rules = (
+        Rule(
+            "expires must be a real date",
+            "!has(self.expires) || timestamp(self.expires.size() == 10 ? self.expires + 'T00:00:00Z' : self.expires)"
+            ".getFullYear() < 9999",
+            _is_real_date,
+        ),
+    )
+
+    id: str = Field(min_length=1, max_length=128, description="The finding's id. It changes with the text it covers.")
+    reason: str = Field(pattern=r"\S", max_length=512, description="Why the finding is acceptable. It is signed.")
+    expires: Annotated[
+        Annotated[str, Field(pattern=_DATE_OR_TIME, max_length=25)] | None, BeforeValidator(_yaml_date_as_text)
+    ] = Field(None, description="An RFC 3339 time, or a date, which means 00:00 UTC on that day. Default: never.")
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return parse_time(self.expires) if self.expires else None
+
+
+class ScanSettings(ApiModel):
+    rules = (
+        Rule(
+            "timeout must be from 1s to 1h",
+            "!has(self.timeout) || "
+            "(duration(self.timeout) >= duration('1s') && duration(self.timeout) <= duration('1h'))",
+            lambda scan: timedelta(seconds=1) <= parse_duration(scan.timeout) <= timedelta(hours=1),
+        ),
+        Rule(
+            "interval must be at least 5s",
+            "!has(self.interval) || duration(self.interval) >= duration('5s')",
+            lambda scan: parse_duration(scan.interval) >= timedelta(seconds=5),
+        ),
+        Rule(
+            "validFor (default 168h) must exceed interval (default 24h)",
+            "duration(has(self.validFor) ? self.validFor : '168h') > "
+            "duration(has(self.interval) ? self.interval : '24h')",
+            lambda scan: parse_duration(scan.valid_for) > parse_duration(scan.interval),
+        ),
+    )
+
+    timeout: Duration = Field("2m", description="Longest a scan may take, with pulling and installing. Default: 2m.")
+    interval: Duration = Field("24h", description="Time between scans, less up to 10% of jitter. Default: 24h.")
+    valid_for: Duration = Field("168h", description="How long after a scan its verdict holds. Default: 168h.")
+    network: Literal["None", "Open"] | None = Field(
+        None, description="None denies the scan pod all traffic. Default: None for an image; other sources need Open."
+    )
+    pod: ScanPod = Field(default_factory=ScanPod, description="Settings of the scan pod.")
+
+
+class LevelActions(ApiModel):
+    """Unset is not the same as the default: only a `deny` that is written out exempts a tool from maxRisk."""
+
+    safe: Choice | None = Field(None, description="Default: allow.")
+    read: Choice | None = Field(None, description="Default: allow.")
+    write: Choice | None = Field(None, description="Default: prompt.")
+    destructive: Choice | None = Field(None, description="Default: deny.")
+    dangerous: Choice | None = Field(
+        None, description="Default: smart if an SQL or shell argument is the only danger, and deny otherwise."
+    )
+    unknown: Choice | None = Field(None, description="For tools that the scan did not see. Default: prompt.")
+
+
+class ToolOverride(ApiModel):
+    action: Choice = Field(description="Used as written, unless the tool is held or malformed.")
+
+
+class PolicySettings(ApiModel):
+    config_map_name: ObjectName | None = Field(None, description="Where to publish. Default: <name>-tollgate.")
+    server_name: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$",
+        max_length=253,
+        description="The server's key in tollgate.yaml. Default: the McpServer's name.",
+    )
+    command: list[str] = Field([], description="How the gateway starts the server. Default: what was scanned, pinned.")
+    actions: LevelActions = Field(default_factory=LevelActions, description="The action for each risk level.")
+    tools: dict[str, ToolOverride] = Field({}, description="Actions for single tools, by exact name.")
+    formats: list[PolicyFormat] = Field(
+        ["tollgate"], min_length=1, max_length=3, description="The gateways to write for. Default: [tollgate]."
+    )
+
+
+class DecisionSettings(ApiModel):
+    """What turns a report into a verdict and a policy. Editing these needs no new scan."""
+
+    max_risk: Risk = Field(
+        Risk.DANGEROUS,
+        description="A tool above this level fails the verdict, unless policy denies it in writing. Default: dangerous.",
+    )
+    allow_degraded: bool = Field(False, description="Accept a scan that could not see everything.")
+    on_drift: Literal["Hold", "Fail", "Accept"] = Field(
+        "Hold",
+        description="When the surface changes: Hold denies new and changed tools, Fail fails the verdict, and Accept "
+        "takes the change, unless approvedFingerprint is set. Default: Hold.",
+    )
+    approved_fingerprint: Digest | None = Field(
+        None, description="The surface that a person approved. While it is set, nothing else moves the baseline."
+    )
+    waivers: list[Waiver] = Field([], max_length=256, description="Findings that do not fail the verdict.")
+    policy: PolicySettings = Field(default_factory=PolicySettings, description="The policy to publish.")
+
+    @property
+    def settings_digest(self) -> str:
+        """Signed verdicts hold it, so its form must never change."""
+        names = set(DecisionSettings.model_fields)
+        return digest_json(self.model_dump(mode="json", by_alias=True, exclude_defaults=True, include=names))

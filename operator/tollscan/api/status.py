@@ -1,0 +1,86 @@
+"""The status of a McpServer."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tollscan.api.levels import Risk, Severity, Verdict
+from tollscan.api.model import ApiModel
+from tollscan.api.times import Time
+
+
+class Condition(ApiModel):
+    type: str = Field(description="Ready, Reconciling, Stalled, Drifted, RescanFailed, Expiring or UnusedSettings.")
+    status: Literal["True", "False", "Unknown"] = Field(description="Whether it holds.")
+    reason: str = Field(description="The cause, as one word.")
+    message: str = Field(description="The cause, and what to do.")
+    observed_generation: int = Field(description="The generation that it describes.")
+    last_transition_time: Time = Field(description="When status last changed.")
+
+
+class Summary(ApiModel):
+    safe: int = Field(description="Tools that touch nothing.")
+    read: int = Field(description="Tools that only read.")
+    write: int = Field(description="Tools that change something, or give no evidence either way.")
+    destructive: int = Field(description="Tools that can delete or overwrite.")
+    dangerous: int = Field(description="Tools that run code or commands of the caller's choice.")
+
+
+class StatusFinding(ApiModel):
+    id: str = Field(description="What a waiver names.")
+    check_id: str = Field(description="The check that found it.")
+    severity: Severity = Field(description="High and critical fail the verdict unless waived.")
+    place: str = Field(description="Where in the surface.")
+    message: str = Field(description="What was found.")
+    waived: bool = Field(False, description="A waiver covers it.")
+
+
+class Signature(ApiModel):
+    keyid: str = Field(description="Hex SHA-256 of the raw public key.")
+    sig: str = Field(description="Ed25519 signature, in base64.")
+
+
+class Attestation(ApiModel):
+    payload_type: str = Field(description="application/vnd.in-toto+json.")
+    payload: str = Field(description="The in-toto statement, in base64.")
+    signatures: list[Signature] = Field(description="Signatures over the type and payload.")
+
+
+class PolicyStatus(ApiModel):
+    config_map_name: str = Field(description="The ConfigMap that gateways mount.")
+    digest: str = Field(description="SHA-256 of the RFC 8785 form of its data.")
+    rollout_pending: bool = Field(False, description="The policy changed, and opted-in gateways are yet to be rolled.")
+
+
+class Failure(ApiModel):
+    attempt: str = Field(description="Digest of what was tried. Editing the spec or asking for a rescan changes it.")
+    count: int = Field(description="Failures in a row.")
+    time: Time = Field(description="When the last one ended.")
+    reason: str = Field(description="The cause, as one word.")
+    message: str = Field(description="The cause, and what to do.")
+
+
+class McpServerStatus(ApiModel):
+    observed_generation: int = Field(description="The generation that this status describes; -1 before the first.")
+    conditions: list[Condition] = Field(
+        [],
+        description="Ready, Reconciling and Stalled follow kstatus. The others are present only while they hold.",
+        json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
+    )
+    verdict: Verdict | None = Field(None, description="For people. Programs should verify the attestation instead.")
+    overall_risk: Risk | None = Field(None, description="The worst rating of any tool.")
+    tool_count: int | None = Field(None, description="How many tools, or skills, the server declares.")
+    summary: Summary | None = Field(None, description="Tools by risk.")
+    findings: list[StatusFinding] = Field([], description="The worst findings. `tollscan report` lists them all.")
+    findings_total: int | None = Field(None, description="How many findings there are.")
+    surface_digest: str | None = Field(None, description="SHA-256 of the declared surface.")
+    fingerprint: str | None = Field(None, description="Identity of the surface, for spec.approvedFingerprint.")
+    baseline_fingerprint: str | None = Field(None, description="The last approved surface.")
+    attestation: Attestation | None = Field(None, description="The signed static-scan-verdict, a DSSE envelope.")
+    last_scan_time: Time | None = Field(None, description="When the last successful scan ended.")
+    next_scan_time: Time | None = Field(None, description="When the next scan, or retry, is due.")
+    expires_at: Time | None = Field(None, description="validFor after the scan, or the first waiver's expiry.")
+    resolved_image: str | None = Field(None, description="The scanned image, by digest.")
+    resolved_version: str | None = Field(None, description="The scanned version of an npm or PyPI package.")
+    policy: PolicyStatus | None = Field(None, description="The published policy.")
+    last_failure: Failure | None = Field(None, description="The last failed scan, until one succeeds.")

@@ -1,0 +1,13 @@
+"""One JSON object per line, so that a server's words can never forge a log entry."""
+
+import logging
+
+from pythonjsonlogger.json import JsonFormatter
+
+
+def log_as_json(level: str = "INFO") -> None:
+    handler = logging.StreamHandler()
+    renamed = {"levelname": "level", "name": "logger"}
+    handler.setFormatter(JsonFormatter("%(levelname)s %(name)s %(message)s", rename_fields=renamed, timestamp="time"))
+    logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
+    logging.captureWarnings(True)

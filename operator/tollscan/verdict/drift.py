@@ -1,0 +1,76 @@
+"""The baseline, what may move it, and how a report differs from it."""
+
+from dataclasses import dataclass
+
+from tollscan.analysis.printable import printable
+from tollscan.analysis.report import Entry, Frozen, Report
+from tollscan.api.settings import DecisionSettings
+
+
+class Baseline(Frozen):
+    """The last approved surface."""
+
+    source: str
+    fingerprint: str | None
+    """None when even that was lost."""
+    entries: tuple[Entry, ...] | None
+    """None when the surface is not stored, so that no tool can be shown to be unchanged."""
+    image_digest: str | None = None
+
+
+@dataclass(frozen=True)
+class Drift:
+    fingerprint: str
+    """The one to approve."""
+    added: tuple[Entry, ...] = ()
+    changed: tuple[Entry, ...] = ()
+    removed: tuple[Entry, ...] = ()
+    no_baseline: str | None = None
+    """Why there is nothing to compare with. Every tool is then held."""
+
+    def describe(self) -> str:
+        if self.no_baseline:
+            return self.no_baseline
+        groups = (("added", self.added), ("changed", self.changed), ("removed", self.removed))
+        parts = [f"{verb} {name_a_few([entry.key for entry in entries])}" for verb, entries in groups if entries]
+        return "; ".join(parts) or "the surface changed"
+
+
+def name_a_few(names: list[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(printable(name, 60) for name in names[:most]) + rest
+
+
+def next_baseline(
+    baseline: Baseline | None, report: Report, settings: DecisionSettings, source: str, image_digest: str | None = None
+) -> Baseline:
+    """The baseline once `report` has been seen. `baseline` is None only before the very first scan."""
+    scanned = Baseline(source=source, fingerprint=report.fingerprint, entries=report.entries, image_digest=image_digest)
+    approved = settings.approved_fingerprint
+    if approved not in (None, report.fingerprint):
+        return baseline or Baseline(source=source, fingerprint=approved, entries=None)
+    if baseline is None or baseline.source != source:
+        return scanned
+    if baseline.fingerprint == report.fingerprint:
+        # The old image digest stays, so that a moved tag goes on being reported.
+        return scanned.model_copy(update={"image_digest": baseline.image_digest or image_digest})
+    accepted = settings.on_drift == "Accept" and not report.not_runnable
+    return scanned if approved or accepted else baseline
+
+
+def find_drift(baseline: Baseline, report: Report, settings: DecisionSettings) -> Drift | None:
+    approved = settings.approved_fingerprint
+    if report.fingerprint == (approved or baseline.fingerprint):
+        return None
+    if approved and (approved != baseline.fingerprint or baseline.entries is None):
+        return Drift(report.fingerprint, no_baseline="no stored surface matches spec.approvedFingerprint")
+    if baseline.entries is None:
+        return Drift(report.fingerprint, no_baseline="the approved surface was lost, altered or never stored")
+    before = {entry.key: entry for entry in baseline.entries}
+    now = {entry.key: entry for entry in report.entries}
+    return Drift(
+        report.fingerprint,
+        added=tuple(entry for key, entry in now.items() if key not in before),
+        changed=tuple(entry for key, entry in now.items() if key in before and before[key].hash != entry.hash),
+        removed=tuple(entry for key, entry in before.items() if key not in now),
+    )

@@ -1,0 +1,121 @@
+"""From a report, the settings and a baseline to PASS, DEGRADED or FAIL."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from tollscan.analysis.printable import printable
+from tollscan.analysis.report import Finding, Layer, Report, ToolRating
+from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK, DRIFT_FORBIDDEN, DRIFT_HELD, IMAGE_MOVED
+from tollscan.api.levels import Verdict
+from tollscan.api.settings import DecisionSettings, PolicySettings, Waiver
+from tollscan.verdict.drift import Baseline, Drift, find_drift
+
+
+@dataclass(frozen=True)
+class JudgedFinding:
+    finding: Finding
+    waiver: Waiver | None
+
+    @property
+    def fails(self) -> bool:
+        return self.finding.severity.fails and self.waiver is None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    report: Report
+    settings: DecisionSettings
+    verdict: Verdict
+    findings: tuple[JudgedFinding, ...]
+    """Those that fail come first, then the waived, then the rest by severity."""
+    not_runnable: dict[Layer, str]
+    baseline: Baseline | None
+    drift: Drift | None
+    held_tools: frozenset[str]
+
+    @property
+    def accepted(self) -> bool:
+        """Whether the server may be used at all."""
+        return self.verdict is Verdict.PASS or (self.verdict is Verdict.DEGRADED and self.settings.allow_degraded)
+
+    @property
+    def findings_total(self) -> int:
+        return len(self.findings) + self.report.omitted_findings
+
+    @property
+    def first_waiver_expiry(self) -> datetime | None:
+        expiries = (judged.waiver.expires_at for judged in self.findings if judged.waiver)
+        return min(filter(None, expiries), default=None)
+
+    @property
+    def unused_waivers(self) -> list[Waiver]:
+        """Expired, or for a finding that is gone or whose text changed."""
+        used = {judged.waiver for judged in self.findings}
+        return [waiver for waiver in self.settings.waivers if waiver not in used]
+
+
+def judge(
+    report: Report,
+    settings: DecisionSettings,
+    now: datetime,
+    baseline: Baseline | None = None,
+    image_digest: str | None = None,
+) -> Judgement:
+    """Without a baseline, as in a one-off scan, drift is not checked."""
+    drift = find_drift(baseline, report, settings) if baseline else None
+    findings = [
+        *report.findings,
+        *_risk_findings(report, settings),
+        *(_drift_findings(drift, settings) if drift else ()),
+        *(_image_findings(baseline.image_digest, image_digest) if baseline else ()),
+    ]
+    waivers = {waiver.id: waiver for waiver in settings.waivers if not waiver.expires_at or now < waiver.expires_at}
+    judged = sorted(
+        (JudgedFinding(finding, waivers.get(finding.id)) for finding in findings),
+        key=lambda entry: (not entry.fails, entry.waiver is None, -entry.finding.severity.rank),
+    )
+    not_runnable = report.not_runnable | ({Layer.DRIFT: drift.no_baseline} if drift and drift.no_baseline else {})
+    if any(entry.fails for entry in judged):
+        verdict = Verdict.FAIL
+    else:
+        verdict = Verdict.DEGRADED if not_runnable else Verdict.PASS
+    return Judgement(report, settings, verdict, tuple(judged), not_runnable, baseline, drift, _held(report, drift))
+
+
+def _held(report: Report, drift: Drift | None) -> frozenset[str]:
+    if drift is None:
+        return frozenset()
+    tools = frozenset(tool.name for tool in report.tools)
+    if drift.no_baseline:
+        return tools
+    # Holding whatever is not known to be unchanged keeps a tool without an entry from slipping through.
+    stored = {entry.name for entry in report.entries if entry.kind == "tool"}
+    drifted = {entry.name for entry in (*drift.added, *drift.changed) if entry.kind == "tool"}
+    return tools - (stored - drifted)
+
+
+def _denied_in_writing(tool: ToolRating, policy: PolicySettings) -> bool:
+    override = policy.tools.get(tool.name)
+    return (override.action if override else getattr(policy.actions, tool.risk.value)) == "deny"
+
+
+def _risk_findings(report: Report, settings: DecisionSettings) -> Iterator[Finding]:
+    hashes = {entry.name: entry.hash for entry in report.entries if entry.kind == "tool"}
+    for tool in report.tools:
+        if tool.risk.rank > settings.max_risk.rank and not _denied_in_writing(tool, settings.policy):
+            message = (
+                f"{printable(tool.name, 80)} is {tool.risk}, which is above maxRisk {settings.max_risk}; "
+                "deny it in policy, or raise maxRisk"
+            )
+            yield ABOVE_MAX_RISK.finding(f"tools/{tool.name}", f"{tool.risk} {hashes.get(tool.name)}", message)
+
+
+def _drift_findings(drift: Drift, settings: DecisionSettings) -> Iterator[Finding]:
+    check = DRIFT_FORBIDDEN if settings.on_drift == "Fail" else DRIFT_HELD
+    yield check.finding("surface", drift.fingerprint, f"the surface is not the approved one: {drift.describe()}")
+
+
+def _image_findings(before: str | None, now: str | None) -> Iterator[Finding]:
+    if before and now and before != now:
+        yield IMAGE_MOVED.finding("image", now, f"the image's tag moved from {before} to {now}")

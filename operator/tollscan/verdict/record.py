@@ -1,0 +1,110 @@
+"""The scan record: all that the operator remembers about a McpServer, signed and kept in a ConfigMap."""
+
+import json
+import lzma
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from pydantic import ValidationError
+
+from tollscan.analysis.report import Frozen
+from tollscan.api.model import explain
+from tollscan.api.spec import McpServerSpec
+from tollscan.api.times import parse_duration
+from tollscan.verdict import dsse
+from tollscan.verdict.drift import Baseline
+from tollscan.verdict.errors import VerificationError
+from tollscan.verdict.judgement import Judgement, judge
+from tollscan.verdict.scan import Scan
+from tollscan.verdict.trimming import folded, smaller_reports, without_text
+
+RECORD_KEY = "record.json.xz"
+SIGNATURE_KEY = "signature.json"
+# Its own type, so that a record's signature can never pass for a verdict's.
+_PAYLOAD_TYPE = "application/vnd.tollscan.record+json+xz"
+# A ConfigMap holds 1 MiB.
+MAX_SEALED_BYTES = 1_000_000
+
+
+class RecordTooLargeError(Exception):
+    pass
+
+
+class Record(Frozen):
+    format: Literal[1]
+    namespace: str
+    name: str
+    uid: str
+    spec: McpServerSpec
+    """The spec that `scan` was last decided under. It stands in while newer scan inputs await their scan."""
+    rescan_token: str | None
+    ruleset: str
+    """The operator's rule set when it asked for the scan."""
+    scan: Scan
+    baseline: Baseline
+
+    @property
+    def valid_until(self) -> datetime:
+        return self.scan.scanned_at + parse_duration(self.spec.scan.valid_for)
+
+    def judge(self, now: datetime) -> Judgement:
+        return judge(self.scan.report, self.spec, now, self.baseline, self.scan.image_digest)
+
+
+def seal(record: Record, key: Ed25519PrivateKey) -> tuple[Record, dict[str, Any]]:
+    """The record as it fits, and a ConfigMap's `data` and `binaryData` for it."""
+    for candidate in _smaller_records(record):
+        compressed = _compress(candidate.model_dump_json(by_alias=True, exclude_defaults=True).encode())
+        if len(compressed) <= MAX_SEALED_BYTES:
+            envelope = dsse.sign(_PAYLOAD_TYPE, compressed, key)
+            payload = envelope.pop("payload")
+            return candidate, {"data": {SIGNATURE_KEY: json.dumps(envelope)}, "binaryData": {RECORD_KEY: payload}}
+    raise RecordTooLargeError("the spec and the tools' names and hashes alone do not fit in a ConfigMap")
+
+
+def unseal(
+    config_map: Mapping[str, Any], trusted_keys: Iterable[Ed25519PublicKey], namespace: str, name: str
+) -> tuple[Record, str]:
+    """The record and its signer's id. The UID is not checked, because a restored backup has new ones."""
+    try:
+        envelope = json.loads(config_map["data"][SIGNATURE_KEY]) | {"payload": config_map["binaryData"][RECORD_KEY]}
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise VerificationError("MalformedEnvelope", f"it lacks a usable {RECORD_KEY} or {SIGNATURE_KEY}") from None
+    compressed, signer = dsse.verify(envelope, _PAYLOAD_TYPE, trusted_keys)
+    try:
+        record = Record.model_validate_json(lzma.decompress(compressed))
+    except ValidationError as error:
+        raise VerificationError("UnknownFormat", f"a newer tollscan wrote it: {explain(error, 'record')}") from None
+    if (record.namespace, record.name) != (namespace, name):
+        raise VerificationError("WrongObject", f"it belongs to {record.namespace}/{record.name}")
+    return record, signer
+
+
+def _compress(text: bytes) -> bytes:
+    # A window that spans the whole record stores the baseline's copy of the surface for almost nothing.
+    window = min(max(len(text), 4096), 4 * 1024 * 1024)
+    return lzma.compress(text, filters=[{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": window}])
+
+
+def _smaller_records(record: Record) -> Iterator[Record]:
+    yield record
+    approved = record.baseline.entries
+    approved_hashes = {entry.key: entry.hash for entry in approved or ()}
+    drifted = {entry.key for entry in record.scan.report.entries if approved_hashes.get(entry.key) != entry.hash}
+
+    def variant(report: object, entries: object) -> Record:
+        scan = record.scan.model_copy(update={"report": report})
+        return record.model_copy(
+            update={"scan": scan, "baseline": record.baseline.model_copy(update={"entries": entries})}
+        )
+
+    _, *reports = smaller_reports(record.scan.report, drifted)
+    for report in reports:
+        with_text = {entry.key for entry in report.entries if entry.text}
+        yield variant(report, approved and without_text(approved, keep=with_text))
+    if approved:
+        # Forgetting an approved entry can only hold a tool, never release one.
+        present = {entry.key for entry in reports[-1].entries}
+        yield variant(reports[-1], tuple(entry for entry in without_text(folded(approved)) if entry.key in present))

@@ -1,0 +1,24 @@
+"""One finished scan: its report, and the circumstances that a verdict vouches for."""
+
+from tollscan import __version__
+from tollscan.analysis.report import Frozen, Report
+from tollscan.api.spec import Transport
+from tollscan.api.times import Time
+
+ENGINE = f"tollscan/{__version__}"
+
+
+class Scan(Frozen):
+    report: Report
+    scanned_at: Time
+    engine: str
+    started_process: bool
+    """The server's code was run, though none of its tools."""
+    transport: Transport | None = None
+    image: str | None = None
+    """As it was asked for."""
+    image_digest: str | None = None
+    package_version: str | None = None
+    env_from_names: tuple[str, ...] = ()
+    """The variables that `envFrom` gave the server. Only the scan pod can see them."""
+    egress_posture: str | None = None

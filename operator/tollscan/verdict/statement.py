@@ -1,0 +1,130 @@
+"""The in-toto statement that carries a static-scan-verdict."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+import rfc8785
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from tollscan.analysis.printable import printable
+from tollscan.analysis.report import Layer
+from tollscan.api.digests import digest_bytes
+from tollscan.api.images import ImageReference
+from tollscan.api.levels import Severity
+from tollscan.api.times import format_time
+from tollscan.verdict import dsse
+from tollscan.verdict.judgement import JudgedFinding, Judgement
+from tollscan.verdict.predicate import PAYLOAD_TYPE, PREDICATE_TYPES, STATEMENT_TYPE, Binding
+from tollscan.verdict.scan import Scan
+
+# With base64 and the rest of the status, this keeps a McpServer's status under 32 KiB.
+_FINDINGS_BUDGET_BYTES = 6_000
+
+_LAYER_DETAILS = {
+    Layer.CONFORMANCE: "protocol and schema conformance",
+    Layer.DESCRIPTIONS: "text that a model will read",
+    Layer.ANNOTATIONS: "annotations that contradict their tool",
+    Layer.PATTERNS: "known-bad patterns",
+    Layer.DRIFT: "changes since the approved surface",
+    Layer.RISK: "tool ratings against maxRisk",
+}
+
+
+def build_statement(
+    scan: Scan,
+    judgement: Judgement,
+    expires_at: datetime,
+    binding: Binding | None = None,
+    predicate_type: str = PREDICATE_TYPES[0],
+) -> dict[str, Any]:
+    report, baseline = scan.report, judgement.baseline
+    subjects = [_subject("surface.json", report.surface_digest)]
+    if scan.image and scan.image_digest:
+        subjects.append(_subject(ImageReference.parse(scan.image).name, scan.image_digest))
+    listed = _within_budget(judgement.findings)
+    predicate = {
+        "verdict": judgement.verdict.value,
+        "tier": "static",
+        "scan_engine": scan.engine,
+        "coverage_qualifier": _coverage(scan),
+        "layers": [_layer(layer, judgement, listed) for layer in Layer],
+        "coverage_map": {"static": True, "runtime": False, "hosting": False},
+        "corpus_digest": report.corpus_digest.removeprefix("sha256:"),
+        "egress_posture": scan.egress_posture,
+        "accepted": judgement.accepted,
+        "overall_risk": report.overall_risk.value,
+        "summary": report.summary,
+        "findings_total": judgement.findings_total,
+        "findings_omitted": judgement.findings_total - len(listed),
+        "report_digest": digest_bytes(report.model_dump_json().encode()),
+        "fingerprint": report.fingerprint,
+        "baseline": baseline and {"fingerprint": baseline.fingerprint, "source": baseline.source},
+        "image": scan.image_digest and {"reference": scan.image, "digest": scan.image_digest},
+        "scanned_at": format_time(scan.scanned_at),
+        "expires_at": format_time(expires_at),
+        "mcpserver": binding and binding.model_dump(),
+    }
+    return {
+        "_type": STATEMENT_TYPE,
+        "subject": subjects,
+        "predicateType": predicate_type,
+        "predicate": {key: value for key, value in predicate.items() if value is not None},
+    }
+
+
+def sign_statement(statement: dict[str, Any], key: Ed25519PrivateKey) -> dict[str, Any]:
+    return dsse.sign(PAYLOAD_TYPE, rfc8785.dumps(statement), key)
+
+
+def _subject(name: str, digest: str) -> dict[str, Any]:
+    algorithm, _, value = digest.partition(":")
+    return {"name": name, "digest": {algorithm: value}}
+
+
+def _coverage(scan: Scan) -> str:
+    how = "the server's process was started to list it" if scan.started_process else "no process was started"
+    return f"declared surface only: {how}; no tool was called, no prompt fetched and no resource read"
+
+
+def _finding(judged: JudgedFinding) -> dict[str, Any]:
+    entry = judged.finding.model_dump(mode="json", exclude={"layer"})
+    if judged.waiver:
+        waiver = judged.waiver.to_json() | {"reason": printable(judged.waiver.reason, 200)}
+        entry |= {"waived": True, "waiver": {key: value for key, value in waiver.items() if key != "id"}}
+    return entry
+
+
+def _within_budget(findings: tuple[JudgedFinding, ...]) -> tuple[JudgedFinding, ...]:
+    spent = 0
+    for count, judged in enumerate(findings):
+        spent += len(rfc8785.dumps(_finding(judged)))
+        if spent > _FINDINGS_BUDGET_BYTES:
+            return findings[:count]
+    return findings
+
+
+def _layer(layer: Layer, judgement: Judgement, listed: tuple[JudgedFinding, ...]) -> dict[str, Any]:
+    findings = [judged for judged in judgement.findings if judged.finding.layer is layer]
+    detail = _LAYER_DETAILS[layer]
+    if any(judged.fails for judged in findings):
+        status = "FAIL"
+    elif layer in judgement.not_runnable:
+        status, detail = "NOT_RUNNABLE", printable(judgement.not_runnable[layer], 150)
+    elif layer is Layer.DRIFT and judgement.baseline is None:
+        status, detail = "SKIPPED", "a one-off scan has no baseline"
+    else:
+        status = "PASS"
+    severities = Counter(judged.finding.severity for judged in findings)
+    metrics = {severity.value: severities[severity] for severity in Severity if severities[severity]}
+    metrics |= {"findings": len(findings), "waived": sum(judged.waiver is not None for judged in findings)}
+    if layer is Layer.DRIFT:
+        metrics["held_tools"] = len(judgement.held_tools)
+    return {
+        "id": layer.value,
+        "status": status,
+        "is_scorable": status in ("PASS", "FAIL"),
+        "detail": detail,
+        "findings": [_finding(judged) for judged in listed if judged.finding.layer is layer],
+        "metrics": metrics,
+    }

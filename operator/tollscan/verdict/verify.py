@@ -1,0 +1,105 @@
+"""Verifying a static-scan-verdict. This module is public: other admission webhooks may import it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from pydantic import ValidationError
+
+from tollscan.api.levels import Verdict
+from tollscan.api.model import explain
+from tollscan.api.spec import McpServerSpec
+from tollscan.api.times import format_time, utc_now
+from tollscan.verdict import dsse
+from tollscan.verdict.errors import VerificationError
+from tollscan.verdict.keys import load_public_keys
+from tollscan.verdict.predicate import PAYLOAD_TYPE, PREDICATE_TYPES, Predicate, Statement
+
+__all__ = ["VerificationError", "VerifiedVerdict", "load_public_keys", "verify_verdict"]
+
+
+@dataclass(frozen=True)
+class VerifiedVerdict:
+    """An authentic verdict, which may well be FAIL: check `accepted`."""
+
+    statement: Statement
+    payload: bytes
+    """The signed bytes, with the fields that `statement` ignores."""
+    key_id: str
+    inputs_are_current: bool | None
+    """False while an edited source, argument or the like awaits its scan. None if no McpServer was given."""
+    for_current_spec: bool | None
+    """The scan inputs, waivers, approval and policy settings are all the McpServer's present ones."""
+
+    @property
+    def predicate(self) -> Predicate:
+        return self.statement.predicate
+
+    @property
+    def accepted(self) -> bool:
+        """PASS, or DEGRADED where the McpServer allowed that."""
+        verdict = self.predicate.verdict
+        return verdict is Verdict.PASS or (verdict is Verdict.DEGRADED and self.predicate.accepted is True)
+
+
+def verify_verdict(
+    envelope: object,
+    trusted_keys: Iterable[Ed25519PublicKey],
+    *,
+    mcpserver: Mapping[str, Any] | None = None,
+    now: datetime | None = None,
+) -> VerifiedVerdict:
+    """Check an envelope's signature, type, required fields and expiry, and its binding to `mcpserver` if given.
+
+    Raises VerificationError, whose `reason` is NoVerdict, MalformedEnvelope, BadSignature, UnknownKey,
+    WrongPredicateType, MalformedPredicate, WrongObject or Expired.
+
+    Not checked: that the verdict is a good one, that a policy ConfigMap or an image matches its signed digest, and
+    that no later verdict exists.
+    """
+    statement, payload, signer = open_statement(envelope, trusted_keys)
+    predicate = statement.predicate
+    inputs_are_current = for_current_spec = None
+    if mcpserver is not None:
+        inputs_are_current, for_current_spec = _check_binding(predicate, mcpserver)
+    if predicate.expires_at and (now or utc_now()) >= predicate.expires_at:
+        raise VerificationError("Expired", f"the verdict expired at {format_time(predicate.expires_at)}")
+    return VerifiedVerdict(statement, payload, signer, inputs_are_current, for_current_spec)
+
+
+def open_statement(envelope: object, trusted_keys: Iterable[Ed25519PublicKey]) -> tuple[Statement, bytes, str]:
+    """An authentic statement with its bytes and signer, whatever it is about and however old."""
+    if envelope is None:
+        raise VerificationError("NoVerdict", "there is no signed verdict yet")
+    payload, signer = dsse.verify(envelope, PAYLOAD_TYPE, trusted_keys)
+    try:
+        document = json.loads(payload)
+    except (ValueError, RecursionError):
+        raise VerificationError("MalformedPredicate", "the signed payload is not JSON") from None
+    if not isinstance(document, dict) or document.get("predicateType") not in PREDICATE_TYPES:
+        raise VerificationError("WrongPredicateType", f"the signed predicate's type is not {PREDICATE_TYPES[0]}")
+    try:
+        return Statement.model_validate_json(payload), payload, signer
+    except ValidationError as error:
+        raise VerificationError("MalformedPredicate", explain(error, "statement")) from None
+
+
+def _check_binding(predicate: Predicate, mcpserver: Mapping[str, Any]) -> tuple[bool, bool]:
+    binding, metadata = predicate.mcpserver, mcpserver.get("metadata")
+    if binding is None or predicate.expires_at is None:
+        raise VerificationError("WrongObject", "the verdict is not bound to any McpServer")
+    signed = {"namespace": binding.namespace, "name": binding.name, "uid": binding.uid}
+    if not isinstance(metadata, Mapping) or any(metadata.get(key) != value for key, value in signed.items()):
+        raise VerificationError(
+            "WrongObject",
+            f"the verdict belongs to another McpServer: {binding.namespace}/{binding.name} with UID {binding.uid}",
+        )
+    try:
+        spec = McpServerSpec.model_validate(mcpserver.get("spec"))
+    except ValidationError:
+        return False, False
+    inputs_are_current = spec.scan_inputs_digest == binding.scan_inputs_digest
+    return inputs_are_current, inputs_are_current and spec.settings_digest == binding.settings_digest
