@@ -1,0 +1,114 @@
+"""From a Surface to a Report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tollscan.analysis.annotations import check_annotations
+from tollscan.analysis.check import Hit
+from tollscan.analysis.conformance import MALFORMING, check_entry, check_server
+from tollscan.analysis.findings import Findings
+from tollscan.analysis.identity import MAX_NAME_LENGTH, Part, entry, fingerprint, split, string_at, surface_document
+from tollscan.analysis.printable import printable
+from tollscan.analysis.redaction import Redactor
+from tollscan.analysis.report import Layer, Report, ToolRating
+from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
+from tollscan.analysis.ruleset import corpus_digest
+from tollscan.analysis.text.examine import Examiner
+from tollscan.api.digests import digest_bytes
+from tollscan.discovery.surface import MCP_LISTS, Surface
+
+_TEXT_LAYERS = (Layer.CONFORMANCE, Layer.DESCRIPTIONS, Layer.PATTERNS)
+_ALL_LAYERS = (*_TEXT_LAYERS, Layer.ANNOTATIONS)
+_MAX_PROSE_LENGTH = 300
+
+
+def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
+    """Checks read what the server said. Everything in the report, hashes included, is made from its redacted form."""
+    redactor = redactor or Redactor(())
+    parts = split(surface, redactor)
+    examiner = Examiner(parts, redactor)
+    findings = Findings(redactor)
+    findings.add((), check_server(surface))
+    tools = []
+    for part in parts:
+        hits = list(examiner.examine(part))
+        if part.kind != "server":
+            hits += check_entry(part)
+        if part.kind == "tool":
+            rating, conflicts = _rate(part, surface, redactor)
+            tools.append(rating.model_copy(update={"malformed": any(hit.check in MALFORMING for hit in hits)}))
+            hits += conflicts
+        findings.add(part.path, hits)
+
+    entries = tuple(entry(part, redactor) for part in parts)
+    identity = surface.document.get("serverInfo") if surface.protocol == "mcp" else surface.document
+    surface_fingerprint = fingerprint(entries)
+    listed = findings.close(surface_fingerprint)
+    unseen = dict.fromkeys(findings.cut_layers, "There are more failing findings than can be listed.")
+    unseen |= _unseen(surface, parts)
+    return Report(
+        protocol=surface.protocol,
+        protocol_version=printable(redactor.text(_protocol_version(surface)), MAX_NAME_LENGTH),
+        server_name=printable(redactor.text(string_at(identity, "name")), MAX_NAME_LENGTH),
+        server_version=printable(redactor.text(string_at(identity, "version")), MAX_NAME_LENGTH),
+        surface_digest=digest_bytes(surface_document(surface, redactor)),
+        fingerprint=surface_fingerprint,
+        corpus_digest=corpus_digest(),
+        tools=tuple(tools),
+        entries=entries,
+        findings=listed,
+        not_runnable={
+            layer: printable(redactor.text(unseen[layer]), _MAX_PROSE_LENGTH) for layer in Layer if layer in unseen
+        },
+    )
+
+
+def _rate(part: Part, surface: Surface, redactor: Redactor) -> tuple[ToolRating, list[Hit]]:
+    """The worst rating among the entries that share the name, and their annotation conflicts."""
+    rated: list[tuple[ToolRating, dict[str, Any]]] = []
+    conflicts: list[Hit] = []
+    for value in part.values:
+        tool = value if isinstance(value, dict) else {}
+        if surface.protocol == "a2a":
+            rated.append((rate_skill(tool), tool))
+        else:
+            assessment = assess_tool(tool)
+            rated.append((assessment.rating, tool))
+            conflicts += check_annotations(tool, assessment.conflict)
+    worst, tool = max(rated, key=lambda pair: (pair[0].risk.rank, pair[0].reasons))
+    reasons = worst.reasons
+    if (clean := redactor.json(tool)) != tool:
+        # A reason quotes single words in lower case, which the redactor would not know for pieces of a secret.
+        again = rate_skill(clean) if surface.protocol == "a2a" else rate_tool(clean)
+        reasons = again.reasons if again.risk == worst.risk else ("The evidence is in text that was redacted.",)
+    shown = tuple(printable(reason, _MAX_PROSE_LENGTH) for reason in reasons)
+    return worst.model_copy(update={"name": part.name, "reasons": shown}), conflicts
+
+
+def _protocol_version(surface: Surface) -> str:
+    interfaces = surface.document.get("supportedInterfaces") if surface.protocol == "a2a" else None
+    preferred = interfaces[0] if isinstance(interfaces, list) and interfaces else None
+    return string_at(preferred, "protocolVersion") or string_at(surface.document, "protocolVersion")
+
+
+def _unseen(surface: Surface, parts: list[Part]) -> dict[Layer, str]:
+    causes: dict[Layer, list[str]] = {}
+    for layers, cause in _blind_spots(surface, parts):
+        for layer in layers:
+            causes.setdefault(layer, []).append(cause)
+    return {layer: "; ".join(found) for layer, found in causes.items()}
+
+
+def _blind_spots(surface: Surface, parts: list[Part]) -> Iterator[tuple[tuple[Layer, ...], str]]:
+    for gap in surface.gaps:
+        spares_tools = gap.part != "tools" and gap.part in MCP_LISTS
+        yield _TEXT_LAYERS if spares_tools else _ALL_LAYERS, f"{gap.part}: {gap.cause}"
+    if surface.tools or any(gap.part == "tools" for gap in surface.gaps):
+        return
+    capabilities = surface.document.get("capabilities")
+    # `"tools": {}` is how most servers advertise tools, so the value's truth says nothing.
+    if surface.protocol == "mcp" and isinstance(capabilities, dict) and capabilities.get("tools") not in (None, False):
+        yield _ALL_LAYERS, "The server advertises tools but lists none. It may need credentials to list them."
+    elif all(part.kind == "server" for part in parts):
+        kinds = "tools, prompts or resources" if surface.protocol == "mcp" else "skills"
+        yield _ALL_LAYERS, f"The server declares no {kinds}."

@@ -1,0 +1,84 @@
+"""From hits to findings: redacted, named, printable and bounded in number."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tollscan.analysis.check import Check, Hit, Path
+from tollscan.analysis.identity import compact, short_hash
+from tollscan.analysis.printable import printable
+from tollscan.analysis.redaction import Redactor
+from tollscan.analysis.report import Finding, Layer
+from tollscan.analysis.unordered import unordered
+from tollscan.api.levels import Severity
+
+MAX_PER_ENTRY = 12
+MAX_IN_ALL = 20_000
+MAX_PLACE_LENGTH = 200
+MAX_MESSAGE_LENGTH = 300
+_MAX_EXCERPT_LENGTH = 160
+
+TOO_MANY_FAILURES = Check(
+    "unlisted-failures",
+    Layer.DESCRIPTIONS,
+    Severity.HIGH,
+    f"There are more failing findings than can be listed. An entry lists {MAX_PER_ENTRY} and a report about "
+    f"{MAX_IN_ALL:,}, worst first. The layers of those left out are NOT_RUNNABLE, so no set of waivers gives PASS.",
+)
+TOO_MANY_NOTES = Check(
+    "unlisted-notes",
+    Layer.CONFORMANCE,
+    Severity.INFO,
+    "There are more findings than can be listed. None of those left out would fail the verdict.",
+)
+
+
+class Findings:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._listed: dict[str, Finding] = {}
+        self._past_the_total: list[Check] = []
+        self.cut_layers: set[Layer] = set()
+        """The layers with a failing finding that is not listed."""
+
+    def add(self, root: Path, hits: Iterable[Hit]) -> None:
+        """Takes all the hits of one entry. `root` is its path, already redacted."""
+        if len(self._listed) >= MAX_IN_ALL:
+            self._past_the_total += (hit.check for hit in hits)
+            return
+        by_id = {self._id(root, hit): hit for hit in hits}
+        ids = sorted(by_id, key=lambda id: (-by_id[id].check.severity.rank, id))
+        for id in ids[:MAX_PER_ENTRY]:
+            self._list(id, root, by_id[id])
+        if rest := ids[MAX_PER_ENTRY:]:
+            self._leave_out(root, [by_id[id].check for id in rest], rest)
+
+    def close(self, fingerprint: str) -> tuple[Finding, ...]:
+        if self._past_the_total:
+            self._leave_out(("server",), self._past_the_total, fingerprint)
+        return tuple(sorted(self._listed.values(), key=lambda found: (-found.severity.rank, found.place, found.id)))
+
+    def _leave_out(self, root: Path, checks: list[Check], subject: Any) -> None:
+        failing = {check.layer for check in set(checks) if check.severity.fails}
+        self.cut_layers |= failing
+        check = TOO_MANY_FAILURES if failing else TOO_MANY_NOTES
+        hit = Hit(check, (), None, f"{len(checks):,} more findings here are not listed")
+        self._list(f"{check.id}:{short_hash([root, subject])}", root, hit)
+
+    def _id(self, root: Path, hit: Hit) -> str:
+        path, subject = self._redactor.json([list(hit.path), hit.subject])
+        return f"{hit.check.id}:{short_hash([hit.check.id, root, path, unordered(subject)])}"
+
+    def _list(self, id: str, root: Path, hit: Hit) -> None:
+        message = hit.what or hit.check.headline
+        if hit.excerpt is not None:
+            excerpt = self._redactor.json(hit.excerpt)
+            shown = printable(excerpt if isinstance(excerpt, str) else compact(excerpt), _MAX_EXCERPT_LENGTH)
+            message += f': "{shown}"' if isinstance(excerpt, str) else f": {shown}"
+        self._listed[id] = Finding(
+            id=id,
+            check_id=hit.check.id,
+            layer=hit.check.layer,
+            severity=hit.check.severity,
+            message=printable(message, MAX_MESSAGE_LENGTH),
+            place=printable("/".join((*root, *map(self._redactor.text, hit.path))), MAX_PLACE_LENGTH),
+        )
