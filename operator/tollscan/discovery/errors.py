@@ -12,3 +12,14 @@ class DiscoveryError(Exception):
         self.reason = reason
         self.message = message
         self.stderr = stderr
+
+
+def too_large(what: str) -> DiscoveryError:
+    return DiscoveryError(
+        "SurfaceTooLarge",
+        f"The scan was refused at a limit: {what}. Configure the server to declare less, or split it into several.",
+    )
+
+
+def timed_out(seconds: float, detail: str) -> DiscoveryError:
+    return DiscoveryError("Timeout", f"The scan timed out after {seconds:g} s: {detail}")

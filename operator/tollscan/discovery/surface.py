@@ -1,13 +1,19 @@
 """What a server declares, as raw JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 MAX_TOOLS = 5_000
 MAX_SURFACE_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 64
+# Bytes alone do not bound memory: 16 MiB of `[],` would take 400 MiB once parsed. Keys count as values.
+MAX_VALUES = 1_500_000
+MAX_PAGES = 10_000
+MAX_JUNK_BYTES = 32 * 1024 * 1024
 
 MCP_LISTS = ("tools", "prompts", "resources", "resourceTemplates")
+
+Transport = Literal["stdio", "http", "sse", "a2a"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Surface:
     document: dict[str, Any]
     gaps: tuple[Gap, ...] = ()
     deviations: tuple[Deviation, ...] = ()
+    # How the surface was reached, if known. It is no part of what the server declares, so equality ignores it.
+    transport: Transport | None = field(default=None, compare=False)
 
     @property
     def tools(self) -> list[Any]:

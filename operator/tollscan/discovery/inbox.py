@@ -1,0 +1,155 @@
+"""Picks JSON-RPC messages out of whatever a server sends, and keeps one scan's account of bytes and deviations."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from tollscan.discovery import ijson
+from tollscan.discovery.errors import DiscoveryError, too_large
+from tollscan.discovery.surface import MAX_JUNK_BYTES, Deviation
+
+Message = dict[str, Any]
+
+STRAY_OUTPUT = Deviation("stray-output", "The server sent text that is not JSON-RPC, which was skipped.")
+BATCH = Deviation("batch-reply", "The server sent a JSON-RPC batch although it was sent none.")
+
+MAX_FRAME_BYTES = MAX_JUNK_BYTES + ijson.MAX_SOURCE_BYTES
+TOO_MUCH_JUNK = f"the server sent more than {MAX_JUNK_BYTES >> 20} MiB of output that answers no request"
+
+_MAX_VALUES_ON_A_LINE = 64
+_MESSAGE_KEY = re.compile(rb'"(?:result|error|method)"\s*:')
+_MESSAGE_START = re.compile(rb'\s*\[?\s*\{\s*"(?:jsonrpc|id|result)"')
+_UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"[^"]*+")*+(?:([\]}])|[\[{]|("|\Z))')
+
+
+class Inbox:
+    """Holds replies and the server's own requests. Notifications are dropped."""
+
+    def __init__(self) -> None:
+        self.messages: deque[Message] = deque()
+        self.deviations: dict[Deviation, None] = {}
+        self._received = 0
+        self._reply_bytes = 0
+        self._reply_values = 0
+        self._line = bytearray()
+
+    def count(self, chunk: bytes) -> None:
+        """Every byte from the server passes here, so that no kind of flood goes on for long."""
+        self._received += len(chunk)
+        if self._received > MAX_FRAME_BYTES:
+            raise too_large(f"{ijson.TOO_MANY_BYTES}, or {TOO_MUCH_JUNK}")
+
+    def add_stream(self, chunk: bytes) -> None:
+        """Take the next bytes of a stream with one message on each line; b"" ends it."""
+        self.count(chunk)
+        head, newline, tail = chunk.rpartition(b"\n")
+        if newline or not chunk:
+            self._line += head
+            lines = bytes(self._line)
+            self._line = bytearray()
+            self._add_lines(lines)
+        self._line += tail
+        if len(self._line) > ijson.MAX_SOURCE_BYTES and _MESSAGE_START.match(self._line, 0, 256):
+            raise too_large(ijson.TOO_MANY_BYTES)
+
+    def add_frame(self, frame: bytes) -> None:
+        """Take one line, body or event, which may have other text around its messages."""
+        if b'"id"' not in frame or not _MESSAGE_KEY.search(frame):
+            self._skip(frame)
+            return
+        refusal = None
+        if frame[:256].lstrip().startswith((b"{", b"[")):
+            try:
+                if self._add_json(frame):
+                    return
+            except DiscoveryError as error:
+                if _MESSAGE_START.match(frame, 0, 256):
+                    raise
+                refusal = error
+        self.deviations[STRAY_OUTPUT] = None
+        waiting = len(self.messages)
+        for candidate in reversed(list(islice(_values_from_the_end(frame), _MAX_VALUES_ON_A_LINE))):
+            if _MESSAGE_KEY.search(candidate):
+                self._add_json(candidate)
+        if len(self.messages) == waiting and b'"result"' in frame and b'"jsonrpc"' in frame:
+            # The search gives up at the limits. A reply that lies past one must not pass for junk.
+            if refusal or len(frame) > ijson.MAX_SOURCE_BYTES:
+                raise refusal or too_large(ijson.TOO_MANY_BYTES)
+            ijson.measure(frame, ijson.MAX_SOURCE_VALUES, len(frame))
+
+    def _add_lines(self, lines: bytes) -> None:
+        # Jumping from one likely message to the next keeps a flood of short lines out of Python's loop.
+        position = 0
+        while key := _MESSAGE_KEY.search(lines, position):
+            start = max(position, lines.rfind(b"\n", position, key.start()) + 1)
+            end = lines.find(b"\n", key.end())
+            end = len(lines) if end < 0 else end
+            self._skip(lines[position:start])
+            self.add_frame(lines[start:end])
+            position = end
+        self._skip(lines[position:])
+
+    def _skip(self, text: bytes) -> None:
+        is_notification = b'"jsonrpc"' in text and b'"method"' in text
+        if text and not text.isspace() and not is_notification:
+            self.deviations[STRAY_OUTPUT] = None
+
+    def _add_json(self, source: bytes) -> bool:
+        try:
+            parsed = ijson.parse(
+                source,
+                max_bytes=ijson.MAX_SOURCE_BYTES - self._reply_bytes,
+                max_values=ijson.MAX_SOURCE_VALUES - self._reply_values,
+            )
+        except ValueError:
+            return False
+        except DiscoveryError:
+            if b'"result"' in source:
+                raise
+            return False
+        items = parsed.value if isinstance(parsed.value, list) else [parsed.value]
+        messages = [item for item in items if _is_message(item)]
+        if not messages:
+            self._skip(source)
+            return True
+        if isinstance(parsed.value, list):
+            self.deviations[BATCH] = None
+        if any("result" in message for message in messages):
+            self._reply_bytes += parsed.size
+            self._reply_values += parsed.values
+            self.deviations.update(dict.fromkeys(parsed.repairs))
+        self.messages.extend(messages)
+        return True
+
+
+def _is_message(item: Any) -> bool:
+    if not isinstance(item, dict) or "id" not in item:
+        return False
+    # A structured log line can have an id and an error too, so only a result object is believed without `jsonrpc`.
+    if "jsonrpc" not in item:
+        return isinstance(item.get("result"), dict)
+    return "result" in item or "error" in item or "method" in item
+
+
+def _values_from_the_end(frame: bytes) -> Iterator[bytes]:
+    """The bracketed values that end a frame, last first.
+
+    Text before a message can hold any mix of quotes and brackets. Matching brackets backwards never has to read it,
+    where trying each opening bracket in turn would take quadratic time.
+    """
+    end = max(frame.rfind(b"}"), frame.rfind(b"]")) + 1
+    backwards = ijson.mask_escapes(frame[max(0, end - ijson.MAX_SOURCE_BYTES) : end])[::-1]
+    depth = start = 0
+    for bracket in islice(_UP_TO_A_BRACKET.finditer(backwards), 2 * ijson.MAX_SOURCE_VALUES):
+        if bracket.lastindex == 1:
+            if depth == 0:
+                start = bracket.end() - 1
+            depth += 1
+        elif bracket.lastindex == 2 or depth == 0:
+            return
+        else:
+            depth -= 1
+            if depth == 0:
+                yield frame[end - bracket.end() : end - start]

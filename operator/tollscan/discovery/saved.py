@@ -1,0 +1,138 @@
+"""Surfaces in files."""
+
+import codecs
+import json
+from dataclasses import asdict, replace
+from typing import Any, TypeVar, get_args
+
+from tollscan.discovery import ijson
+from tollscan.discovery.document import (
+    OPENING_KEYS,
+    card_surface,
+    entries_of,
+    is_agent_card,
+    mcp_surface,
+    within_limits,
+)
+from tollscan.discovery.errors import DiscoveryError, too_large
+from tollscan.discovery.surface import MCP_LISTS, Deviation, Gap, Surface, Transport
+
+_FORMAT_KEY = "tollscanSurface"
+_FORMAT = 1
+# Indenting can multiply a deep document's size, and the file must stay small enough to load.
+_MAX_BYTES_TO_INDENT = 2 * 1024 * 1024
+
+_Note = TypeVar("_Note", Gap, Deviation)
+
+
+def dump_surface(surface: Surface) -> bytes:
+    saved = {
+        _FORMAT_KEY: _FORMAT,
+        "protocol": surface.protocol,
+        "transport": surface.transport,
+        "gaps": [asdict(gap) for gap in surface.gaps],
+        "deviations": [asdict(deviation) for deviation in surface.deviations],
+        "document": surface.document,
+    }
+    compact = ijson.encode(saved) + b"\n"
+    if len(compact) > _MAX_BYTES_TO_INDENT:
+        return compact
+    indented = json.dumps(saved, ensure_ascii=False, indent=2).encode() + b"\n"
+    return indented if len(indented) <= ijson.MAX_SOURCE_BYTES else compact
+
+
+def load_surface(content: bytes) -> Surface:
+    """Reads what `dump_surface` wrote, an MCP server's declarations in one object, a list result or an agent card."""
+    parsed = _parse(content)
+    value = parsed.value
+    if not isinstance(value, dict):
+        raise _invalid("its JSON is not an object")
+    if _FORMAT_KEY in value:
+        return _load_dump(value, parsed.repairs)
+    if "jsonrpc" in value and isinstance(value.get("result"), dict):
+        if ijson.duplicate_name("result", 1) in value:
+            raise _invalid("it is a reply with two results")
+        value = value["result"]
+    if any(part in value for part in MCP_LISTS):
+        return _load_declarations(value, parsed.repairs)
+    if is_agent_card(value):
+        return card_surface(value, parsed.repairs)
+    if "serverInfo" in value:
+        return _load_declarations(value, parsed.repairs)
+    raise _invalid("it has no tools, prompts, resources or skills")
+
+
+def _parse(content: bytes) -> ijson.Parsed:
+    encoding = json.detect_encoding(content)
+    if encoding.startswith("utf-8"):
+        content = content.removeprefix(codecs.BOM_UTF8)
+    elif len(content) > 2 * ijson.MAX_SOURCE_BYTES:
+        raise too_large(ijson.TOO_MANY_BYTES)
+    else:
+        try:
+            content = content.decode(encoding, "surrogatepass").encode(errors="backslashreplace")
+        except UnicodeDecodeError:
+            raise _invalid("it is not text in UTF-8, UTF-16 or UTF-32") from None
+    if not content or content.isspace():
+        raise _invalid("it is empty")
+    try:
+        return ijson.parse(content)
+    except ValueError as error:
+        raise _invalid(f"it is not JSON ({error})") from None
+
+
+def _load_declarations(value: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface:
+    for part in MCP_LISTS:
+        if not isinstance(value.get(part), list | None):
+            raise _invalid(f"'{part}' is not a list")
+    gaps = []
+    if value.get("nextCursor") is not None:
+        cause = "The file holds one page of a longer list: it has a nextCursor."
+        gaps = [Gap(part, cause) for part in MCP_LISTS if part in value]
+    opening = {
+        key: item
+        for key, item in value.items()
+        if key not in ("source", "nextCursor") and key.partition(" (duplicate ")[0] not in MCP_LISTS
+    }
+    return mcp_surface(opening, {part: entries_of(value, part) for part in MCP_LISTS}, gaps, repairs)
+
+
+def _load_dump(saved: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface:
+    if saved[_FORMAT_KEY] != _FORMAT:
+        raise _invalid("it was saved in a format that this version of tollscan does not know")
+    protocol, document, transport = saved.get("protocol"), saved.get("document"), saved.get("transport")
+    if protocol not in ("mcp", "a2a") or transport not in (*get_args(Transport), None):
+        raise _invalid("its protocol or transport is unknown")
+    if not isinstance(document, dict):
+        raise _invalid("'document' is not an object")
+    if saved.keys() - {_FORMAT_KEY, "protocol", "transport", "gaps", "deviations", "document"}:
+        raise _invalid("it has a repeated or unknown key beside 'document'")
+    gaps = _load_notes(saved, "gaps", Gap)
+    deviations = tuple(dict.fromkeys(_load_notes(saved, "deviations", Deviation) + repairs))
+    if protocol == "a2a":
+        card = card_surface(document, deviations)
+        return replace(card, gaps=tuple(dict.fromkeys(gaps + card.gaps)), transport=transport)
+    for part in MCP_LISTS:
+        if not isinstance(document.get(part), list):
+            raise _invalid(f"'{part}' is not a list")
+    document = dict.fromkeys(OPENING_KEYS) | document
+    return within_limits(Surface("mcp", document, gaps, deviations, transport))
+
+
+def _load_notes(saved: dict[str, Any], key: str, kind: type[_Note]) -> tuple[_Note, ...]:
+    notes = saved.get(key)
+    if not isinstance(notes, list) or not all(
+        isinstance(note, dict)
+        and note.keys() == kind.__dataclass_fields__.keys()
+        and all(isinstance(text, str) for text in note.values())
+        for note in notes
+    ):
+        raise _invalid(f"'{key}' is missing or malformed")
+    return tuple(kind(**note) for note in notes)
+
+
+def _invalid(cause: str) -> DiscoveryError:
+    return DiscoveryError(
+        "InvalidSurface",
+        f"The file is not a surface: {cause}. Give a surface saved by tollscan, a tools/list result or an agent card.",
+    )
