@@ -69,7 +69,7 @@ spec:
                 - destructive
                 - dangerous
                 type: string
-                description: 'A tool above this level fails the verdict, unless policy denies it in writing. Default: dangerous.'
+                description: 'A tool above this fails the verdict, unless policy denies it in writing. Default: dangerous.'
               allowDegraded:
                 description: Accept a scan that could not see everything.
                 type: boolean

@@ -1,14 +1,15 @@
 """The ordered vocabularies: risks, severities, actions and verdicts."""
 
 from enum import StrEnum
+from functools import cached_property
 
 
 class Ranked(StrEnum):
     """Members are declared from mildest to worst. Compare `rank`: `<` on the members compares their spelling."""
 
-    @property
+    @cached_property
     def rank(self) -> int:
-        return self._member_names_.index(self.name)
+        return list(type(self)).index(self)
 
 
 class Risk(Ranked):

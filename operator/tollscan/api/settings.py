@@ -118,7 +118,7 @@ class DecisionSettings(ApiModel):
 
     max_risk: Risk = Field(
         Risk.DANGEROUS,
-        description="A tool above this level fails the verdict, unless policy denies it in writing. Default: dangerous.",
+        description="A tool above this fails the verdict, unless policy denies it in writing. Default: dangerous.",
     )
     allow_degraded: bool = Field(False, description="Accept a scan that could not see everything.")
     on_drift: Literal["Hold", "Fail", "Accept"] = Field(

@@ -45,7 +45,8 @@ class McpServerSpec(DecisionSettings):
         Rule("path needs port", "!has(self.path) || has(self.port)", lambda spec: spec.port or not spec.path),
         Rule(
             "headers and caBundle need a url or a port",
-            "has(self.url) || has(self.port) || !(has(self.caBundle) || (has(self.headers) && self.headers.size() > 0))",
+            "has(self.url) || has(self.port) || "
+            "!(has(self.caBundle) || (has(self.headers) && self.headers.size() > 0))",
             lambda spec: not (spec.uses_stdio and (spec.headers or spec.ca_bundle)),
         ),
         Rule(

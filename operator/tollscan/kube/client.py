@@ -54,7 +54,7 @@ class Kube:
     def in_cluster(cls, rate_limit: RateLimit | None = None) -> Self:
         configuration = Configuration()
         try:
-            config.load_incluster_config(client_configuration=configuration)  # type: ignore[no-untyped-call]
+            config.load_incluster_config(client_configuration=configuration)
         except config.ConfigException as error:
             raise ApiError(0, f"this command runs in a pod, with a service account: {error}") from None
         return cls(configuration, rate_limit)
@@ -139,10 +139,10 @@ class Kube:
     @asynccontextmanager
     async def socket(self, path: str, query: Mapping[str, str]) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
         """A WebSocket that speaks v4.channel.k8s.io."""
-        self._sockets = self._sockets or WsApiClient(self.configuration)  # type: ignore[no-untyped-call]
+        self._sockets = self._sockets or WsApiClient(self.configuration)
         _, url, headers, _, _ = await self._prepare("GET", path, query, {})
         try:
-            connecting = await self._sockets.request("GET", url, headers=headers, _preload_content=False)  # type: ignore[no-untyped-call]
+            connecting = await self._sockets.request("GET", url, headers=headers, _preload_content=False)
             async with asyncio.timeout(self._timeout):
                 socket = await connecting
         except aiohttp.WSServerHandshakeError as error:
