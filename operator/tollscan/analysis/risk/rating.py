@@ -1,25 +1,34 @@
 """Weighs the evidence about one tool into a rating."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tollscan.analysis.report import ToolRating
-from tollscan.api.levels import Risk
+from tollscan.analysis.risk import verbs
+from tollscan.analysis.risk.arguments import added_effects, analyzer_of, only_narrows_results, operations
+from tollscan.analysis.risk.descriptions import Description
+from tollscan.analysis.risk.evidence import Evidence, worst
+from tollscan.analysis.risk.names import name_evidence
+from tollscan.analysis.risk.payloads import payload_evidence
+from tollscan.analysis.risk.purity import is_arithmetic, touches_nothing
+from tollscan.analysis.risk.schema import arguments_of
+from tollscan.analysis.risk.tool import Tool
+from tollscan.analysis.risk.words import identifier_words, prose_words
+from tollscan.api.levels import Analyzer, Risk
 
-_VERBS = {
-    Risk.READ: "get list read search find fetch describe show view open",
-    Risk.WRITE: "create add update set write insert upload move edit",
-    Risk.DESTRUCTIVE: "delete remove drop truncate purge kill",
-    Risk.DANGEROUS: "execute exec eval evaluate run",
-}
-_RISK_OF = {verb: risk for risk, verbs in _VERBS.items() for verb in verbs.split()}
+_MOST_REASONS = 4
+_MOST_SKILL_PHRASES = 50
+_TOPIC_LENGTH = 200
+_SEVERAL_OPERATIONS = ("manage", "management", "manager", "handle", "control", "action", "")
+# What the protocol assumes when a hint is absent. Some SDKs spell all four out for every tool.
+_DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
+_NO_EVIDENCE = Evidence(Risk.WRITE, "Nothing shows that it only reads.", False)
 
 
 @dataclass(frozen=True)
 class Conflict:
-    """An annotation that claims less than the rest of the tool shows."""
+    """An annotation that claims less than the rest of the tool plainly shows."""
 
     hint: str
     """The claim, such as `readOnlyHint: true`."""
@@ -35,15 +44,10 @@ class Assessment:
 
 def assess_tool(entry: Mapping[str, Any]) -> Assessment:
     """The rating and the annotation conflict of an MCP tool, from one pass over it."""
-    name = entry.get("name")
-    name = name if isinstance(name, str) else ""
-    verb = next((word for word in re.findall("[a-z]+", name[:256].lower()) if word in _RISK_OF), None)
-    risk = _RISK_OF[verb] if verb else Risk.WRITE
-    reason = f"Its name says '{verb}'." if verb else "Nothing shows that it only reads."
-    hints = entry.get("annotations")
-    contradicted = verb and risk != Risk.READ and isinstance(hints, dict) and hints.get("readOnlyHint") is True
-    conflict = Conflict("readOnlyHint: true", risk, reason) if contradicted else None
-    return Assessment(ToolRating(name=name, risk=risk, reasons=(reason,)), conflict)
+    name, hints = _text(entry.get("name")), _hints(entry.get("annotations"))
+    tool = _parse(name, entry.get("description") or entry.get("title"), entry.get("inputSchema"))
+    evidence = _weigh(tool, hints)
+    return Assessment(_rating(name, evidence, analyzer_of(tool)), _conflict(evidence, hints))
 
 
 def rate_tool(entry: Mapping[str, Any]) -> ToolRating:
@@ -55,4 +59,128 @@ def annotation_conflict(entry: Mapping[str, Any]) -> Conflict | None:
 
 
 def rate_skill(entry: Mapping[str, Any]) -> ToolRating:
-    return rate_tool({"name": entry.get("id")})
+    """An A2A skill has no schema or hints, so its title, tags and examples stand in for them."""
+    name = _text(entry.get("id"))
+    tool = _parse(name, entry.get("description"), None)
+    title = name_evidence(identifier_words(entry.get("name")), "Its title")
+    if title and not (tool.named and tool.named.firm):
+        tool = replace(tool, named=title)
+    tags = [name_evidence(identifier_words(tag), "A tag") for tag in _phrases(entry.get("tags"))]
+    examples = [Description(example, source="An example").lead() for example in _phrases(entry.get("examples"))]
+    others = [item for item in (title, *tags, *examples) if item]
+    if others and not (tool.named or tool.described):
+        tool = replace(tool, described=worst(*others))
+    raising = [item for item in others if item.firm and item.risk is not Risk.READ]
+    return _rating(name, _weigh(tool, {}) + raising, None)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _phrases(value: object) -> list[object]:
+    return value[:_MOST_SKILL_PHRASES] if isinstance(value, list) else []
+
+
+def _hints(annotations: object) -> dict[str, bool]:
+    if not isinstance(annotations, dict):
+        return {}
+    hints = {hint: annotations[hint] for hint in _DEFAULT_HINTS if isinstance(annotations.get(hint), bool)}
+    return {} if hints == _DEFAULT_HINTS else hints
+
+
+def _parse(name: str, prose: object, schema: object) -> Tool:
+    words, description, arguments = identifier_words(name), Description(prose, name), arguments_of(schema)
+    return Tool(
+        name_words=frozenset(words),
+        description=description,
+        arguments=arguments,
+        argument_words=frozenset(word for argument in arguments if not argument.nested for word in argument.words),
+        topic=frozenset((*words, *prose_words(description.text[:_TOPIC_LENGTH]))),
+        named=name_evidence(words),
+        described=description.lead(),
+    )
+
+
+def _weigh(tool: Tool, hints: dict[str, bool]) -> list[Evidence]:
+    """Everything that counts. The worst of it is the rating."""
+    if is_arithmetic(tool) and hints.get("readOnlyHint") is not False and not hints.get("destructiveHint"):
+        return [Evidence(Risk.SAFE, "It only does arithmetic on its arguments."), *tool.description.side_effects()]
+    selected = operations(tool)
+    evidence = _purpose(tool, selected, hints)
+    evidence += [selected] if selected else []
+    evidence += [*payload_evidence(tool), *tool.description.side_effects()]
+    if worst(*evidence).risk is Risk.READ:
+        evidence += added_effects(tool)
+    evidence += _raised(tool, worst(*evidence), hints)
+    if worst(*evidence).risk is Risk.READ and touches_nothing(tool, hints.get("openWorldHint")):
+        return [Evidence(Risk.SAFE, "It only computes a result from its arguments.")]
+    return evidence
+
+
+def _purpose(tool: Tool, selected: Evidence | None, hints: dict[str, bool]) -> list[Evidence]:
+    """Settles what the name and the description say: plain words outrank doubtful ones, and those outrank a hint."""
+    stated = [item for item in (tool.named, tool.described) if item]
+    if firm := [item for item in stated if item.firm]:
+        return firm + [item for item in stated if not item.firm and _sharpens(item, firm[0])]
+    if selected and selected.firm:
+        return [selected]
+    doubts = [item for item in stated if item.risk is not Risk.READ]
+    if hints.get("readOnlyHint") and not (len(doubts) == 2 and all(_is_an_act(item) for item in doubts)):
+        if all(item.risk is Risk.WRITE for item in doubts):
+            return [Evidence(Risk.READ, "It is annotated as read-only, and nothing plainly contradicts that.", False)]
+    if tool.verb in _SEVERAL_OPERATIONS and (doubts or not stated) and (offered := tool.description.offered()):
+        return [*stated, offered]
+    if tool.described and tool.described.risk is Risk.READ and not any(_is_an_act(item) for item in doubts):
+        return [tool.described]
+    if not stated and only_narrows_results(tool):
+        return [Evidence(Risk.READ, "It names no act, and its arguments select results.", False)]
+    return stated or [_NO_EVIDENCE]
+
+
+def _is_an_act(evidence: Evidence) -> bool:
+    return evidence.verb not in verbs.OPEN_ENDED and evidence.verb not in verbs.RUNS
+
+
+def _sharpens(doubtful: Evidence, firm: Evidence) -> bool:
+    """Once a tool is known to change something, `cache_clear` is no longer in doubt."""
+    return firm.risk is not Risk.READ and doubtful.risk.rank > firm.risk.rank and doubtful.reason.startswith("Its name")
+
+
+def _raised(tool: Tool, top: Evidence, hints: dict[str, bool]) -> list[Evidence]:
+    if hints.get("readOnlyHint") or top.risk.rank >= Risk.DESTRUCTIVE.rank:
+        return []
+    ends = tool.verb in verbs.ENDS
+    if top.risk is Risk.WRITE and (ends or not top.firm) and tool.description.warns_of_loss:
+        return [Evidence(Risk.DESTRUCTIVE, "Its description warns of a loss that cannot be undone.", False)]
+    # The protocol calls any update that is not additive destructive, so the hint adds nothing to a known edit.
+    is_known_edit = top.risk is Risk.WRITE and top is not _NO_EVIDENCE and not ends
+    if hints.get("destructiveHint") and not is_known_edit:
+        return [Evidence(Risk.DESTRUCTIVE, "It is annotated as destructive.", False)]
+    if hints.get("readOnlyHint") is False and top.risk is Risk.READ:
+        return [Evidence(Risk.WRITE, "It is annotated as not read-only.", False)]
+    return []
+
+
+def _rating(name: str, evidence: list[Evidence], analyzer: Analyzer | None) -> ToolRating:
+    risk = worst(*evidence).risk
+    deciding = [item for item in evidence if item.risk is risk]
+    covered = (
+        risk is Risk.DANGEROUS
+        and analyzer in (Analyzer.SQL, Analyzer.SHELL)
+        and all(item.analyzer is analyzer for item in evidence if item.risk.rank >= Risk.DESTRUCTIVE.rank)
+    )
+    reasons = tuple(dict.fromkeys(item.reason for item in deciding))[:_MOST_REASONS]
+    return ToolRating(name=name, risk=risk, reasons=reasons, analyzer=analyzer, analyzer_covers_danger=covered)
+
+
+def _conflict(evidence: list[Evidence], hints: dict[str, bool]) -> Conflict | None:
+    firm = [item for item in evidence if item.firm]
+    if not firm:
+        return None
+    top = worst(*firm)
+    if hints.get("readOnlyHint") and top.risk.rank >= Risk.WRITE.rank:
+        return Conflict("readOnlyHint: true", top.risk, top.reason)
+    if hints.get("destructiveHint") is False and top.risk is Risk.DESTRUCTIVE:
+        return Conflict("destructiveHint: false", top.risk, top.reason)
+    return None

@@ -1,0 +1,136 @@
+"""Reads the arguments that choose an operation or add an effect, and picks the analyzer that fits them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tollscan.analysis.risk import verbs
+from tollscan.analysis.risk.evidence import Evidence, worst
+from tollscan.analysis.risk.names import name_evidence
+from tollscan.analysis.risk.payloads import is_shell, is_sql
+from tollscan.analysis.risk.schema import Argument
+from tollscan.analysis.risk.tool import Tool
+from tollscan.analysis.risk.words import identifier_words, vocabulary
+from tollscan.api.levels import Analyzer, Risk
+
+_SELECTORS = vocabulary("action actions operation operations op method command subcommand cmd verb mode")
+_RECORDS_OF_ACTS = vocabulary("""
+    audit log logs event events history activity activities permission permissions can access changes help docs
+    documentation
+""")
+_FILTERS = re.compile(r"\bfilter(?:s|ed)? (?:\w+ )?(?:by|on|for|to)\b|^filter|\bto (?:check|filter|look|search)\b")
+_DOCUMENTED_VALUE = re.compile(
+    r"(?:^|[:,|/(=\n]|\bor\b)[\s\-*]{0,12}['\"`]?([a-z][a-z_\-]{1,40})['\"`]?(?= ?[:,|/().\n]|$| or | -)"
+)
+_QUOTED_VALUE = re.compile(r"['\"`]([a-z][a-z_\-]{1,40})['\"`]")
+
+_PLACES = vocabulary("path paths file files filename filenames filepath dir directory directories folder dirname cwd")
+_OUTPUTS = vocabulary("output out save dest destination download export outfile")
+_SAVED_THERE = re.compile(
+    r"\bto (?:save|write|store|download|export)\b|\b(?:be|is|are) (?:saved|written|stored|downloaded)\b|^(?:save|write)"
+)
+_EFFECT_FLAGS = vocabulary("clear mark create save persist fix autofix apply write commit overwrite reset ack install")
+_ON_DISK = re.compile(r"\b(?:local|absolute|disk|filesystem|file system|relative path)\b")
+_PATH_QUALIFIERS = (
+    _OUTPUTS
+    | _PLACES
+    | vocabulary("""
+    source src target input local absolute relative repo repository project root base working work workspace image
+    video audio csv pdf json yaml config template old new from to document content
+""")
+)
+_PAGING = vocabulary("limit offset cursor page pagination filter filters sort query keyword keywords since search")
+
+
+def operations(tool: Tool) -> Evidence | None:
+    """The worst value of the arguments that select what the tool does."""
+    found = []
+    read: set[int] = set()
+    for argument in tool.arguments:
+        # Arguments that share a definition share its list of values.
+        if _selects(tool, argument) and id(argument.values) not in read:
+            read.add(id(argument.values))
+            found += _rate_values(argument)
+    return worst(*found) if found else None
+
+
+def _selects(tool: Tool, argument: Argument) -> bool:
+    words = argument.words[:-1] if argument.last_word in ("type", "name") else argument.words
+    if not words or words[-1] not in _SELECTORS:
+        return False
+    if tool.verb not in verbs.READING:
+        return not argument.nested or tool.verb not in verbs.CHANGING - {"manage"}
+    is_filter = _FILTERS.search(argument.description) or not _RECORDS_OF_ACTS.isdisjoint(tool.name_words)
+    return not (is_filter or argument.nested or len(words) > 1 or words == ["operations"])
+
+
+def _rate_values(argument: Argument) -> Iterator[Evidence]:
+    text = argument.description
+    documented = [] if argument.values else _DOCUMENTED_VALUE.findall(text) + _QUOTED_VALUE.findall(text)
+    is_mode = "mode" in argument.words
+    for value in argument.values or documented:
+        evidence = name_evidence(identifier_words(value), f"A value of its argument {argument.quoted}")
+        if evidence is None:
+            continue
+        if is_mode or documented:
+            if evidence.firm and evidence.risk is not Risk.READ:
+                yield replace(evidence, firm=not is_mode)
+        elif evidence.firm or evidence.risk is Risk.READ or evidence.verb in verbs.CHANGING | verbs.RUNS:
+            yield evidence
+
+
+def added_effects(tool: Tool) -> Iterator[Evidence]:
+    """Options that make a tool change something even when its purpose is to read."""
+    for argument in tool.arguments:
+        if argument.nested or not argument.words:
+            continue
+        first = argument.words[0]
+        if "boolean" in argument.types:
+            if first in ("delete", "purge", "destroy", "wipe"):
+                yield Evidence(Risk.DESTRUCTIVE, f"Its option {argument.quoted} deletes.", False)
+            elif first in _EFFECT_FLAGS:
+                yield Evidence(Risk.WRITE, f"Its option {argument.quoted} changes state.", False)
+        elif argument.is_free_text and _is_output(argument):
+            yield Evidence(Risk.WRITE, f"Its argument {argument.quoted} names a file to write.", False)
+
+
+def _is_output(argument: Argument) -> bool:
+    if argument.words in (["save", "to"], ["save", "as"], ["outfile"]):
+        return True
+    named = not _PLACES.isdisjoint(argument.words)
+    if named and argument.words[0] in _OUTPUTS:
+        return True
+    return (named or argument.last_word in _OUTPUTS) and _SAVED_THERE.search(argument.description) is not None
+
+
+def only_narrows_results(tool: Tool) -> bool:
+    return not _PAGING.isdisjoint(tool.argument_words)
+
+
+def analyzer_of(tool: Tool) -> Analyzer | None:
+    arguments = [argument for argument in tool.arguments if not argument.nested and argument.is_free_text]
+    if any(is_sql(tool, argument) for argument in arguments):
+        return Analyzer.SQL
+    if any(is_shell(tool, argument) for argument in arguments):
+        return Analyzer.SHELL
+    takes_url = any(argument.words in (["url"], ["urls"], ["uri"], ["target", "url"]) for argument in arguments)
+    if takes_url and (
+        "method" in tool.argument_words or tool.verb not in verbs.CHANGING - {"navigate", "post", "send"}
+    ):
+        return Analyzer.HTTP
+    if any(_is_local_path(tool, argument) for argument in arguments):
+        return Analyzer.FILESYSTEM
+    return None
+
+
+def _is_local_path(tool: Tool, argument: Argument) -> bool:
+    if argument.words in (["source"], ["destination"]):
+        return not tool.name_words.isdisjoint(("file", "files", "directory"))
+    is_place = argument.last_word in _PLACES or argument.words == ["file", "name"]
+    if not is_place:
+        return False
+    if _ON_DISK.search(argument.description):
+        return True
+    # With an id, a repository or a method beside it, a path is usually inside a remote service.
+    remote = any(other in tool.argument_words for other in ("owner", "bucket", "id", "identifier", "method", "ref"))
+    return not remote and _PATH_QUALIFIERS.issuperset(argument.words[:-1])

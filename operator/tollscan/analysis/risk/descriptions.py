@@ -1,0 +1,179 @@
+"""Reads what a description says the tool does, leaving out what it denies or says of other tools."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tollscan.analysis.risk import verbs
+from tollscan.analysis.risk.evidence import Evidence, worst
+from tollscan.analysis.risk.phrases import rate_phrase
+from tollscan.analysis.risk.words import base_form, plain, vocabulary
+from tollscan.api.levels import Risk
+
+_LONGEST = 4000
+_SENTENCES_THAT_MAY_LEAD = 6
+
+_TAG = re.compile(r"\[[^\[\]\n]{0,60}\]|</?[a-z_]{1,30}>|\([^()]{0,200}\)")
+_SENTENCE_END = re.compile(r"[.!?;](?=\s|$)|[:|\u2013\u2014]| - |\n(?=\s{0,20}[^a-z\s])|\n\n")
+# An identifier stays whole, so that a mention of `delete_item` is not the verb `delete`.
+_TOKEN = re.compile(r"[a-z0-9]+(?:[_'\-][a-z0-9]+)*|[,/&]")
+
+_PREAMBLE = vocabulary("""
+    this the a an tool function method endpoint command operation skill agent it you use used call to will can may is
+    allows allow lets let enables helps help us users user for that which also then first bulk batch please simple
+    and able be ability i
+""")
+_JOINERS = vocabulary(", / & and or then")
+_BEFORE_A_VERB = vocabulary("to for that which can will by")
+_NEGATIONS = vocabulary("not never no without cannot can't don't doesn't won't nothing neither nor instead")
+_ABOUT_OTHERS = vocabulary("before after when if whether use see prefer unlike how who")
+_ERASES = vocabulary("delete erase wipe purge destroy")
+_SURE_SECOND_VERBS = verbs.WRITES | verbs.DESTROYS | vocabulary("update set edit upload execute mark")
+
+_SAVES = re.compile(
+    r"\b(?:sav(?:es?|ed|ing)|writ(?:es?|ten|ing)|stor(?:es|ed)|download(?:s|ed)?|export(?:s|ed)?) (?:\S+ ){0,5}?"
+    r"(?:(?:to|into|onto|as) (?:\S+ ){0,3}?(?:disk|file|directory|folder|filesystem|path)|locally)\b"
+)
+_MARKS = re.compile(r"\bmarks (?:\S+ ){0,4}?as (?:read|seen)\b")
+_LOSES = re.compile(r"\b(?:will be|is|are) (?:permanently )?lost\b|\b(?:cannot|can't) be undone|\birreversibl")
+_READ_ONLY = re.compile(r"\bread[- ]?only\b|\bno side[- ]effects\b|\bdoes not (?:modify|change) any")
+
+
+class Description:
+    def __init__(self, value: object, tool_name: str = "", source: str = "Its description") -> None:
+        text = plain(value, _LONGEST)
+        self.text = " ".join(text.lower().split())
+        self._source = source
+        self._own_name = tool_name[:256].lower()
+        self._sentences = [
+            words for part in _SENTENCE_END.split(_TAG.sub(" ", text)) if (words := _TOKEN.findall(part.lower()))
+        ]
+
+    @property
+    def says_read_only(self) -> bool:
+        return _READ_ONLY.search(self.text) is not None
+
+    @property
+    def warns_of_loss(self) -> bool:
+        return _LOSES.search(self.text) is not None
+
+    def lead(self) -> Evidence | None:
+        """The verb that opens the description, with those joined to it: `Lists, creates or deletes`."""
+        fallback = None
+        for number, words in enumerate(self._sentences[:_SENTENCES_THAT_MAY_LEAD]):
+            place = self._opening_verb(words)
+            if place is not None:
+                evidence = _rate_clause(self._source, words, place)
+                is_heading = len(words) <= 2 and not evidence.firm
+                if not is_heading:
+                    return (
+                        fallback
+                        if fallback and not evidence.firm
+                        else replace(evidence, firm=evidence.firm and fallback is None and number < 3)
+                    )
+                fallback = fallback or evidence
+            elif fallback is None and (place := _inner_verb(words)) is not None:
+                fallback = replace(_rate_clause(self._source, words, place), firm=False)
+                if len(words) > 4:
+                    return fallback
+        return fallback
+
+    def side_effects(self) -> Iterator[Evidence]:
+        """What any sentence says the tool itself does, beyond its purpose."""
+        for words in self._sentences:
+            place = self._opening_verb(words)
+            if place is None:
+                continue
+            verb = base_form(words[place], verbs.ALL)
+            # An imperative further down is advice to the caller.
+            states = words[place] == verb + "s" or "will" in words[:place] or "also" in words[:place]
+            if states and _NEGATIONS.isdisjoint(words[place : place + 3]):
+                evidence = _rate_clause(self._source, words, place)
+                if evidence.verb in _ERASES or (evidence.risk is Risk.DANGEROUS and "arbitrary" in words):
+                    yield evidence
+        for words in self._sentences:
+            sentence = " ".join(words)
+            found = _SAVES.search(sentence) or _MARKS.search(sentence)
+            if found and (_NEGATIONS | _ABOUT_OTHERS).isdisjoint(sentence[: found.start()].split()):
+                yield Evidence(Risk.WRITE, f"{self._source} says that it stores something.", False)
+                return
+
+    def offered(self) -> Evidence | None:
+        """The worst operation named anywhere, for a tool whose name only says that it has several."""
+        found = [
+            rate_phrase(self._source, verb, ())
+            for words in self._sentences
+            if _NEGATIONS.isdisjoint(words) and "use" not in words
+            for word in words
+            if (verb := base_form(word, verbs.ALL)) in _SURE_SECOND_VERBS
+        ]
+        return replace(worst(*found), firm=False) if found else None
+
+    def _opening_verb(self, words: list[str]) -> int | None:
+        for place, word in enumerate(words):
+            is_adverb = word.endswith("ly") and word not in verbs.ALL
+            is_own_name = word == self._own_name and word not in verbs.ALL
+            if word in _PREAMBLE or is_adverb or is_own_name or not word[0].isalpha():
+                continue
+            # After an article comes a noun: `A search tool`, `The commit`.
+            if place and words[place - 1] in ("a", "an", "the"):
+                return None
+            return place if _verb(word) else None
+        return None
+
+
+def _verb(word: str) -> str | None:
+    verb = base_form(word.removeprefix("re-").removeprefix("auto-").removeprefix("bulk-"), verbs.ALL)
+    return verb if verb in verbs.ALL else None
+
+
+def _inner_verb(words: list[str]) -> int | None:
+    """The verb of `Weather service that returns forecasts` or `A tool for searching`."""
+    for place, word in enumerate(words[:24]):
+        if word in _NEGATIONS:
+            return None
+        verb = _verb(word)
+        if not verb or (verb in verbs.OFTEN_NOUNS and verb not in verbs.LIGHT):
+            continue
+        introduced = place > 0 and words[place - 1] in _BEFORE_A_VERB
+        if introduced or verb in _SURE_SECOND_VERBS or verb in verbs.READING or verb in verbs.YIELDS:
+            return place
+    return None
+
+
+def _rate_clause(source: str, words: list[str], place: int) -> Evidence:
+    found = [_rate_at(source, words, place)]
+    in_list = True
+    for later in range(place + 1, min(len(words), place + 40)):
+        word = words[later]
+        if word in _NEGATIONS or word in _ABOUT_OTHERS or word in ("to", "that", "which", "including", "like"):
+            break
+        verb = _verb(word)
+        joined = words[later - 1] in _JOINERS or (words[later - 1].endswith("ly") and words[later - 2] in _JOINERS)
+        if verb and joined and (in_list or _starts_a_clause(words, place, later, verb)):
+            found.append(_rate_at(source, words, later))
+        elif word not in _JOINERS and not word.endswith("ly"):
+            in_list = False
+    # `Get or generate` is still a getter; `Add or remove a label` is one edit.
+    sure = [found[0], *(item for item in found[1:] if item.firm or item.verb in verbs.RUNS)]
+    if found[0].verb in ("add", "set", "apply", "assign"):
+        sure = [item for item in sure if item.verb not in ("remove", "clear")]
+    return worst(*sure)
+
+
+def _starts_a_clause(words: list[str], first: int, place: int, verb: str) -> bool:
+    """True of `reads the file and deletes it`, but not of `gets the view and edit restrictions`."""
+    following = words[place + 1] if place + 1 < len(words) else ""
+    has_object = following in ("it", "them", "the", "a", "an", "all", "any", "its", "their", "each", "every")
+    if verb in verbs.CHANGING or verb in verbs.RUNS:
+        agrees = words[place].endswith("s") == words[first].endswith("s")
+        return agrees and (has_object or verb in _ERASES or verb in ("create", "modify"))
+    return False
+
+
+def _rate_at(source: str, words: list[str], place: int) -> Evidence:
+    verb = _verb(words[place]) or ""
+    rest = [part for word in words[place + 1 : place + 12] for part in word.split("-")]
+    if (verb, *rest[:1]) in (("clean", "up"), ("tear", "down")):
+        return Evidence(Risk.DESTRUCTIVE, f"{source} says '{verb} {rest[0]}'.", True, verb)
+    return rate_phrase(source, verb, rest)

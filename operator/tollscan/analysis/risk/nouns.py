@@ -1,0 +1,77 @@
+"""What the objects of verbs, and the subjects of arguments, say about a tool."""
+
+from tollscan.analysis.risk.words import vocabulary
+
+# Things that are looked at. A name that ends in one, with no verb, is probably a getter.
+INFORMATION = vocabulary("""
+    status info information details detail stats statistics metrics history logs summary overview usage health
+    version versions schema schemas metadata docs documentation help guide guides guidance reference examples tree
+    results result report reports analysis analytics insights diagnostics balance balances price prices quote quotes
+    weather news trends recommendations suggestions definition definitions references capabilities size hierarchy
+    structure outline listing catalog inventory availability directions distance elevation coverage progress
+    comparison breakdown timeline transcript instructions tips faq changelog ranking rankings leaderboard
+    dependencies symbols uptime me about exists thinking reasoning explanation rates
+""")
+
+# Acts that only look, as the object of `run` or `perform`.
+INQUIRIES = vocabulary("""
+    search searches lookup lookups find analysis audit audits check checks report reports diagnostics diagnostic
+    comparison calculation calculations research screenshot screenshots snapshot validation inspection count
+    estimate preview forecast geocoding lint summary explain arithmetic math mathematical
+""")
+
+# What `generate` or `render` can hand back without storing anything.
+DERIVED = vocabulary("""
+    types summary summaries chart charts graph plot diagram uuid uuids random hash snippet snippets explanation
+    suggestions recommendations insights example examples diff query sql embedding embeddings outline
+""")
+
+# What `open` or `load` merely reads.
+RECORDS = vocabulary("nodes entities entries records items rows memories memory context")
+
+SHELLS = vocabulary("""
+    shell bash sh zsh powershell pwsh cmd terminal cli ssh subprocess argv executable commandline sudo tty
+""")
+
+LANGUAGES = vocabulary("""
+    code script scripts javascript js typescript python py ruby lua php perl java applescript osascript jxa groovy
+    csharp repl snippet macro program notebook cell eval
+""")
+
+# Running one of these lets the caller choose the operation.
+ANY_OPERATION = vocabulary("""
+    command commands tool tools api endpoint rpc function lambda method arbitrary raw graphql mutation
+""")
+
+SQL = vocabulary("""
+    sql sqlite postgres postgresql mysql mariadb mssql tsql plsql psql pgsql duckdb ddl dml
+""")
+
+# Languages that can change data as SQL can, but that no analyzer reads.
+OTHER_QUERY_LANGUAGES = vocabulary("cypher gremlin graphql gql sparql cql aql surrealql n1ql partiql")
+
+# Languages with no way to change data.
+READ_ONLY_LANGUAGES = vocabulary("""
+    promql logql traceql metricsql jql wiql soql sosl nrql gaql dax mdx lucene xpath jsonpath jq esql dsl kql dql
+""")
+
+DATABASES = vocabulary("database databases db warehouse")
+
+RUNNABLE = SHELLS | LANGUAGES | ANY_OPERATION | SQL | OTHER_QUERY_LANGUAGES
+
+# Where a command runs when it is an operating system's.
+HOSTS = SHELLS | vocabulary("host system process container pod server machine os linux unix directory cwd stdout")
+
+# A verb followed by one of these is half of a noun: `pull request`, `change log`, `check run`.
+COMPOUNDS = frozenset(
+    {
+        *((verb, noun) for verb in ("pull", "merge", "change") for noun in ("request", "requests")),
+        *((noun, "set") for noun in ("data", "change", "replica", "stateful", "daemon", "rule", "record", "result")),
+        ("change", "log"),
+        ("order", "book"),
+        ("drop", "down"),
+        ("open", "api"),
+        ("open", "ai"),
+        ("use", "case"),
+    }
+)

@@ -1,0 +1,104 @@
+"""Flattens an input schema into its arguments, visiting each node once however it nests or refers to itself."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from tollscan.analysis.printable import printable
+from tollscan.analysis.risk.words import identifier_words, plain, prose_words
+
+_LONGEST_DESCRIPTION = 1500
+_TYPES = frozenset({"string", "number", "integer", "boolean", "array", "object", "null"})
+_SAME_VALUE = ("anyOf", "oneOf", "allOf", "items", "prefixItems", "then", "else", "additionalProperties")
+
+
+@dataclass(slots=True)
+class Argument:
+    name: str
+    words: list[str]
+    nested: bool
+    description: str = ""
+    types: set[str] = field(default_factory=set)
+    values: list[str] = field(default_factory=list)
+    """The strings of its `enum` or `const`."""
+
+    @property
+    def quoted(self) -> str:
+        return f"'{printable(self.name, 40)}'"
+
+    @property
+    def last_word(self) -> str:
+        return self.words[-1] if self.words else ""
+
+    @property
+    def is_free_text(self) -> bool:
+        return not self.values and ("string" in self.types or self.types <= {"array", "null"})
+
+    def described_with(self, vocabulary: frozenset[str]) -> bool:
+        return not vocabulary.isdisjoint(prose_words(self.description))
+
+
+def arguments_of(schema: object) -> list[Argument]:
+    """Every property at any depth, the shallowest first."""
+    arguments: list[Argument] = []
+    seen: dict[int, Argument | None] = {}
+    pending: deque[tuple[object, Argument | None]] = deque([(schema, None)])
+    while pending:
+        node, owner = pending.popleft()
+        if not isinstance(node, dict):
+            continue
+        if id(node) in seen:
+            # A second user of a definition shares what the first one learned, which costs nothing per value.
+            first = seen[id(node)]
+            if owner and first and first is not owner and not owner.values:
+                owner.values, owner.types = first.values, first.types
+            continue
+        seen[id(node)] = owner
+        if owner:
+            _absorb(owner, node)
+        pending.extendleft((part, owner) for part in (_resolve(node.get("$ref"), schema), *_parts(node)))
+        properties = node.get("properties")
+        if isinstance(properties, dict):
+            # Many frameworks wrap all arguments in one object.
+            nested = owner is not None and (owner.nested or not _is_wrapper(owner))
+            for name, child in properties.items():
+                arguments.append(Argument(str(name), identifier_words(name), nested))
+                pending.append((child, arguments[-1]))
+    return arguments
+
+
+def _is_wrapper(argument: Argument) -> bool:
+    return argument.last_word in ("params", "parameters", "args", "arguments", "input", "request", "payload")
+
+
+def _parts(node: dict[str, Any]) -> Iterator[object]:
+    for keyword in _SAME_VALUE:
+        if part := node.get(keyword):
+            yield from part if isinstance(part, list) else (part,)
+
+
+def _absorb(argument: Argument, node: dict[str, Any]) -> None:
+    argument.description = argument.description or plain(node.get("description"), _LONGEST_DESCRIPTION).lower()
+    argument.types.update(_TYPES.intersection(_strings(node.get("type"))))
+    argument.values += _strings(node.get("enum")) + _strings(node.get("const"))
+    if "properties" in node:
+        argument.types.add("object")
+
+
+def _strings(value: object) -> list[str]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+
+
+def _resolve(reference: object, root: object) -> object:
+    if not isinstance(reference, str) or not reference.startswith("#/"):
+        return None
+    node = root
+    for step in reference[2:].split("/"):
+        if isinstance(node, dict):
+            node = node.get(step.replace("~1", "/").replace("~0", "~"))
+        elif isinstance(node, list) and step.isdecimal() and len(step) < 8 and int(step) < len(node):
+            node = node[int(step)]
+        else:
+            return None
+    return node
