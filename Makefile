@@ -1,0 +1,56 @@
+PYTHON ?= python3
+PYTEST_ARGS ?=
+
+BIN := .venv/bin
+VENV := .venv/.installed
+CRD := mcpservers.tollscan.dev.yaml
+
+.PHONY: help test lint unit cluster-test generate lock demo demo-down bench
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
+
+test: lint unit cluster-test ## Run every check
+
+lint: $(VENV) ## Check style, types and layers
+	$(BIN)/ruff check . hack/cluster
+	$(BIN)/ruff format --check . hack/cluster
+	$(BIN)/mypy
+	$(BIN)/mypy --package hack.devcluster
+	$(BIN)/lint-imports
+
+unit: $(VENV) ## Run the tests that need no cluster
+	$(BIN)/pytest tests --ignore=tests/cluster $(PYTEST_ARGS)
+
+cluster-test: $(VENV) ## Run the tests on a real cluster, starting one if need be
+	$(BIN)/pytest tests/cluster --durations=10 $(PYTEST_ARGS)
+
+generate: $(VENV) ## Regenerate the CRD and docs/checks.md
+	$(BIN)/python -m tollscan.api.crd > .venv/generated
+	cp .venv/generated crds/$(CRD)
+	cp .venv/generated charts/tollscan/crds/$(CRD)
+	$(BIN)/python -m tollscan.analysis.catalogue > .venv/generated
+	cp .venv/generated docs/checks.md
+
+lock: | $(BIN)/uv ## Update requirements/*.txt from pyproject.toml
+	hack/lock
+
+demo: ## Scan two servers on a local cluster
+	@$(PYTHON) hack/cluster demo
+
+demo-down: ## Stop the local cluster
+	@$(PYTHON) hack/cluster down
+
+bench: $(VENV) ## Run the benchmarks
+	$(BIN)/python -m benchmarks
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tollscan needs Python 3.11 or later")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements/dev.txt uv
+
+$(VENV): requirements/dev.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --requirement requirements/dev.txt
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""What the cluster tests stand on. conftest.py turns these into fixtures."""

@@ -1,0 +1,118 @@
+"""The chart, installed."""
+
+import json
+from contextlib import contextmanager
+
+from hack.devcluster import chart
+from tests.cluster.harness.api import ApiError
+from tests.cluster.harness.waiting import eventually
+
+OPERATOR_LABEL = "app.kubernetes.io/component=operator"
+
+
+def merged(base, changes):
+    """Deep-merge the changes, whose keys may be dotted paths as with `helm --set`."""
+    result = dict(base)
+    for path, value in changes.items():
+        key, _, rest = path.partition(".")
+        result[key] = merged(result.get(key, {}), {rest: value}) if rest else _overlaid(result.get(key), value)
+    return result
+
+
+def _overlaid(base, value):
+    if isinstance(base, dict) and isinstance(value, dict):
+        return base | {key: _overlaid(base.get(key), item) for key, item in value.items()}
+    return value
+
+
+class Release:
+    name = chart.RELEASE
+    namespace = chart.NAMESPACE
+    # Matches every service account of the release, in Cluster.record_writes.
+    user = f"system:serviceaccount:{chart.NAMESPACE}:"
+
+    def __init__(self, cluster, base_values):
+        self._cluster = cluster
+        self._base_values = base_values
+        self._is_pristine = False
+        self.values = base_values
+
+    def install(self):
+        self._cluster.kubectl(*chart.APPLY_CRDS)
+        self._forget_interrupted_upgrade()
+        self.configure({})
+
+    def configure(self, changes):
+        """Upgrade to the base values with these changes, until restore() or the next test."""
+        self._is_pristine = False
+        self.values = merged(self._base_values, changes)
+        self._cluster.helm(*chart.UPGRADE, stdin=json.dumps(self.values))
+        self._wait_for_rollout()
+        self._is_pristine = not changes
+
+    def restore(self):
+        if not self._is_pristine:
+            self._forget_interrupted_upgrade()
+            self.configure({})
+
+    @contextmanager
+    def configured(self, changes):
+        try:
+            self.configure(changes)
+            yield self
+        finally:
+            self.restore()
+
+    def pods(self):
+        return self._cluster.list("Pod", self.namespace, labels=OPERATOR_LABEL)
+
+    def restart(self, *, grace=None):
+        """Replace the operator's pods. With grace=0 they get no time to clean up."""
+        old = {pod["metadata"]["name"] for pod in self.pods()}
+        for name in old:
+            self._cluster.delete("Pod", name, self.namespace, grace=grace)
+        eventually(lambda: not old & {pod["metadata"]["name"] for pod in self.pods()}, 120)
+        self._wait_for_rollout()
+
+    def stop(self):
+        self._is_pristine = False
+        self._scale(0)
+
+    def start(self):
+        self._scale(self.values["replicaCount"])
+        self._is_pristine = self.values == self._base_values
+
+    def logs(self, *, tail=""):
+        """The logs of the operator's present pods."""
+        logs = []
+        for pod in self.pods():
+            try:
+                logs.append(self._cluster.logs(pod["metadata"]["name"], self.namespace, tail=tail))
+            except ApiError as error:
+                logs.append(f"no log from {pod['metadata']['name']}: {error}\n")
+        return "".join(logs)
+
+    def _scale(self, replicas):
+        self._cluster.patch("Deployment", self.name, self.namespace, {"spec": {"replicas": replicas}})
+        self._wait_for_rollout()
+
+    def _wait_for_rollout(self):
+        """Unlike helm, also wait for the old pods to be gone, since they could still act."""
+
+        def only_ready_pods_remain():
+            replicas = self._cluster.get("Deployment", self.name, self.namespace)["spec"]["replicas"]
+            pods = self.pods()
+            return len(pods) == replicas and all(map(_is_serving, pods))
+
+        eventually(only_ready_pods_remain, 120)
+
+    def _forget_interrupted_upgrade(self):
+        """helm refuses to touch a release that a killed run left pending."""
+        pending = f"owner=helm,name={self.name},status in (pending-install,pending-upgrade,pending-rollback)"
+        for record in self._cluster.list("Secret", self.namespace, labels=pending):
+            self._cluster.delete("Secret", record["metadata"]["name"], self.namespace)
+
+
+def _is_serving(pod):
+    conditions = {condition["type"]: condition["status"] for condition in pod["status"].get("conditions", [])}
+    return conditions.get("Ready") == "True" and "deletionTimestamp" not in pod["metadata"]
