@@ -1,0 +1,7 @@
+"""`python -m tollscan`."""
+
+import sys
+
+from tollscan.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""`tollscan scan`."""
