@@ -1,10 +1,23 @@
 """The baseline, what may move it, and how a report differs from it."""
 
+import json
 from dataclasses import dataclass
 
 from tollscan.analysis.printable import printable
 from tollscan.analysis.report import Entry, Frozen, Report
+from tollscan.api.digests import digest_bytes
 from tollscan.api.settings import DecisionSettings
+from tollscan.verdict.trimming import folded, folded_kinds
+
+# Any image, package or plain ASCII URL that a spec allows is shorter.
+_MAX_SIGNED_SOURCE_BYTES = 2_100
+
+
+def signed_source(source: str) -> str:
+    """The source as a verdict spells it: itself, or if escapes make it too long, its start and its digest."""
+    if len(json.dumps(source)) <= _MAX_SIGNED_SOURCE_BYTES:
+        return source
+    return f"{source[:100]}… {digest_bytes(source.encode())}"
 
 
 class Baseline(Frozen):
@@ -16,6 +29,10 @@ class Baseline(Frozen):
     entries: tuple[Entry, ...] | None
     """None when the surface is not stored, so that no tool can be shown to be unchanged."""
     image_digest: str | None = None
+
+    def is_of(self, source: str) -> bool:
+        """Also true of a baseline that was recovered from a verdict."""
+        return signed_source(self.source) == signed_source(source)
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,7 @@ def next_baseline(
     approved = settings.approved_fingerprint
     if approved not in (None, report.fingerprint):
         return baseline or Baseline(source=source, fingerprint=approved, entries=None)
-    if baseline is None or baseline.source != source:
+    if baseline is None or not baseline.is_of(source):
         return scanned
     if baseline.fingerprint == report.fingerprint:
         # The old image digest stays, so that a moved tag goes on being reported.
@@ -66,8 +83,10 @@ def find_drift(baseline: Baseline, report: Report, settings: DecisionSettings) -
         return Drift(report.fingerprint, no_baseline="no stored surface matches spec.approvedFingerprint")
     if baseline.entries is None:
         return Drift(report.fingerprint, no_baseline="the approved surface was lost, altered or never stored")
-    before = {entry.key: entry for entry in baseline.entries}
-    now = {entry.key: entry for entry in report.entries}
+    # A kind that either side stores as one entry can be compared only as a whole.
+    kinds = folded_kinds(baseline.entries) | folded_kinds(report.entries)
+    before = {entry.key: entry for entry in folded(baseline.entries, kinds)}
+    now = {entry.key: entry for entry in folded(report.entries, kinds)}
     return Drift(
         report.fingerprint,
         added=tuple(entry for key, entry in now.items() if key not in before),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from tollscan.analysis.printable import printable
 from tollscan.analysis.report import Finding, Layer, Report, ToolRating
@@ -70,7 +70,8 @@ def judge(
         *(_drift_findings(drift, settings) if drift else ()),
         *(_image_findings(baseline.image_digest, image_digest) if baseline else ()),
     ]
-    waivers = {waiver.id: waiver for waiver in settings.waivers if not waiver.expires_at or now < waiver.expires_at}
+    # Of two waivers for one finding, the one that lasts longer counts.
+    waivers = {waiver.id: waiver for waiver in sorted(settings.waivers, key=_end_of) if now < _end_of(waiver)}
     judged = sorted(
         (JudgedFinding(finding, waivers.get(finding.id)) for finding in findings),
         key=lambda entry: (not entry.fails, entry.waiver is None, -entry.finding.severity.rank),
@@ -81,6 +82,10 @@ def judge(
     else:
         verdict = Verdict.DEGRADED if not_runnable else Verdict.PASS
     return Judgement(report, settings, verdict, tuple(judged), not_runnable, baseline, drift, _held(report, drift))
+
+
+def _end_of(waiver: Waiver) -> datetime:
+    return waiver.expires_at or datetime.max.replace(tzinfo=UTC)
 
 
 def _held(report: Report, drift: Drift | None) -> frozenset[str]:

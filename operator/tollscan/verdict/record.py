@@ -4,12 +4,13 @@ import json
 import lzma
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from itertools import islice
 from typing import Any, Literal
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from pydantic import ValidationError
 
-from tollscan.analysis.report import Frozen
+from tollscan.analysis.report import Entry, Frozen, Report
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.times import parse_duration
@@ -18,7 +19,7 @@ from tollscan.verdict.drift import Baseline
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.judgement import Judgement, judge
 from tollscan.verdict.scan import Scan
-from tollscan.verdict.trimming import folded, smaller_reports, without_text
+from tollscan.verdict.trimming import folded, folded_kinds, noting, smaller_reports, without_text
 
 RECORD_KEY = "record.json.xz"
 SIGNATURE_KEY = "signature.json"
@@ -26,6 +27,7 @@ SIGNATURE_KEY = "signature.json"
 _PAYLOAD_TYPE = "application/vnd.tollscan.record+json+xz"
 # A ConfigMap holds 1 MiB.
 MAX_SEALED_BYTES = 1_000_000
+_CHUNK_BYTES = 256 * 1024
 
 
 class RecordTooLargeError(Exception):
@@ -50,14 +52,15 @@ class Record(Frozen):
         return self.scan.scanned_at + parse_duration(self.spec.scan.valid_for)
 
     def judge(self, now: datetime) -> Judgement:
-        return judge(self.scan.report, self.spec, now, self.baseline, self.scan.image_digest)
+        # While an upgrade is held, the baseline's digest is of another reference, and no tag has moved.
+        image_digest = self.scan.image_digest if self.baseline.is_of(self.spec.source) else None
+        return judge(self.scan.report, self.spec, now, self.baseline, image_digest)
 
 
 def seal(record: Record, key: Ed25519PrivateKey) -> tuple[Record, dict[str, Any]]:
     """The record as it fits, and a ConfigMap's `data` and `binaryData` for it."""
     for candidate in _smaller_records(record):
-        compressed = _compress(candidate.model_dump_json(by_alias=True, exclude_defaults=True).encode())
-        if len(compressed) <= MAX_SEALED_BYTES:
+        if compressed := _compress(candidate.model_dump_json(by_alias=True, exclude_defaults=True).encode()):
             envelope = dsse.sign(_PAYLOAD_TYPE, compressed, key)
             payload = envelope.pop("payload")
             return candidate, {"data": {SIGNATURE_KEY: json.dumps(envelope)}, "binaryData": {RECORD_KEY: payload}}
@@ -75,6 +78,8 @@ def unseal(
     compressed, signer = dsse.verify(envelope, _PAYLOAD_TYPE, trusted_keys)
     try:
         record = Record.model_validate_json(lzma.decompress(compressed))
+    except lzma.LZMAError:
+        raise VerificationError("UnknownFormat", "a newer tollscan wrote it: it is not compressed with xz") from None
     except ValidationError as error:
         raise VerificationError("UnknownFormat", f"a newer tollscan wrote it: {explain(error, 'record')}") from None
     if (record.namespace, record.name) != (namespace, name):
@@ -82,29 +87,43 @@ def unseal(
     return record, signer
 
 
-def _compress(text: bytes) -> bytes:
+def _compress(text: bytes) -> bytes | None:
+    """None as soon as it is clear that the result will not fit."""
     # A window that spans the whole record stores the baseline's copy of the surface for almost nothing.
     window = min(max(len(text), 4096), 4 * 1024 * 1024)
-    return lzma.compress(text, filters=[{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": window}])
+    compressor = lzma.LZMACompressor(filters=[{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": window}])
+    compressed = b""
+    for start in range(0, len(text), _CHUNK_BYTES):
+        compressed += compressor.compress(text[start : start + _CHUNK_BYTES])
+        if len(compressed) > MAX_SEALED_BYTES:
+            return None
+    compressed += compressor.flush()
+    return compressed if len(compressed) <= MAX_SEALED_BYTES else None
 
 
 def _smaller_records(record: Record) -> Iterator[Record]:
     yield record
-    approved = record.baseline.entries
+    report, approved = record.scan.report, record.baseline.entries
     approved_hashes = {entry.key: entry.hash for entry in approved or ()}
-    drifted = {entry.key for entry in record.scan.report.entries if approved_hashes.get(entry.key) != entry.hash}
+    hashes = {entry.key: entry.hash for entry in report.entries}
+    drifted = {key for key in hashes.keys() | approved_hashes.keys() if hashes.get(key) != approved_hashes.get(key)}
 
-    def variant(report: object, entries: object) -> Record:
+    def variant(report: Report, entries: tuple[Entry, ...] | None) -> Record:
         scan = record.scan.model_copy(update={"report": report})
         return record.model_copy(
             update={"scan": scan, "baseline": record.baseline.model_copy(update={"entries": entries})}
         )
 
-    _, *reports = smaller_reports(record.scan.report, drifted)
-    for report in reports:
-        with_text = {entry.key for entry in report.entries if entry.text}
-        yield variant(report, approved and without_text(approved, keep=with_text))
+    for report in islice(smaller_reports(record.scan.report, drifted), 1, None):
+        if approved:
+            keep = drifted if any(entry.text for entry in report.entries) else ()
+            approved = without_text(folded(approved, folded_kinds(report.entries)), keep)
+        yield variant(report, approved)
     if approved:
         # Forgetting an approved entry can only hold a tool, never release one.
-        present = {entry.key for entry in reports[-1].entries}
-        yield variant(reports[-1], tuple(entry for entry in without_text(folded(approved)) if entry.key in present))
+        approved = folded(approved)
+        yield variant(noting(report, "the names of approved prompts and resources"), approved)
+        approved = tuple(entry for entry in approved if entry.kind != "tool" or entry.key in hashes)
+        yield variant(noting(report, "the approved tools that are gone"), approved)
+        approved = tuple(entry for entry in approved if entry.kind != "tool" or entry.key not in drifted)
+        yield variant(noting(report, "the approved tools that changed or are gone"), approved)

@@ -1,5 +1,9 @@
 """One finished scan: its report, and the circumstances that a verdict vouches for."""
 
+from datetime import datetime
+
+from pydantic import field_validator
+
 from tollscan import __version__
 from tollscan.analysis.report import Frozen, Report
 from tollscan.api.spec import Transport
@@ -22,3 +26,9 @@ class Scan(Frozen):
     env_from_names: tuple[str, ...] = ()
     """The variables that `envFrom` gave the server. Only the scan pod can see them."""
     egress_posture: str | None = None
+
+    @field_validator("scanned_at")
+    @classmethod
+    def _as_stored(cls, moment: datetime) -> datetime:
+        """Only whole seconds are stored and signed, and a scan must expire at the same instant after a restart."""
+        return moment.replace(microsecond=0)

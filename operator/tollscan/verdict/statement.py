@@ -14,11 +14,13 @@ from tollscan.api.images import ImageReference
 from tollscan.api.levels import Severity
 from tollscan.api.times import format_time
 from tollscan.verdict import dsse
+from tollscan.verdict.drift import signed_source
 from tollscan.verdict.judgement import JudgedFinding, Judgement
 from tollscan.verdict.predicate import PAYLOAD_TYPE, PREDICATE_TYPES, STATEMENT_TYPE, Binding
 from tollscan.verdict.scan import Scan
 
 # With base64 and the rest of the status, this keeps a McpServer's status under 32 KiB.
+MAX_STATEMENT_BYTES = 14_000
 _FINDINGS_BUDGET_BYTES = 6_000
 
 _LAYER_DETAILS = {
@@ -38,17 +40,29 @@ def build_statement(
     binding: Binding | None = None,
     predicate_type: str = PREDICATE_TYPES[0],
 ) -> dict[str, Any]:
+    statement = _without_findings(scan, judgement, expires_at, binding, predicate_type)
+    budget = min(_FINDINGS_BUDGET_BYTES, MAX_STATEMENT_BYTES - 1 - len(rfc8785.dumps(statement)))
+    listed = _within_budget(judgement.findings, budget)
+    layers = [_layer(layer, judgement, listed) for layer in Layer]
+    statement["predicate"] |= {"layers": layers, "findings_omitted": judgement.findings_total - len(listed)}
+    return statement
+
+
+def _without_findings(
+    scan: Scan, judgement: Judgement, expires_at: datetime, binding: Binding | None, predicate_type: str
+) -> dict[str, Any]:
     report, baseline = scan.report, judgement.baseline
+    image = None
     subjects = [_subject("surface.json", report.surface_digest)]
     if scan.image and scan.image_digest:
         subjects.append(_subject(ImageReference.parse(scan.image).name, scan.image_digest))
-    listed = _within_budget(judgement.findings)
+        image = {"reference": scan.image, "digest": scan.image_digest}
     predicate = {
         "verdict": judgement.verdict.value,
         "tier": "static",
         "scan_engine": scan.engine,
         "coverage_qualifier": _coverage(scan),
-        "layers": [_layer(layer, judgement, listed) for layer in Layer],
+        "layers": [_layer(layer, judgement, ()) for layer in Layer],
         "coverage_map": {"static": True, "runtime": False, "hosting": False},
         "corpus_digest": report.corpus_digest.removeprefix("sha256:"),
         "egress_posture": scan.egress_posture,
@@ -56,14 +70,15 @@ def build_statement(
         "overall_risk": report.overall_risk.value,
         "summary": report.summary,
         "findings_total": judgement.findings_total,
-        "findings_omitted": judgement.findings_total - len(listed),
-        "report_digest": digest_bytes(report.model_dump_json().encode()),
+        "findings_omitted": judgement.findings_total,
+        # The report as a record stores it, so that a field added by a later release leaves the digest alone.
+        "report_digest": digest_bytes(report.model_dump_json(exclude_defaults=True).encode()),
         "fingerprint": report.fingerprint,
-        "baseline": baseline and {"fingerprint": baseline.fingerprint, "source": baseline.source},
-        "image": scan.image_digest and {"reference": scan.image, "digest": scan.image_digest},
+        "baseline": baseline and {"fingerprint": baseline.fingerprint, "source": signed_source(baseline.source)},
+        "image": image,
         "scanned_at": format_time(scan.scanned_at),
         "expires_at": format_time(expires_at),
-        "mcpserver": binding and binding.model_dump(),
+        "mcpserver": binding and binding.model_dump() | {"source": signed_source(binding.source)},
     }
     return {
         "_type": STATEMENT_TYPE,
@@ -95,11 +110,11 @@ def _finding(judged: JudgedFinding) -> dict[str, Any]:
     return entry
 
 
-def _within_budget(findings: tuple[JudgedFinding, ...]) -> tuple[JudgedFinding, ...]:
+def _within_budget(findings: tuple[JudgedFinding, ...], budget: int) -> tuple[JudgedFinding, ...]:
     spent = 0
     for count, judged in enumerate(findings):
-        spent += len(rfc8785.dumps(_finding(judged)))
-        if spent > _FINDINGS_BUDGET_BYTES:
+        spent += len(rfc8785.dumps(_finding(judged))) + len(",")
+        if spent > budget:
             return findings[:count]
     return findings
 

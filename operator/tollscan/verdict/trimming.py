@@ -3,42 +3,72 @@
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
+from tollscan.analysis.printable import printable
 from tollscan.analysis.report import Entry, Report
 from tollscan.api.digests import digest_json
 
 # More than a spec can waive, so a cut can never leave only waived failures.
 KEPT_FINDINGS = 400
 _FOLDED = "(all)"
+_FEWEST_TO_FOLD = 100
 
 
 def without_text(entries: tuple[Entry, ...], keep: Collection[str] = ()) -> tuple[Entry, ...]:
-    return tuple(entry if entry.key in keep else entry.model_copy(update={"text": None}) for entry in entries)
+    return tuple(
+        entry if entry.text is None or entry.key in keep else entry.model_copy(update={"text": None})
+        for entry in entries
+    )
 
 
-def folded(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
-    """Tools as they are, and one entry for all of each other kind, of which there can be any number."""
+def folded_kinds(entries: tuple[Entry, ...]) -> set[str]:
+    return {entry.kind for entry in entries if entry.name == _FOLDED and entry.text is None and entry.kind != "tool"}
+
+
+def folded(entries: tuple[Entry, ...], kinds: Collection[str] | None = None) -> tuple[Entry, ...]:
+    """One entry for all of each of `kinds`. Default: the numerous kinds but tools, of which there can be any number."""
     result: list[Entry] = []
     for kind, group in groupby(sorted(entries, key=lambda entry: entry.kind), key=lambda entry: entry.kind):
-        members = list(group)
-        if kind == "tool" or len(members) < 100:
-            result += members
+        members = tuple(group)
+        chosen = kind != "tool" and len(members) >= _FEWEST_TO_FOLD if kinds is None else kind in kinds
+        if chosen and not (len(members) == 1 and folded_kinds(members)):
+            result.append(Entry(kind=kind, name=_FOLDED, hash=digest_json([[one.name, one.hash] for one in members])))
         else:
-            result.append(Entry(kind=kind, name=_FOLDED, hash=digest_json([member.hash for member in members])))
+            result += members
     return tuple(result)
+
+
+def noting(report: Report, what: str, **changes: object) -> Report:
+    """`report` with `changes`, saying that it lacks `what`."""
+    omitted = report.omitted if what in report.omitted else (*report.omitted, what)
+    return report.model_copy(update=changes | {"omitted": omitted})
 
 
 def smaller_reports(report: Report, drifted: Collection[str] = ()) -> Iterator[Report]:
     """`report`, then ever smaller ones that say what they lack. The text of `drifted` entries goes last."""
-
-    def cut(what: str, **changes: object) -> Report:
-        omitted = report.omitted if what in report.omitted else (*report.omitted, what)
-        return report.model_copy(update=changes | {"omitted": omitted})
-
     yield report
-    yield (report := cut("the text of the surface", entries=without_text(report.entries, keep=drifted)))
-    if (excess := len(report.findings) - KEPT_FINDINGS) > 0:
-        kept, omitted = report.findings[:KEPT_FINDINGS], report.omitted_findings + excess
-        yield (report := cut(f"all but the {KEPT_FINDINGS} worst findings", findings=kept, omitted_findings=omitted))
+    yield (report := noting(report, "the text of the surface", entries=without_text(report.entries, keep=drifted)))
+    if len(report.findings) > KEPT_FINDINGS:
+        yield (report := _with_worst_findings(report))
     tools = tuple(tool.model_copy(update={"reasons": ()}) for tool in report.tools)
-    yield (report := cut("the reasons for ratings", tools=tools, entries=without_text(report.entries)))
-    yield cut("the names of prompts and resources", entries=folded(report.entries))
+    yield (report := noting(report, "the reasons for ratings", tools=tools, entries=without_text(report.entries)))
+    if len(entries := folded(report.entries)) < len(report.entries):
+        yield (report := noting(report, "the names of prompts and resources", entries=entries))
+    if report.findings:
+        findings = tuple(
+            finding.model_copy(update={"message": finding.check_id, "place": printable(finding.place, 40)})
+            for finding in report.findings
+        )
+        yield noting(report, "the messages of findings", findings=findings)
+
+
+def _with_worst_findings(report: Report) -> Report:
+    kept, cut = report.findings[:KEPT_FINDINGS], report.findings[KEPT_FINDINGS:]
+    # Otherwise a layer whose failures were all cut would be signed as PASS.
+    unlisted = {finding.layer: "Failing findings were cut to fit." for finding in cut if finding.severity.fails}
+    return noting(
+        report,
+        f"all but the {KEPT_FINDINGS} worst findings",
+        findings=kept,
+        omitted_findings=report.omitted_findings + len(cut),
+        not_runnable=unlisted | report.not_runnable,
+    )

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from tollscan.api.levels import Verdict
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
-from tollscan.api.times import format_time, utc_now
+from tollscan.api.times import utc_now
 from tollscan.verdict import dsse
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.keys import load_public_keys
@@ -66,7 +66,9 @@ def verify_verdict(
     if mcpserver is not None:
         inputs_are_current, for_current_spec = _check_binding(predicate, mcpserver)
     if predicate.expires_at and (now or utc_now()) >= predicate.expires_at:
-        raise VerificationError("Expired", f"the verdict expired at {format_time(predicate.expires_at)}")
+        # Not `format_time`: converting another producer's time to UTC can overflow.
+        when = predicate.expires_at.isoformat().replace("+00:00", "Z")
+        raise VerificationError("Expired", f"the verdict expired at {when}")
     return VerifiedVerdict(statement, payload, signer, inputs_are_current, for_current_spec)
 
 
@@ -88,7 +90,7 @@ def open_statement(envelope: object, trusted_keys: Iterable[Ed25519PublicKey]) -
 
 
 def _check_binding(predicate: Predicate, mcpserver: Mapping[str, Any]) -> tuple[bool, bool]:
-    binding, metadata = predicate.mcpserver, mcpserver.get("metadata")
+    binding, metadata = predicate.mcpserver, mcpserver.get("metadata") if isinstance(mcpserver, Mapping) else None
     if binding is None or predicate.expires_at is None:
         raise VerificationError("WrongObject", "the verdict is not bound to any McpServer")
     signed = {"namespace": binding.namespace, "name": binding.name, "uid": binding.uid}
@@ -99,7 +101,8 @@ def _check_binding(predicate: Predicate, mcpserver: Mapping[str, Any]) -> tuple[
         )
     try:
         spec = McpServerSpec.model_validate(mcpserver.get("spec"))
-    except ValidationError:
+        inputs_are_current = spec.scan_inputs_digest == binding.scan_inputs_digest
+        return inputs_are_current, inputs_are_current and spec.settings_digest == binding.settings_digest
+    except ValueError:
+        # A spec that is invalid, or has no canonical form, was never scanned.
         return False, False
-    inputs_are_current = spec.scan_inputs_digest == binding.scan_inputs_digest
-    return inputs_are_current, inputs_are_current and spec.settings_digest == binding.settings_digest
