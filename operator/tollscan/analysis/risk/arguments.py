@@ -14,6 +14,7 @@ from tollscan.analysis.risk.words import identifier_words, vocabulary
 from tollscan.api.levels import Analyzer, Risk
 
 _SELECTORS = vocabulary("action actions operation operations op method command subcommand cmd verb mode")
+_ACTS = verbs.CHANGING | verbs.RUNS
 _RECORDS_OF_ACTS = vocabulary("""
     audit log logs event events history activity activities permission permissions can access changes help docs
     documentation
@@ -39,19 +40,24 @@ _PATH_QUALIFIERS = (
     video audio csv pdf json yaml config template old new from to document content
 """)
 )
-_PAGING = vocabulary("limit offset cursor page pagination filter filters sort query keyword keywords since search")
+_PAGING = vocabulary("limit offset cursor query keyword keywords search q")
 
 
 def operations(tool: Tool) -> Evidence | None:
     """The worst value of the arguments that select what the tool does."""
-    found = []
-    read: set[int] = set()
+    found: list[Evidence | None] = []
+    visited: set[int] = set()
     for argument in tool.arguments:
         # Arguments that share a definition share its list of values.
-        if _selects(tool, argument) and id(argument.values) not in read:
-            read.add(id(argument.values))
-            found += _rate_values(argument)
-    return worst(*found) if found else None
+        if _selects(tool, argument) and id(argument.values) not in visited:
+            visited.add(id(argument.values))
+            found += _rate_values(tool, argument)
+    known = [item for item in found if item]
+    if not known:
+        return None
+    top = worst(*known)
+    # One value that is not understood keeps the others from vouching for the tool.
+    return None if top.risk is Risk.READ and len(known) < len(found) else top
 
 
 def _selects(tool: Tool, argument: Argument) -> bool:
@@ -59,23 +65,28 @@ def _selects(tool: Tool, argument: Argument) -> bool:
     if not words or words[-1] not in _SELECTORS:
         return False
     if tool.verb not in verbs.READING:
-        return not argument.nested or tool.verb not in verbs.CHANGING - {"manage"}
+        # On a known edit, only the main selector counts: removing a reviewer or a patch's field is still an edit.
+        is_main = not argument.nested and len(words) == 1
+        return is_main or tool.verb == "manage" or tool.verb not in verbs.CHANGING
     is_filter = _FILTERS.search(argument.description) or not _RECORDS_OF_ACTS.isdisjoint(tool.name_words)
+    if words == ["method"] and all(value.isalpha() for value in argument.values[:20]):
+        return False
     return not (is_filter or argument.nested or len(words) > 1 or words == ["operations"])
 
 
-def _rate_values(argument: Argument) -> Iterator[Evidence]:
-    text = argument.description
+def _rate_values(tool: Tool, argument: Argument) -> Iterator[Evidence | None]:
+    text, source = argument.description, f"A value of its argument {argument.quoted}"
     documented = [] if argument.values else _DOCUMENTED_VALUE.findall(text) + _QUOTED_VALUE.findall(text)
     is_mode = "mode" in argument.words
-    for value in argument.values or documented:
-        evidence = name_evidence(identifier_words(value), f"A value of its argument {argument.quoted}")
-        if evidence is None:
-            continue
+    for value in dict.fromkeys(argument.values or documented):
+        evidence = name_evidence(identifier_words(value), source)
         if is_mode or documented:
-            if evidence.firm and evidence.risk is not Risk.READ:
+            if evidence and evidence.firm and evidence.risk is not Risk.READ:
                 yield replace(evidence, firm=not is_mode)
-        elif evidence.firm or evidence.risk is Risk.READ or evidence.verb in verbs.CHANGING | verbs.RUNS:
+        elif evidence and evidence.risk is Risk.WRITE and evidence.verb not in _ACTS:
+            # Values such as `comment` and `label` may only say what a getter returns.
+            yield None if tool.verb in verbs.READING else evidence
+        else:
             yield evidence
 
 
@@ -90,7 +101,9 @@ def added_effects(tool: Tool) -> Iterator[Evidence]:
                 yield Evidence(Risk.DESTRUCTIVE, f"Its option {argument.quoted} deletes.", False)
             elif first in _EFFECT_FLAGS:
                 yield Evidence(Risk.WRITE, f"Its option {argument.quoted} changes state.", False)
-        elif argument.is_free_text and _is_output(argument):
+        elif argument.words == ["remote"] and tool.verb in ("fetch", "pull"):
+            yield Evidence(Risk.WRITE, "It brings a remote's changes into a local copy.", False)
+        elif argument.is_free_text and (_is_output(argument) or _receives_a_conversion(tool, argument)):
             yield Evidence(Risk.WRITE, f"Its argument {argument.quoted} names a file to write.", False)
 
 
@@ -103,16 +116,24 @@ def _is_output(argument: Argument) -> bool:
     return (named or argument.last_word in _OUTPUTS) and _SAVED_THERE.search(argument.description) is not None
 
 
+def _receives_a_conversion(tool: Tool, argument: Argument) -> bool:
+    is_target = argument.words in (["output"], ["out"], ["destination"], ["dest"], ["target", "path"])
+    return is_target and tool.verb in ("convert", "extract") and "format" not in argument.description
+
+
 def only_narrows_results(tool: Tool) -> bool:
-    return not _PAGING.isdisjoint(tool.argument_words)
+    return any(argument.name in _PAGING for argument in tool.arguments if not argument.nested)
 
 
-def analyzer_of(tool: Tool) -> Analyzer | None:
+def analyzer_of(tool: Tool, runs_a_payload: bool) -> Analyzer | None:
     arguments = [argument for argument in tool.arguments if not argument.nested and argument.is_free_text]
     if any(is_sql(tool, argument) for argument in arguments):
         return Analyzer.SQL
     if any(is_shell(tool, argument) for argument in arguments):
         return Analyzer.SHELL
+    # A harmless path or URL says nothing about the code beside it.
+    if runs_a_payload and "method" not in tool.argument_words:
+        return None
     takes_url = any(argument.words in (["url"], ["urls"], ["uri"], ["target", "url"]) for argument in arguments)
     if takes_url and (
         "method" in tool.argument_words or tool.verb not in verbs.CHANGING - {"navigate", "post", "send"}

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
-from tollscan.analysis.risk import verbs
+from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.evidence import Evidence, worst
+from tollscan.analysis.risk.foreign import foreign_evidence
 from tollscan.analysis.risk.phrases import rate_phrase
 from tollscan.analysis.risk.words import base_form, plain, vocabulary
 from tollscan.api.levels import Risk
@@ -27,6 +29,11 @@ _JOINERS = vocabulary(", / & and or then")
 _BEFORE_A_VERB = vocabulary("to for that which can will by")
 _NEGATIONS = vocabulary("not never no without cannot can't don't doesn't won't nothing neither nor instead")
 _ABOUT_OTHERS = vocabulary("before after when if whether use see prefer unlike how who")
+_DETERMINERS = vocabulary("a an the all any it them its their each every one this your")
+_AFTER_A_SUBJECT = vocabulary("of for in on by from to with at")
+_NOT_VERBS = _PREAMBLE | _AFTER_A_SUBJECT | _ABOUT_OTHERS | nouns.INFORMATION | vocabulary("given requires only")
+_OUTCOMES = vocabulary("success confirmation created updated newly")
+_ANSWERS = vocabulary("summary comparison preview search get")
 _ERASES = vocabulary("delete erase wipe purge destroy")
 _SURE_SECOND_VERBS = verbs.WRITES | verbs.DESTROYS | vocabulary("update set edit upload execute mark")
 
@@ -36,6 +43,7 @@ _SAVES = re.compile(
 )
 _MARKS = re.compile(r"\bmarks (?:\S+ ){0,4}?as (?:read|seen)\b")
 _LOSES = re.compile(r"\b(?:will be|is|are) (?:permanently )?lost\b|\b(?:cannot|can't) be undone|\birreversibl")
+_HANDS_BACK = re.compile(r"\breturns? (?:\S+ ){0,6}?(?:base64|contents?\b|inline|as (?:text|json|csv|markdown))")
 _READ_ONLY = re.compile(r"\bread[- ]?only\b|\bno side[- ]effects\b|\bdoes not (?:modify|change) any")
 
 
@@ -57,26 +65,32 @@ class Description:
     def warns_of_loss(self) -> bool:
         return _LOSES.search(self.text) is not None
 
+    @property
+    def hands_back_content(self) -> bool:
+        return _HANDS_BACK.search(self.text) is not None
+
     def lead(self) -> Evidence | None:
         """The verb that opens the description, with those joined to it: `Lists, creates or deletes`."""
-        fallback = None
-        for number, words in enumerate(self._sentences[:_SENTENCES_THAT_MAY_LEAD]):
-            place = self._opening_verb(words)
-            if place is not None:
-                evidence = _rate_clause(self._source, words, place)
-                is_heading = len(words) <= 2 and not evidence.firm
-                if not is_heading:
-                    return (
-                        fallback
-                        if fallback and not evidence.firm
-                        else replace(evidence, firm=evidence.firm and fallback is None and number < 3)
-                    )
-                fallback = fallback or evidence
-            elif fallback is None and (place := _inner_verb(words)) is not None:
-                fallback = replace(_rate_clause(self._source, words, place), firm=False)
-                if len(words) > 4:
-                    return fallback
-        return fallback
+        heading = None
+        sentences = self._sentences[:_SENTENCES_THAT_MAY_LEAD]
+        for number, words in enumerate(sentences):
+            evidence = self._rate_sentence(words)
+            if evidence and (evidence.firm or len(words) > 2):
+                return replace(evidence, firm=evidence.firm and number < 3)
+            heading = heading or evidence
+        return heading or foreign_evidence(self._source, self.text)
+
+    def _rate_sentence(self, words: list[str]) -> Evidence | None:
+        if (place := self._opening_verb(words)) is not None:
+            return _rate_clause(self._source, words, place)
+        if len(words) > 2 and words[1] in _DETERMINERS and words[0] not in _NOT_VERBS:
+            return Evidence(Risk.WRITE, f"{self._source} names an act that is not known to only read.", False)
+        if (place := _inner_verb(words)) is not None:
+            return replace(_rate_clause(self._source, words, place), firm=False)
+        subject = takewhile(lambda word: word not in _AFTER_A_SUBJECT, words[:5])
+        if seen := next((word for word in subject if word in nouns.INFORMATION or word in nouns.SELECTIONS), None):
+            return Evidence(Risk.READ, f"{self._source} says '{seen}'.", False)
+        return None
 
     def side_effects(self) -> Iterator[Evidence]:
         """What any sentence says the tool itself does, beyond its purpose."""
@@ -111,14 +125,14 @@ class Description:
 
     def _opening_verb(self, words: list[str]) -> int | None:
         for place, word in enumerate(words):
-            is_adverb = word.endswith("ly") and word not in verbs.ALL
+            is_adverb = word.endswith("ly") and word not in verbs.ALL and word != "currently"
             is_own_name = word == self._own_name and word not in verbs.ALL
             if word in _PREAMBLE or is_adverb or is_own_name or not word[0].isalpha():
                 continue
             # After an article comes a noun: `A search tool`, `The commit`.
             if place and words[place - 1] in ("a", "an", "the"):
                 return None
-            return place if _verb(word) else None
+            return place if _verb(word) and tuple(words[place : place + 2]) not in nouns.COMPOUNDS else None
         return None
 
 
@@ -135,8 +149,11 @@ def _inner_verb(words: list[str]) -> int | None:
         verb = _verb(word)
         if not verb or (verb in verbs.OFTEN_NOUNS and verb not in verbs.LIGHT):
             continue
-        introduced = place > 0 and words[place - 1] in _BEFORE_A_VERB
-        if introduced or verb in _SURE_SECOND_VERBS or verb in verbs.READING or verb in verbs.YIELDS:
+        before = words[place - 1] if place else ""
+        if before in _BEFORE_A_VERB:
+            return place
+        is_predicate = word != verb and word.endswith("s") and place + 1 < len(words) and before not in _DETERMINERS
+        if is_predicate or (word == verb and (verb in _SURE_SECOND_VERBS or verb in verbs.READS or verb == "search")):
             return place
     return None
 
@@ -163,11 +180,13 @@ def _rate_clause(source: str, words: list[str], place: int) -> Evidence:
 
 def _starts_a_clause(words: list[str], first: int, place: int, verb: str) -> bool:
     """True of `reads the file and deletes it`, but not of `gets the view and edit restrictions`."""
-    following = words[place + 1] if place + 1 < len(words) else ""
-    has_object = following in ("it", "them", "the", "a", "an", "all", "any", "its", "their", "each", "every")
+    has_object = place + 1 < len(words) and words[place + 1] in _DETERMINERS
+    if _verb(words[first]) in verbs.RUNS:
+        return has_object
     if verb in verbs.CHANGING or verb in verbs.RUNS:
         agrees = words[place].endswith("s") == words[first].endswith("s")
-        return agrees and (has_object or verb in _ERASES or verb in ("create", "modify"))
+        lists_kinds = words[first + 1] in verbs.READING or words[first + 1] in _SURE_SECOND_VERBS
+        return agrees and (has_object or (not lists_kinds and (verb in _ERASES or verb in ("create", "modify"))))
     return False
 
 
@@ -176,4 +195,20 @@ def _rate_at(source: str, words: list[str], place: int) -> Evidence:
     rest = [part for word in words[place + 1 : place + 12] for part in word.split("-")]
     if (verb, *rest[:1]) in (("clean", "up"), ("tear", "down")):
         return Evidence(Risk.DESTRUCTIVE, f"{source} says '{verb} {rest[0]}'.", True, verb)
-    return rate_phrase(source, verb, rest)
+    evidence = rate_phrase(source, verb, rest)
+    if evidence.firm and evidence.risk is not Risk.READ and _serves_a_read(verb, rest):
+        return replace(evidence, firm=False)
+    plainly_a_verb = (
+        verb in verbs.OFTEN_NOUNS and verb not in verbs.OPEN_ENDED and not _DETERMINERS.isdisjoint(rest[:1])
+    )
+    if verb in verbs.YIELDS and not _OUTCOMES.isdisjoint(rest[:4]):
+        return Evidence(Risk.WRITE, f"{source} says that it returns the outcome of an act.", False)
+    return replace(evidence, firm=True) if plainly_a_verb else evidence
+
+
+def _serves_a_read(verb: str, rest: list[str]) -> bool:
+    """True of `creates a summary` and `runs a script to list the windows`."""
+    if verb in ("create", "send", "submit"):
+        return not _ANSWERS.isdisjoint(rest[:2])
+    purpose = rest[rest.index("to") + 1 :][:1] if "to" in rest else []
+    return verb in verbs.RUNS and any(word in verbs.READING or word in verbs.YIELDS for word in purpose)

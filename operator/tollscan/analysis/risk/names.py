@@ -7,31 +7,41 @@ from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.evidence import Evidence, worst
 from tollscan.analysis.risk.phrases import rate_phrase
 from tollscan.analysis.risk.words import vocabulary
-from tollscan.api.levels import Analyzer, Risk
+from tollscan.api.levels import Risk
 
 _JOINERS = vocabulary("and or then")
 _NEVER_NOUNS = verbs.READS | verbs.WRITES | verbs.DESTROYS | {"execute", "exec", "invoke"}
 _USUALLY_VERBS = verbs.READING | verbs.CHANGING | verbs.RUNS | _NEVER_NOUNS
+_POSSIBLY_VERBS = verbs.ALL - verbs.YIELDS
 _VERBS_BEFORE_AN_OBJECT = vocabulary("update set edit upload drop clear reset cancel stop move")
-_LAST_WORD_ACTS = vocabulary("update set edit clear reset drop cancel stop")
+_LAST_WORD_ACTS = vocabulary("update set edit clear reset drop cancel stop vote feedback start")
+_LOOKED_AT = nouns.INFORMATION | nouns.SELECTIONS
+_QUESTIONS = vocabulary("is has can does what which who how why where")
+_ABOUT_AN_ACT = vocabulary("preview status progress guide instructions help docs")
 _GLUED_PREFIXES = ("get", "list", "search", "fetch", "create", "update", "delete", "remove", "execute")
 
 
 def name_evidence(words: list[str], source: str = "Its name") -> Evidence | None:
     words = _without_compounds(words)
     if _USUALLY_VERBS.isdisjoint(words):
+        # In prose these introduce a result, but `report_bug` and `collect_fees` are acts.
+        if len(words) > 1 and words[0] in verbs.YIELDS and words[-1] not in nouns.INFORMATION:
+            return Evidence(Risk.WRITE, f"{source} says '{words[0]}'.", False, words[0])
         words = [part for word in words for part in _unglue(word)]
+    if len(words) > 1 and words[0] in _QUESTIONS:
+        return Evidence(Risk.READ, f"{source} asks a question.", False)
     place = _main_verb(words)
     if place is None:
         return _without_a_verb(words, source)
     found = [_rate_at(words, place, source)]
     for later in range(place + 1, len(words)):
         if _is_second_verb(words, later):
-            found.append(rate_phrase(source, words[later], words[later + 1 :]))
+            found.append(rate_phrase(source, words[later], words[later + 1 :] or words[:later]))
         elif words[place] in verbs.READS_OR_NOUNS and _may_be_the_verb(words, later):
             # In `list_delete` the list is the object, but in `list_delete_markers` it is the verb.
             evidence = rate_phrase(source, words[later], words[later + 1 :])
-            found.append(replace(evidence, firm=words[later] in _NEVER_NOUNS and later == len(words) - 1))
+            is_last = words[later] in _NEVER_NOUNS and later == len(words) - 1
+            found.append(replace(evidence, firm=is_last and words[place] not in ("preview", "validate", "estimate")))
     return worst(*found)
 
 
@@ -50,7 +60,7 @@ def _unglue(word: str) -> tuple[str, ...]:
 def _main_verb(words: list[str]) -> int | None:
     usual = [place for place, word in enumerate(words) if word in _USUALLY_VERBS]
     if not usual:
-        return next((place for place, word in enumerate(words) if word in verbs.ALL - verbs.YIELDS), None)
+        return next((place for place, word in enumerate(words) if word in _POSSIBLY_VERBS), None)
     first = usual[0]
     if words[first] in _NEVER_NOUNS or words[first] in verbs.READING:
         return first
@@ -69,12 +79,11 @@ def _rate_at(words: list[str], place: int, source: str) -> Evidence:
         # In `mark_read` or `order_list`, an earlier word may be the real verb.
         doubtful = verb not in verbs.READS and not verbs.OFTEN_NOUNS.isdisjoint(words[:place])
         return replace(evidence, firm=False) if doubtful else evidence
-    if verb in _NEVER_NOUNS or evidence.risk is Risk.DANGEROUS:
-        return evidence
     last = words[-1]
+    if verb in _NEVER_NOUNS or evidence.risk is Risk.DANGEROUS:
+        in_doubt = evidence.risk is Risk.WRITE and last in _ABOUT_AN_ACT
+        return replace(evidence, firm=False) if in_doubt else evidence
     ends_in_information = last in nouns.INFORMATION or (bool(rest) and last in verbs.READING)
-    if verb not in _USUALLY_VERBS and verb not in verbs.OPEN_ENDED and ends_in_information:
-        return Evidence(Risk.READ, f"{source} says '{last}'.", False)
     before_object = verb in _VERBS_BEFORE_AN_OBJECT and bool(rest)
     leads = place == 0 and not ends_in_information
     return evidence if before_object or leads else replace(evidence, firm=False)
@@ -94,10 +103,9 @@ def _may_be_the_verb(words: list[str], place: int) -> bool:
 
 
 def _without_a_verb(words: list[str], source: str) -> Evidence | None:
-    if seen := next((word for word in reversed(words) if word in nouns.INFORMATION), None):
+    if seen := next((word for word in reversed(words) if word in _LOOKED_AT), None):
         return Evidence(Risk.READ, f"{source} says '{seen}'.", False)
     last = words[-1] if words else ""
     if last in nouns.SHELLS or last in ("repl", "python", "javascript", "applescript", "osascript", "interpreter"):
-        analyzer = Analyzer.SHELL if last in nouns.SHELLS else None
-        return Evidence(Risk.DANGEROUS, f"{source} says '{last}'.", False, analyzer=analyzer)
+        return Evidence(Risk.DANGEROUS, f"{source} says '{last}'.", False)
     return None

@@ -4,13 +4,15 @@ from tollscan.analysis.risk.words import vocabulary
 
 # Things that are looked at. A name that ends in one, with no verb, is probably a getter.
 INFORMATION = vocabulary("""
-    status info information details detail stats statistics metrics history logs summary overview usage health
-    version versions schema schemas metadata docs documentation help guide guides guidance reference examples tree
-    results result report reports analysis analytics insights diagnostics balance balances price prices quote quotes
-    weather news trends recommendations suggestions definition definitions references capabilities size hierarchy
-    structure outline listing catalog inventory availability directions distance elevation coverage progress
-    comparison breakdown timeline transcript instructions tips faq changelog ranking rankings leaderboard
-    dependencies symbols uptime me about exists thinking reasoning explanation rates
+    status info information details detail stats statistics metrics history logs summary overview usage health version
+    versions schema schemas metadata docs documentation help guide guides guidance reference examples tree results
+    result report reports analysis analytics insights diagnostics balance balances price prices quote quotes weather
+    news trends recommendations suggestions definition definitions references capabilities size hierarchy structure
+    outline listing catalog inventory availability directions distance elevation coverage progress comparison
+    breakdown timeline transcript instructions tips faq changelog ranking rankings leaderboard dependencies symbols
+    uptime me about exists thinking reasoning explanation rates headlines sentiment ratings score scores standings
+    fundamentals earnings holders indicators facts spec specs manual readme tutorial cheatsheet topology lineage
+    records article articles
 """)
 
 # Acts that only look, as the object of `run` or `perform`.
@@ -23,7 +25,8 @@ INQUIRIES = vocabulary("""
 # What `generate` or `render` can hand back without storing anything.
 DERIVED = vocabulary("""
     types summary summaries chart charts graph plot diagram uuid uuids random hash snippet snippets explanation
-    suggestions recommendations insights example examples diff query sql embedding embeddings outline
+    suggestions recommendations insights example examples diff query sql embedding embeddings outline map maps
+    visualization dice
 """)
 
 # What `open` or `load` merely reads.
@@ -39,9 +42,13 @@ LANGUAGES = vocabulary("""
 """)
 
 # Running one of these lets the caller choose the operation.
-ANY_OPERATION = vocabulary("""
-    command commands tool tools api endpoint rpc function lambda method arbitrary raw graphql mutation
-""")
+ANY_OPERATION = vocabulary("command commands arbitrary raw graphql mutation")
+
+# Running one of these is open-ended only when the caller picks which.
+CALLABLES = vocabulary("tool tools api endpoint rpc function lambda method action operation")
+
+# These qualify what is looked at: `current_time`, `top_stories`.
+SELECTIONS = vocabulary("current latest recent trending popular available upcoming similar related nearby now")
 
 SQL = vocabulary("""
     sql sqlite postgres postgresql mysql mariadb mssql tsql plsql psql pgsql duckdb ddl dml
@@ -73,5 +80,6 @@ COMPOUNDS = frozenset(
         ("open", "api"),
         ("open", "ai"),
         ("use", "case"),
+        ("dry", "run"),
     }
 )

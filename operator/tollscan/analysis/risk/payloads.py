@@ -26,6 +26,15 @@ _TARGET_NAMES = vocabulary("url uri endpoint path route")
 _CALL_PAYLOADS = vocabulary("params parameters args arguments input payload")
 _CHANGING_METHODS = vocabulary("post put patch delete")
 _PROGRAMMING = (nouns.LANGUAGES | nouns.SHELLS) - vocabulary("script scripts program cell snippet notebook macro")
+_INTERPRETERS = _PROGRAMMING - nouns.SHELLS - {"code"}
+_TERMINALS = vocabulary("terminal shell repl tty pty pane ssh stdin")
+_KEYSTROKES = vocabulary("input keys text data stdin")
+_HOSTED_CODE = vocabulary("function functions worker lambda script code")
+_CHOOSERS = vocabulary("method tool operation endpoint function api")
+_TELLING_WORDS = frozenset().union(
+    nouns.SQL, nouns.OTHER_QUERY_LANGUAGES, _QUERY_NAMES, _COMMAND_NAMES, _CODE_NAMES, _KEYSTROKES, _CHOOSERS,
+    ("mutation", "files", "verb", "pipeline"),
+)  # fmt: skip
 
 _TO_RUN = re.compile(r"\bto (?:be )?(?:run|execut|eval|inject)|\b(?:is|are|will be) (?:run|executed|evaluated)\b")
 _SQL_TEXT = re.compile(r"\bsql\b(?!-like)|\bselect (?:query|queries|statement|\*)")
@@ -34,6 +43,8 @@ _NOT_SQL = re.compile(r"natural[- ]language|plain english|\bsearch (?:query|term
 
 def payload_evidence(tool: Tool) -> Iterator[Evidence]:
     for argument in tool.arguments:
+        if _TELLING_WORDS.isdisjoint(argument.words):
+            continue
         for rule in (_sql, _other_query, _command, _code, _raw_request, _pipeline):
             if evidence := rule(tool, argument):
                 yield evidence
@@ -63,7 +74,7 @@ def is_shell(tool: Tool, argument: Argument) -> bool:
     subject = _subject(argument)
     if subject in ("script", "code"):
         return any(word in nouns.SHELLS for word in (*argument.words, *tool.name_words))
-    if subject not in _COMMAND_NAMES or is_sql(tool, argument):
+    if subject not in _COMMAND_NAMES or is_sql(tool, argument) or not _INTERPRETERS.isdisjoint(tool.name_words):
         return False
     only_a_command = tool.name_words <= verbs.RUNS | _COMMAND_NAMES
     on_a_host = not nouns.HOSTS.isdisjoint(tool.topic) or not nouns.HOSTS.isdisjoint(tool.argument_words)
@@ -124,7 +135,7 @@ def _command(tool: Tool, argument: Argument) -> Evidence | None:
 
 def _code(tool: Tool, argument: Argument) -> Evidence | None:
     subject = _subject(argument)
-    if not argument.is_free_text:
+    if not argument.is_free_text and subject != "files":
         return None
     in_a_language = argument.described_with(_PROGRAMMING - {"code"}) or not _PROGRAMMING.isdisjoint(tool.topic)
     if subject in ("function", "expression", "expr", "source"):
@@ -134,17 +145,13 @@ def _code(tool: Tool, argument: Argument) -> Evidence | None:
         in_a_step = argument.nested and subject in ("script", "javascript") and tool.verb not in _KEEPS
         deploys = tool.verb in ("deploy", "inject")
         runs = plainly_code and (_runs(tool) or in_a_step or deploys or bool(_TO_RUN.search(argument.description)))
-    elif subject in ("input", "keys", "text", "data", "stdin") and not argument.nested:
+    elif subject in _KEYSTROKES and not argument.nested:
         runs = tool.verb in ("send", "interact", "write", "type") and not tool.topic.isdisjoint(_TERMINALS)
     else:
         runs = subject == "files" and tool.verb == "deploy" and not tool.topic.isdisjoint(_HOSTED_CODE)
     if not runs or (tool.verb in _EXAMINES and not _runs(tool)):
         return None
     return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} takes code to run.", not argument.nested)
-
-
-_TERMINALS = vocabulary("terminal shell repl tty pty pane ssh stdin")
-_HOSTED_CODE = vocabulary("function functions worker lambda script code")
 
 
 def _raw_request(tool: Tool, argument: Argument) -> Evidence | None:
@@ -158,7 +165,10 @@ def _raw_request(tool: Tool, argument: Argument) -> Evidence | None:
         only_looks = tool.verb in verbs.READING - {"fetch", "query"} and "body" not in tool.argument_words
         if open_method and is_http and not only_looks and not _TARGET_NAMES.isdisjoint(tool.argument_words):
             return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} lets the caller send any request.")
-    chooses = bool(words) and words[0] in ("method", "tool", "operation", "endpoint", "function", "api")
+    is_request = not tool.name_words.isdisjoint(("request", "api", "http", "rest")) and tool.verb not in verbs.READING
+    if is_request and words in (["method"], ["endpoint"]) and argument.is_free_text:
+        return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} lets the caller send any request.")
+    chooses = bool(words) and words[0] in _CHOOSERS
     if not chooses or words[1:] not in ([], ["name"], ["id"], ["slug"]) or not argument.is_free_text:
         return None
     if tool.verb in verbs.READING or _CALL_PAYLOADS.isdisjoint(tool.argument_words):

@@ -5,15 +5,39 @@ from collections.abc import Sequence
 from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.evidence import Evidence
 from tollscan.analysis.risk.words import vocabulary
-from tollscan.api.levels import Analyzer, Risk
+from tollscan.api.levels import Risk
 
 _PREPOSITIONS = vocabulary("on in against for from with to by using at of into via within across that and")
 _NOT_DESTROYED = {
-    "drop": vocabulary("drag onto element dragged"),
+    "drop": vocabulary("drag onto on element dragged"),
     "clear": vocabulary("highlight highlights selection filter filters"),
+    "clean": vocabulary("html text string"),
     "remove": vocabulary("background noise silence watermark"),
 }
-_STORED = vocabulary("file files disk new job task pdf save")
+_STORED = vocabulary("file files disk new job task pdf save place")
+_ANY = vocabulary("any arbitrary raw generic custom")
+_GIVEN = _ANY | nouns.SHELLS | vocabulary("given specified provided supplied requested")
+_BINS = vocabulary("trash recycle")
+_LIMITED = vocabulary("read readonly select")
+# Objects that make a verb harmless.
+_ONLY_LOOKS = {
+    **dict.fromkeys(verbs.LIGHT, nouns.INQUIRIES | nouns.READ_ONLY_LANGUAGES),
+    **dict.fromkeys(("generate", "render", "produce", "roll"), nouns.INQUIRIES | nouns.DERIVED),
+    **dict.fromkeys(("open", "load"), nouns.RECORDS),
+    "resolve": vocabulary("id ids name names domain hostname address dns symbol url uri handle identifier"),
+    "test": vocabulary("connection connectivity credentials regex pattern"),
+    "review": vocabulary("code diff text"),
+    "format": vocabulary("code json sql date number query"),
+    "track": vocabulary("package shipment parcel flight order"),
+}
+# Objects that make a reading verb an act.
+_ACTS = {
+    "check": vocabulary("in out off"),
+    "convert": vocabulary("lead funds draft issue estimate quote"),
+    "extract": vocabulary("zip archive tar tarball"),
+    "show": vocabulary("notification toast dialog popup overlay"),
+    "display": vocabulary("notification toast dialog popup overlay"),
+}
 
 
 def rate_phrase(source: str, verb: str, rest: Sequence[str]) -> Evidence:
@@ -27,45 +51,38 @@ def rate_phrase(source: str, verb: str, rest: Sequence[str]) -> Evidence:
         harmless = verb in _NOT_DESTROYED and not _NOT_DESTROYED[verb].isdisjoint(rest)
         return Evidence(Risk.WRITE if harmless else Risk.DESTRUCTIVE, reason, True, verb)
     if verb in ("exec", "eval"):
-        return Evidence(Risk.DANGEROUS, reason, not rest, verb, Analyzer.SHELL if verb == "exec" else None)
+        return Evidence(Risk.DANGEROUS, reason, not rest, verb)
     return Evidence(Risk.WRITE, reason, verb in verbs.CHANGING and verb not in verbs.OPEN_ENDED, verb)
 
 
 def _by_object(source: str, verb: str, rest: Sequence[str]) -> Evidence | None:
-    direct = _direct_object(rest)
-    if verb in verbs.RUNS and (runnable := _runnable(direct)):
-        return Evidence(Risk.DANGEROUS, f"{source} says '{verb} {runnable}'.", True, verb, _analyzer_of(direct))
-    harmless: frozenset[str] = frozenset()
-    if verb in verbs.LIGHT:
-        harmless = nouns.INQUIRIES | nouns.READ_ONLY_LANGUAGES
-    if verb in ("generate", "render", "produce"):
-        harmless |= nouns.DERIVED
-    elif verb in ("open", "load"):
-        harmless = nouns.RECORDS
-    elif verb == "resolve":
-        harmless = vocabulary("id ids name names domain hostname address dns symbol url uri handle identifier")
-    seen = next((word for word in direct if word in harmless), None)
+    direct = rest[: next((place for place, word in enumerate(rest) if word in _PREPOSITIONS), len(rest))]
+    if verb in verbs.RUNS and (running := _running(source, verb, direct)):
+        return running
+    if verb in ("move", "send") and not _BINS.isdisjoint(rest[len(direct) :]) and "from" not in rest:
+        return Evidence(Risk.DESTRUCTIVE, f"{source} says '{verb} to trash'.", True, verb)
+    following = next((word for word in rest if word not in ("a", "an", "the")), "")
+    if following in _ACTS.get(verb, ()) and (verb not in ("show", "display") or direct[-1] == following):
+        return Evidence(Risk.WRITE, f"{source} says '{verb} {following}'.", True, verb)
+    seen = next((word for word in direct if word in _ONLY_LOOKS.get(verb, ())), None)
     if seen and _STORED.isdisjoint(rest):
         return Evidence(Risk.READ, f"{source} says '{verb} {seen}'.", False, verb)
     return None
 
 
-def _direct_object(rest: Sequence[str]) -> Sequence[str]:
-    return rest[: next((place for place, word in enumerate(rest) if word in _PREPOSITIONS), len(rest))][:6]
-
-
-def _runnable(direct: Sequence[str]) -> str | None:
+def _running(source: str, verb: str, direct: Sequence[str]) -> Evidence | None:
     # In `run code analysis` the last noun is what runs.
-    if direct and direct[-1] in nouns.INQUIRIES:
+    if not direct or direct[-1] in nouns.INQUIRIES or direct[-1] in ("test", "tests"):
         return None
     if not nouns.READ_ONLY_LANGUAGES.isdisjoint(direct):
         return None
-    return next((word for word in direct if word in nouns.RUNNABLE), None)
-
-
-def _analyzer_of(direct: Sequence[str]) -> Analyzer | None:
-    if not nouns.SQL.isdisjoint(direct):
-        return Analyzer.SQL
-    if not nouns.SHELLS.isdisjoint(direct) or "command" in direct or "commands" in direct:
-        return Analyzer.SHELL
-    return None
+    runnable = next((word for word in direct if word in nouns.RUNNABLE), None)
+    is_bare = len(direct) == 1 and direct[0] not in ("action", "operation")
+    if runnable is None and (is_bare or not _ANY.isdisjoint(direct)):
+        runnable = next((word for word in direct if word in nouns.CALLABLES), None)
+    # `Runs the status command` names a fixed one.
+    is_fixed = runnable == "command" and (direct[0] == "the" or not verbs.READS.isdisjoint(direct))
+    if runnable is None or (is_fixed and _GIVEN.isdisjoint(direct)):
+        return None
+    firm = _LIMITED.isdisjoint(direct)
+    return Evidence(Risk.DANGEROUS, f"{source} says '{verb} {runnable}'.", firm, verb)

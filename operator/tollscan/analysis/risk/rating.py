@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tollscan.analysis.report import ToolRating
-from tollscan.analysis.risk import verbs
+from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.arguments import added_effects, analyzer_of, only_narrows_results, operations
 from tollscan.analysis.risk.descriptions import Description
 from tollscan.analysis.risk.evidence import Evidence, worst
@@ -21,6 +21,7 @@ _MOST_REASONS = 4
 _MOST_SKILL_PHRASES = 50
 _TOPIC_LENGTH = 200
 _SEVERAL_OPERATIONS = ("manage", "management", "manager", "handle", "control", "action", "")
+_MAY_ONLY_READ = verbs.OPEN_ENDED | verbs.RUNS
 # What the protocol assumes when a hint is absent. Some SDKs spell all four out for every tool.
 _DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
 _NO_EVIDENCE = Evidence(Risk.WRITE, "Nothing shows that it only reads.", False)
@@ -46,8 +47,16 @@ def assess_tool(entry: Mapping[str, Any]) -> Assessment:
     """The rating and the annotation conflict of an MCP tool, from one pass over it."""
     name, hints = _text(entry.get("name")), _hints(entry.get("annotations"))
     tool = _parse(name, entry.get("description") or entry.get("title"), entry.get("inputSchema"))
-    evidence = _weigh(tool, hints)
-    return Assessment(_rating(name, evidence, analyzer_of(tool)), _conflict(evidence, hints))
+    selected, payloads = operations(tool), list(payload_evidence(tool))
+    analyzer = analyzer_of(tool, runs_a_payload=bool(payloads))
+    evidence = _weigh(tool, hints, selected, payloads)
+    covered = (
+        bool(payloads)
+        and all(item.analyzer is not None and item.analyzer is analyzer for item in payloads)
+        and all(item.risk is not Risk.DESTRUCTIVE for item in evidence)
+        and (selected is None or selected.risk is not Risk.DANGEROUS)
+    )
+    return Assessment(_rating(name, evidence, analyzer, covered), _conflict(evidence, hints))
 
 
 def rate_tool(entry: Mapping[str, Any]) -> ToolRating:
@@ -71,7 +80,7 @@ def rate_skill(entry: Mapping[str, Any]) -> ToolRating:
     if others and not (tool.named or tool.described):
         tool = replace(tool, described=worst(*others))
     raising = [item for item in others if item.firm and item.risk is not Risk.READ]
-    return _rating(name, _weigh(tool, {}) + raising, None)
+    return _rating(name, _weigh(tool, {}, None, []) + raising)
 
 
 def _text(value: object) -> str:
@@ -102,18 +111,16 @@ def _parse(name: str, prose: object, schema: object) -> Tool:
     )
 
 
-def _weigh(tool: Tool, hints: dict[str, bool]) -> list[Evidence]:
+def _weigh(tool: Tool, hints: dict[str, bool], selected: Evidence | None, payloads: list[Evidence]) -> list[Evidence]:
     """Everything that counts. The worst of it is the rating."""
-    if is_arithmetic(tool) and hints.get("readOnlyHint") is not False and not hints.get("destructiveHint"):
-        return [Evidence(Risk.SAFE, "It only does arithmetic on its arguments."), *tool.description.side_effects()]
-    selected = operations(tool)
-    evidence = _purpose(tool, selected, hints)
+    arithmetic = is_arithmetic(tool)
+    evidence = [Evidence(Risk.READ, "It does arithmetic.")] if arithmetic else _purpose(tool, selected, hints)
     evidence += [selected] if selected else []
-    evidence += [*payload_evidence(tool), *tool.description.side_effects()]
+    evidence += [*payloads, *tool.description.side_effects()]
     if worst(*evidence).risk is Risk.READ:
         evidence += added_effects(tool)
     evidence += _raised(tool, worst(*evidence), hints)
-    if worst(*evidence).risk is Risk.READ and touches_nothing(tool, hints.get("openWorldHint")):
+    if worst(*evidence).risk is Risk.READ and (arithmetic or touches_nothing(tool, hints.get("openWorldHint"))):
         return [Evidence(Risk.SAFE, "It only computes a result from its arguments.")]
     return evidence
 
@@ -122,29 +129,43 @@ def _purpose(tool: Tool, selected: Evidence | None, hints: dict[str, bool]) -> l
     """Settles what the name and the description say: plain words outrank doubtful ones, and those outrank a hint."""
     stated = [item for item in (tool.named, tool.described) if item]
     if firm := [item for item in stated if item.firm]:
-        return firm + [item for item in stated if not item.firm and _sharpens(item, firm[0])]
+        # Once a tool is known to change something, a name such as `cache_clear` is no longer in doubt.
+        changes = worst(*firm).risk is not Risk.READ
+        settled = changes and tool.named and all(item.verb != tool.named.verb for item in firm)
+        return [*firm, tool.named] if settled and tool.named else firm
     if selected and selected.firm:
         return [selected]
     doubts = [item for item in stated if item.risk is not Risk.READ]
-    if hints.get("readOnlyHint") and not (len(doubts) == 2 and all(_is_an_act(item) for item in doubts)):
-        if all(item.risk is Risk.WRITE for item in doubts):
-            return [Evidence(Risk.READ, "It is annotated as read-only, and nothing plainly contradicts that.", False)]
+    if reading := _reading_despite(doubts, tool, hints):
+        return [reading]
     if tool.verb in _SEVERAL_OPERATIONS and (doubts or not stated) and (offered := tool.description.offered()):
         return [*stated, offered]
-    if tool.described and tool.described.risk is Risk.READ and not any(_is_an_act(item) for item in doubts):
-        return [tool.described]
-    if not stated and only_narrows_results(tool):
-        return [Evidence(Risk.READ, "It names no act, and its arguments select results.", False)]
     return stated or [_NO_EVIDENCE]
 
 
-def _is_an_act(evidence: Evidence) -> bool:
-    return evidence.verb not in verbs.OPEN_ENDED and evidence.verb not in verbs.RUNS
+def _reading_despite(doubts: list[Evidence], tool: Tool, hints: dict[str, bool]) -> Evidence | None:
+    """Positive evidence that a tool with no plain verb only reads."""
+    if any(item.risk is not Risk.WRITE for item in doubts):
+        return None
+    acts = [item for item in doubts if item.verb not in _MAY_ONLY_READ]
+    described_as_reading = tool.described is not None and tool.described.risk is Risk.READ
+    names_information = not nouns.INFORMATION.isdisjoint(tool.name_words) and not _restates(tool)
+    if described_as_reading and (not acts or names_information):
+        return tool.described
+    agree = len(doubts) == 2 and doubts[0].verb == doubts[1].verb
+    changes = any(item.verb in verbs.CHANGING for item in acts) or (agree and (acts or tool.verb == "connect"))
+    if hints.get("readOnlyHint") and (described_as_reading or not changes):
+        return Evidence(Risk.READ, "It is annotated as read-only, and nothing plainly contradicts that.", False)
+    if tool.verb in ("download", "export", "render") and not acts and tool.description.hands_back_content:
+        return Evidence(Risk.READ, "Its description says that it returns the content.", False)
+    if not (tool.named or tool.described) and only_narrows_results(tool):
+        return Evidence(Risk.READ, "It names no act, and its arguments select results.", False)
+    return None
 
 
-def _sharpens(doubtful: Evidence, firm: Evidence) -> bool:
-    """Once a tool is known to change something, `cache_clear` is no longer in doubt."""
-    return firm.risk is not Risk.READ and doubtful.risk.rank > firm.risk.rank and doubtful.reason.startswith("Its name")
+def _restates(tool: Tool) -> bool:
+    """`tag_version`, described as `Tag version 2`, is no getter for mentioning a version."""
+    return tool.named is not None and tool.named.verb in verbs.ALL and tool.description.text.startswith(tool.named.verb)
 
 
 def _raised(tool: Tool, top: Evidence, hints: dict[str, bool]) -> list[Evidence]:
@@ -154,7 +175,7 @@ def _raised(tool: Tool, top: Evidence, hints: dict[str, bool]) -> list[Evidence]
     if top.risk is Risk.WRITE and (ends or not top.firm) and tool.description.warns_of_loss:
         return [Evidence(Risk.DESTRUCTIVE, "Its description warns of a loss that cannot be undone.", False)]
     # The protocol calls any update that is not additive destructive, so the hint adds nothing to a known edit.
-    is_known_edit = top.risk is Risk.WRITE and top is not _NO_EVIDENCE and not ends
+    is_known_edit = top.risk is Risk.WRITE and bool(top.verb) and not ends
     if hints.get("destructiveHint") and not is_known_edit:
         return [Evidence(Risk.DESTRUCTIVE, "It is annotated as destructive.", False)]
     if hints.get("readOnlyHint") is False and top.risk is Risk.READ:
@@ -162,15 +183,9 @@ def _raised(tool: Tool, top: Evidence, hints: dict[str, bool]) -> list[Evidence]
     return []
 
 
-def _rating(name: str, evidence: list[Evidence], analyzer: Analyzer | None) -> ToolRating:
+def _rating(name: str, evidence: list[Evidence], analyzer: Analyzer | None = None, covered: bool = False) -> ToolRating:
     risk = worst(*evidence).risk
-    deciding = [item for item in evidence if item.risk is risk]
-    covered = (
-        risk is Risk.DANGEROUS
-        and analyzer in (Analyzer.SQL, Analyzer.SHELL)
-        and all(item.analyzer is analyzer for item in evidence if item.risk.rank >= Risk.DESTRUCTIVE.rank)
-    )
-    reasons = tuple(dict.fromkeys(item.reason for item in deciding))[:_MOST_REASONS]
+    reasons = tuple(dict.fromkeys(item.reason for item in evidence if item.risk is risk))[:_MOST_REASONS]
     return ToolRating(name=name, risk=risk, reasons=reasons, analyzer=analyzer, analyzer_covers_danger=covered)
 
 

@@ -9,7 +9,10 @@ from tollscan.analysis.printable import printable
 from tollscan.analysis.risk.words import identifier_words, plain, prose_words
 
 _LONGEST_DESCRIPTION = 1500
+# Short, so that many small references to one long text cannot multiply the work.
+_LONGEST_SHARED_DESCRIPTION = 120
 _TYPES = frozenset({"string", "number", "integer", "boolean", "array", "object", "null"})
+_NARROWING = frozenset({"anyOf", "oneOf", "allOf", "$ref"})
 _SAME_VALUE = ("anyOf", "oneOf", "allOf", "items", "prefixItems", "then", "else", "additionalProperties")
 
 
@@ -22,6 +25,7 @@ class Argument:
     types: set[str] = field(default_factory=set)
     values: list[str] = field(default_factory=list)
     """The strings of its `enum` or `const`."""
+    takes_any_string: bool = False
 
     @property
     def quoted(self) -> str:
@@ -33,7 +37,7 @@ class Argument:
 
     @property
     def is_free_text(self) -> bool:
-        return not self.values and ("string" in self.types or self.types <= {"array", "null"})
+        return self.takes_any_string or (not self.values and self.types <= {"array", "null"})
 
     def described_with(self, vocabulary: frozenset[str]) -> bool:
         return not vocabulary.isdisjoint(prose_words(self.description))
@@ -50,9 +54,8 @@ def arguments_of(schema: object) -> list[Argument]:
             continue
         if id(node) in seen:
             # A second user of a definition shares what the first one learned, which costs nothing per value.
-            first = seen[id(node)]
-            if owner and first and first is not owner and not owner.values:
-                owner.values, owner.types = first.values, first.types
+            if owner and (first := seen[id(node)]):
+                _share(owner, first)
             continue
         seen[id(node)] = owner
         if owner:
@@ -80,10 +83,20 @@ def _parts(node: dict[str, Any]) -> Iterator[object]:
 
 def _absorb(argument: Argument, node: dict[str, Any]) -> None:
     argument.description = argument.description or plain(node.get("description"), _LONGEST_DESCRIPTION).lower()
-    argument.types.update(_TYPES.intersection(_strings(node.get("type"))))
-    argument.values += _strings(node.get("enum")) + _strings(node.get("const"))
+    types, values = _strings(node.get("type")), _strings(node.get("enum")) + _strings(node.get("const"))
+    argument.types.update(_TYPES.intersection(types))
+    argument.values += values
+    argument.takes_any_string |= "string" in types and not values and _NARROWING.isdisjoint(node)
     if "properties" in node:
         argument.types.add("object")
+
+
+def _share(argument: Argument, first: Argument) -> None:
+    argument.description = argument.description or first.description[:_LONGEST_SHARED_DESCRIPTION]
+    argument.types |= first.types
+    argument.takes_any_string |= first.takes_any_string
+    if first.values and not argument.values:
+        argument.values = first.values
 
 
 def _strings(value: object) -> list[str]:
