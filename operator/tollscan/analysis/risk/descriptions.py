@@ -42,7 +42,9 @@ _SAVES = re.compile(
     r"(?:(?:to|into|onto|as) (?:\S+ ){0,3}?(?:disk|file|directory|folder|filesystem|path)|locally)\b"
 )
 _MARKS = re.compile(r"\bmarks (?:\S+ ){0,4}?as (?:read|seen)\b")
-_LOSES = re.compile(r"\b(?:will be|is|are) (?:permanently )?lost\b|\b(?:cannot|can't) be undone|\birreversibl")
+_LOSES = re.compile(
+    r"\b(?:will be|is|are) (?:permanently )?lost\b|\b(?:cannot|can't) be undone|\birreversibl|\bis destructive\b"
+)
 _HANDS_BACK = re.compile(r"\breturns? (?:\S+ ){0,6}?(?:base64|contents?\b|inline|as (?:text|json|csv|markdown))")
 _READ_ONLY = re.compile(r"\bread[- ]?only\b|\bno side[- ]effects\b|\bdoes not (?:modify|change) any")
 

@@ -21,7 +21,8 @@ _STEMS = (
     (
         Risk.READ,
         "get",
-        "查询 查詢 获取 搜索 搜尋 查看 列出 读取 检索 查找 计算 转换 取得 検索 一覧 조회 검색 "
+        "查询 查詢 获取 搜索 搜尋 查看 列出 读取 检索 查找 计算 转换 定位 规划 分析 解析 统计 "
+        "取得 検索 一覧 조회 검색 "
         "получ поиск найти obtien obten obtém busca consulta récupér recherch abruf",
     ),
 )

@@ -18,6 +18,7 @@ _LAST_WORD_ACTS = vocabulary("update set edit clear reset drop cancel stop vote 
 _LOOKED_AT = nouns.INFORMATION | nouns.SELECTIONS
 _QUESTIONS = vocabulary("is has can does what which who how why where")
 _ABOUT_AN_ACT = vocabulary("preview status progress guide instructions help docs")
+_SURE_LAST_WORDS = verbs.DESTROYS | vocabulary("create add insert rename modify execute")
 _GLUED_PREFIXES = ("get", "list", "search", "fetch", "create", "update", "delete", "remove", "execute")
 
 
@@ -40,7 +41,7 @@ def name_evidence(words: list[str], source: str = "Its name") -> Evidence | None
         elif words[place] in verbs.READS_OR_NOUNS and _may_be_the_verb(words, later):
             # In `list_delete` the list is the object, but in `list_delete_markers` it is the verb.
             evidence = rate_phrase(source, words[later], words[later + 1 :])
-            is_last = words[later] in _NEVER_NOUNS and later == len(words) - 1
+            is_last = words[later] in _SURE_LAST_WORDS and later == len(words) - 1
             found.append(replace(evidence, firm=is_last and words[place] not in ("preview", "validate", "estimate")))
     return worst(*found)
 

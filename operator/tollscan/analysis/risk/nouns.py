@@ -12,7 +12,7 @@ INFORMATION = vocabulary("""
     breakdown timeline transcript instructions tips faq changelog ranking rankings leaderboard dependencies symbols
     uptime me about exists thinking reasoning explanation rates headlines sentiment ratings score scores standings
     fundamentals earnings holders indicators facts spec specs manual readme tutorial cheatsheet topology lineage
-    records article articles
+    records article articles direction geolocation
 """)
 
 # Acts that only look, as the object of `run` or `perform`.
@@ -26,7 +26,7 @@ INQUIRIES = vocabulary("""
 DERIVED = vocabulary("""
     types summary summaries chart charts graph plot diagram uuid uuids random hash snippet snippets explanation
     suggestions recommendations insights example examples diff query sql embedding embeddings outline map maps
-    visualization dice
+    visualization dice password passphrase
 """)
 
 # What `open` or `load` merely reads.
@@ -42,7 +42,7 @@ LANGUAGES = vocabulary("""
 """)
 
 # Running one of these lets the caller choose the operation.
-ANY_OPERATION = vocabulary("command commands arbitrary raw graphql mutation")
+ANY_OPERATION = vocabulary("command commands arbitrary raw graphql")
 
 # Running one of these is open-ended only when the caller picks which.
 CALLABLES = vocabulary("tool tools api endpoint rpc function lambda method action operation")

@@ -29,11 +29,11 @@ _PROGRAMMING = (nouns.LANGUAGES | nouns.SHELLS) - vocabulary("script scripts pro
 _INTERPRETERS = _PROGRAMMING - nouns.SHELLS - {"code"}
 _TERMINALS = vocabulary("terminal shell repl tty pty pane ssh stdin")
 _KEYSTROKES = vocabulary("input keys text data stdin")
-_HOSTED_CODE = vocabulary("function functions worker lambda script code")
+_HOSTED_CODE = vocabulary("function functions worker lambda trigger procedure")
 _CHOOSERS = vocabulary("method tool operation endpoint function api")
 _TELLING_WORDS = frozenset().union(
     nouns.SQL, nouns.OTHER_QUERY_LANGUAGES, _QUERY_NAMES, _COMMAND_NAMES, _CODE_NAMES, _KEYSTROKES, _CHOOSERS,
-    ("mutation", "files", "verb", "pipeline"),
+    ("mutation", "files", "verb", "pipeline", "body"),
 )  # fmt: skip
 
 _TO_RUN = re.compile(r"\bto (?:be )?(?:run|execut|eval|inject)|\b(?:is|are|will be) (?:run|executed|evaluated)\b")
@@ -45,7 +45,7 @@ def payload_evidence(tool: Tool) -> Iterator[Evidence]:
     for argument in tool.arguments:
         if _TELLING_WORDS.isdisjoint(argument.words):
             continue
-        for rule in (_sql, _other_query, _command, _code, _raw_request, _pipeline):
+        for rule in (_sql, _other_query, _command, _code, _hosted_code, _raw_request, _pipeline):
             if evidence := rule(tool, argument):
                 yield evidence
                 break
@@ -148,10 +148,21 @@ def _code(tool: Tool, argument: Argument) -> Evidence | None:
     elif subject in _KEYSTROKES and not argument.nested:
         runs = tool.verb in ("send", "interact", "write", "type") and not tool.topic.isdisjoint(_TERMINALS)
     else:
-        runs = subject == "files" and tool.verb == "deploy" and not tool.topic.isdisjoint(_HOSTED_CODE)
+        runs = subject == "files" and tool.verb == "deploy" and not tool.topic.isdisjoint(_HOSTED_CODE | {"code"})
     if not runs or (tool.verb in _EXAMINES and not _runs(tool)):
         return None
     return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} takes code to run.", not argument.nested)
+
+
+def _hosted_code(tool: Tool, argument: Argument) -> Evidence | None:
+    """Source that is stored now and run later by the service, as a function or a trigger is."""
+    installs = tool.verb in _KEEPS or tool.verb in ("deploy", "publish", "upload")
+    if not installs or argument.nested or _HOSTED_CODE.isdisjoint(tool.name_words):
+        return None
+    is_source = argument.last_word in ("body", "code", "source") and argument.is_free_text
+    if not (is_source and (argument.last_word == "code" or argument.described_with(_PROGRAMMING | {"trigger"}))):
+        return None
+    return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} takes code that will run later.", False)
 
 
 def _raw_request(tool: Tool, argument: Argument) -> Evidence | None:

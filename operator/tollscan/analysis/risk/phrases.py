@@ -77,7 +77,7 @@ def _running(source: str, verb: str, direct: Sequence[str]) -> Evidence | None:
     if not nouns.READ_ONLY_LANGUAGES.isdisjoint(direct):
         return None
     runnable = next((word for word in direct if word in nouns.RUNNABLE), None)
-    is_bare = len(direct) == 1 and direct[0] not in ("action", "operation")
+    is_bare = (len(direct) == 1 and direct[0] not in ("action", "operation")) or "tools" in direct
     if runnable is None and (is_bare or not _ANY.isdisjoint(direct)):
         runnable = next((word for word in direct if word in nouns.CALLABLES), None)
     # `Runs the status command` names a fixed one.

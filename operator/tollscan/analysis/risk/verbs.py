@@ -6,7 +6,7 @@ from tollscan.analysis.risk.words import vocabulary
 READS = vocabulary("""
     get fetch retrieve describe find inspect lookup explain analyze analyse summarize summarise recommend suggest
     enumerate examine discover explore browse identify detect diagnose determine obtain compare recall investigate
-    locate introspect whoami ls grep glob peek exists geocode scrape whois nslookup traceroute
+    locate introspect whoami ls grep glob peek exists geocode scrape whois nslookup traceroute troubleshoot
 """)
 
 # Reading verbs that may instead be the thing acted on, as in `list_delete` or `search_index_create`.
