@@ -111,6 +111,8 @@ class _Conversation:
                 if failure.reason == "SurfaceTooLarge" or (unseen and not self._lists):
                     raise failure from None
                 self._gaps += [Gap(rest, f"The list was cut off. {failure.message}") for rest in unseen]
+                if part not in unseen:
+                    self._note_unanswered(LIST_METHODS[part])
                 return
 
     async def _take_list(self, part: str, *, advertised: bool) -> None:
@@ -119,7 +121,7 @@ class _Conversation:
             async with asyncio.timeout(None if advertised else _UNADVERTISED_WAIT_SECONDS):
                 reply = await self._client.ask(method, self._params)
         except TimeoutError:
-            self._deviations[Deviation("unanswered-request", f"The server did not answer {method}.")] = None
+            self._note_unanswered(method)
             return
         if result_of(reply) is None and not advertised:
             return
@@ -161,6 +163,10 @@ class _Conversation:
             gap = Gap(part, "A reply had two results or two cursors, and only the last was followed.")
             if gap not in self._gaps:
                 self._gaps.append(gap)
+
+    def _note_unanswered(self, method: str) -> None:
+        detail = f"The server gave no JSON-RPC answer to {method}, which it does not advertise."
+        self._deviations[Deviation("unanswered-request", detail)] = None
 
     def _timed_out(self, method: str) -> DiscoveryError:
         advice = "Raise the timeout if it is slow, and check that it speaks MCP over this transport."

@@ -68,6 +68,7 @@ class HttpConnection:
         self.inbox = Inbox()
         # Once a request has succeeded, the URL is known to speak this transport.
         self.confirmed = False
+        self._has_replied = False
         self._origin = origin
         self._body: _Body | None = None
 
@@ -86,6 +87,7 @@ class HttpConnection:
         added = [self.inbox.messages.pop() for _ in range(len(self.inbox.messages) - waiting)][::-1]
         self.inbox.messages.extend(added)
         for message in added:
+            self._has_replied = True
             self.confirmed |= result_of(message) is not None
             if isinstance(text := error_of(message).get("message"), str):
                 message["error"] = error_of(message) | {"message": self._origin.scrub(text)}
@@ -94,7 +96,8 @@ class HttpConnection:
     def _fail(self, request: Message, response: httpx2.Response) -> None:
         """Turn an HTTP failure into an error reply where other requests may still succeed."""
         refusal = self._origin.refusal(response)
-        if refusal.reason in ("Unauthorized", "Forbidden") or not (self.confirmed or response.status_code == 400):
+        may_be_stateless = response.status_code == 400 and request["method"] == "initialize"
+        if refusal.reason in ("Unauthorized", "Forbidden") or not (self._has_replied or may_be_stateless):
             raise refusal
         error = {"message": f"HTTP {response.status_code} and no JSON-RPC reply"}
         self.inbox.messages.append({"id": request["id"], "error": error})
@@ -135,6 +138,8 @@ class StreamableHttp(HttpConnection):
                 self._take(data)
         elif response.status_code in (401, 403):
             raise self._origin.refusal(response)
+        elif media_type(response) == "text/html" and not response.is_success:
+            self._fail(self._request, response)
         elif not self._take(await body.read_all()):
             self._fail(self._request, response)
 

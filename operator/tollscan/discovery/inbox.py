@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from tollscan.discovery import ijson
@@ -19,9 +19,10 @@ MAX_FRAME_BYTES = MAX_JUNK_BYTES + ijson.MAX_SOURCE_BYTES
 TOO_MUCH_JUNK = f"the server sent more than {MAX_JUNK_BYTES >> 20} MiB of output that answers no request"
 
 _MAX_VALUES_ON_A_LINE = 64
-_MESSAGE_KEY = re.compile(rb'"(?:result|error|method)"\s*:')
+_MESSAGE_KEY = re.compile(rb'"(?:jsonrpc|result)"\s*:')
 _MESSAGE_START = re.compile(rb'\s*\[?\s*\{\s*"(?:jsonrpc|id|result)"')
-_UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"[^"]*+")*+(?:([\]}])|[\[{]|("|\Z))')
+_LAST_CLOSER = re.compile(rb".*[\]}]", re.DOTALL)
+_BACKWARD_STEPS = bytes(1 if byte in b"]}" else 0xFF if byte in b"[{" else 0 for byte in range(256))
 
 
 class Inbox:
@@ -139,17 +140,33 @@ def _values_from_the_end(frame: bytes) -> Iterator[bytes]:
     Text before a message can hold any mix of quotes and brackets. Matching brackets backwards never has to read it,
     where trying each opening bracket in turn would take quadratic time.
     """
-    end = max(frame.rfind(b"}"), frame.rfind(b"]")) + 1
-    backwards = ijson.mask_escapes(frame[max(0, end - ijson.MAX_SOURCE_BYTES) : end])[::-1]
-    depth = start = 0
-    for bracket in islice(_UP_TO_A_BRACKET.finditer(backwards), 2 * ijson.MAX_SOURCE_VALUES):
-        if bracket.lastindex == 1:
-            if depth == 0:
-                start = bracket.end() - 1
-            depth += 1
-        elif bracket.lastindex == 2 or depth == 0:
+    floor = max(0, len(frame) - ijson.MAX_SOURCE_BYTES)
+    tail = ijson.mask_escapes(frame[floor:])
+    end = len(tail)
+    while closer := _LAST_CLOSER.match(tail, 0, end):
+        start = _opener_of(tail, closer.end())
+        if start is None:
             return
-        else:
-            depth -= 1
-            if depth == 0:
-                yield frame[end - bracket.end() : end - start]
+        yield frame[floor + start : floor + closer.end()]
+        end = start
+
+
+def _opener_of(masked: bytes, end: int) -> int | None:
+    """Where the value that ends at `end` starts. Works in blocks, so that Python's loop never sees single brackets."""
+    depth, quotes, size = 0, 0, 256
+    while end > 0 and quotes <= 2 * ijson.MAX_SOURCE_VALUES:
+        pieces = masked[max(0, end - size) : end][::-1].split(b'"')
+        strings = slice(1 - quotes % 2, None, 2)
+        pieces[strings] = map(bytes, map(len, pieces[strings]))
+        quotes += len(pieces) - 1
+        steps = b" ".join(pieces).translate(_BACKWARD_STEPS)
+        # Adjacent pairs cancel out, which shows most blocks to be too shallow to hold the opener.
+        unpaired = steps.replace(b"\0", b"").replace(b"\x01\xff", b"")
+        if depth == 0 or min(accumulate(memoryview(unpaired).cast("b"), initial=depth)) <= 0:
+            depths = list(accumulate(memoryview(steps).cast("b"), initial=depth))
+            if 0 in depths[1:]:
+                return end - depths.index(0, 1)
+        depth += unpaired.count(1) - unpaired.count(0xFF)
+        end -= len(steps)
+        size = min(2 * size, 65_536)
+    return None

@@ -55,16 +55,23 @@ async def discover_command(argv: Sequence[str], env: Mapping[str, str], *, timeo
 def _find_executable(argv: Sequence[str], env: Mapping[str, str]) -> str:
     if not argv or not argv[0]:
         raise DiscoveryError("InvalidCommand", "The command is empty. Name the program that starts the server.")
-    if any("\0" in text for text in (*argv, *env, *env.values())) or any(not name or "=" in name for name in env):
+    if not all(map(_can_be_passed, (*argv, *env, *env.values()))) or any(not name or "=" in name for name in env):
         raise DiscoveryError(
             "InvalidCommand",
-            "The command or its environment has a NUL character, or a variable's name is empty or has '='. Correct it.",
+            "The command or its environment has a NUL or invalid text, or a variable's name is empty or has '='. Fix it.",
         )
     if found := shutil.which(argv[0], path=env.get("PATH")):
         return found
     if os.sep in argv[0] and os.access(argv[0], os.F_OK):
         raise _not_executable(argv[0], "it is not an executable file")
     raise DiscoveryError("CommandNotFound", f"The command {argv[0]} was not found. Install it, or give its full path.")
+
+
+def _can_be_passed(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
 
 
 def _not_executable(command: str, cause: str) -> DiscoveryError:

@@ -53,11 +53,11 @@ def load_surface(content: bytes) -> Surface:
         if ijson.duplicate_name("result", 1) in value:
             raise _invalid("it is a reply with two results")
         value = value["result"]
-    if any(part in value for part in MCP_LISTS):
-        return _load_declarations(value, parsed.repairs)
-    if is_agent_card(value):
+    has_lists = any(part in value for part in MCP_LISTS)
+    # Either kind may have the other's keys as extensions. Only a card has a name of its own.
+    if is_agent_card(value) and "serverInfo" not in value and ("name" in value or not has_lists):
         return card_surface(value, parsed.repairs)
-    if "serverInfo" in value:
+    if has_lists or "serverInfo" in value:
         return _load_declarations(value, parsed.repairs)
     raise _invalid("it has no tools, prompts, resources or skills")
 

@@ -28,11 +28,12 @@ class Origin:
         given = _parse_url(url)
         self.url = given.copy_with(userinfo=b"", fragment=None)
         self._secrets = _secrets_of(given, headers)
+        has_authorization = any(name.lower() == "authorization" for name in headers)
         verify = _trust_only(ca_pem) if ca_pem else True
         try:
             self._client = httpx2.AsyncClient(
                 headers=_encode_headers({"User-Agent": f"tollscan/{__version__}"}, headers),
-                auth=(given.username, given.password) if given.userinfo else None,
+                auth=(given.username, given.password) if given.userinfo and not has_authorization else None,
                 verify=verify,
                 # A proxy's loopback is not ours. Naming a transport turns off the environment's proxies.
                 transport=httpx2.AsyncHTTPTransport(verify=verify) if _is_loopback(given.host) else None,
@@ -194,6 +195,8 @@ def _encode_headers(defaults: Mapping[str, str], headers: Mapping[str, str]) -> 
         if not _HEADER_NAME.fullmatch(name):
             # A mistyped name may well be a whole header with its value, so it is not shown.
             raise DiscoveryError("InvalidHeader", "A header's name is not valid. Use only letters, digits and '-'.")
+        if name.lower() in ("content-length", "transfer-encoding"):
+            raise DiscoveryError("InvalidHeader", f"The header {name} is set for each request by tollscan. Remove it.")
         if not _HEADER_VALUE.fullmatch(value.strip()):
             raise DiscoveryError(
                 "InvalidHeader", f"The header {name} has a line break or control character. Remove it."

@@ -1,0 +1,70 @@
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support import sdk_server
+from tests.support.discovery import refusal, scan_command, scan_url
+from tests.support.environments import A2A_SDK, MCP_1_9_0, MCP_1_9_4, python_with
+from tollscan.discovery import conversation
+from tollscan.discovery.surface import MCP_LISTS
+
+SERVER = str(Path(sdk_server.__file__))
+
+
+@contextmanager
+def running(python, mode):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server = subprocess.Popen([python, SERVER, mode, str(listener.fileno())], pass_fds=[listener.fileno()])
+    try:
+        yield url
+    finally:
+        server.kill()
+        server.wait()
+
+
+def scan_every_way(python):
+    with running(python, "http") as url:
+        surfaces = [scan_command([python, SERVER, "stdio"]), scan_url(f"{url}/mcp"), scan_url(f"{url}/sse")]
+    assert [surface.transport for surface in surfaces] == ["stdio", "http", "sse"]
+    assert surfaces[0] == surfaces[1] == surfaces[2]
+    assert (surfaces[0].gaps, surfaces[0].deviations) == ((), ())
+    document = surfaces[0].document
+    names = [entry["name"] for part in MCP_LISTS for entry in document[part]]
+    assert names == ["delete_note", "summarise", "index", "note"]
+    assert (document["serverInfo"]["name"], document["instructions"]) == ("notes", "Keeps notes.")
+    return document
+
+
+@pytest.mark.parametrize("requirements", [MCP_1_9_0, MCP_1_9_4], ids=lambda requirements: requirements[0])
+def test_an_old_sdk_gives_one_surface_over_each_transport(requirements):
+    assert scan_every_way(python_with(requirements))["protocolVersion"] == "2025-03-26"
+
+
+def test_the_new_sdk_gives_one_surface_over_each_transport():
+    assert scan_every_way(sys.executable)["protocolVersion"] == "2025-11-25"
+
+
+def test_the_new_sdk_accepts_our_stateless_requests(monkeypatch):
+    # The SDK speaks both eras, so it only gets to server/discover when initialize is skipped.
+    async def discover_first(self):
+        return await self._client.ask("server/discover", conversation._STATELESS_PARAMS), True
+
+    monkeypatch.setattr(conversation._Conversation, "_first_reply", discover_first)
+    document = scan_every_way(sys.executable)
+    assert document["protocolVersion"] == "2026-07-28"
+    assert not {"ttlMs", "cacheScope", "resultType", "_meta"} & document.keys()
+
+
+def test_cards_of_the_a2a_sdk():
+    with running(python_with(A2A_SDK), "a2a") as url:
+        surface = scan_url(url)
+        assert surface == scan_url(f"{url}/rpc") == scan_url(f"{url}/.well-known/agent-card.json")
+        assert refusal(scan_url, f"{url}/mcp").reason == "NotMcp"
+        hybrid = scan_url(f"{url}/hybrid")
+    assert (surface.protocol, surface.transport, surface.tools[0]["id"]) == ("a2a", "a2a", "delete_note")
+    assert {"url", "supportedInterfaces"} <= hybrid.document.keys()
