@@ -2,26 +2,28 @@ ARG BASE_IMAGE=docker.io/library/python:3.13-slim
 
 FROM ${BASE_IMAGE} AS dependencies
 ARG PIP_INDEX_URL
-ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
-COPY requirements/runtime.txt requirements/build.txt /requirements/
+COPY requirements/runtime.txt /opt/tollscan/requirements.txt
+# The official images ship the standard library without bytecode, and a read-only root could never cache it.
 RUN python -m venv --without-pip /opt/tollscan \
-    && python -m pip --python /opt/tollscan/bin/python install -q --no-deps --no-compile -r /requirements/runtime.txt \
+    && python -m pip --python /opt/tollscan/bin/python install --quiet --no-cache-dir --disable-pip-version-check \
+        --no-deps --no-compile --requirement /opt/tollscan/requirements.txt \
     && python -m compileall -q -j 0 /opt/tollscan/lib \
-    && python -m pip install -q --no-deps --target /opt/build -r /requirements/build.txt
+    && python -m compileall -q -j 0 -x '/(site-packages|tests?|idlelib|lib2to3|tkinter|turtledemo)/' \
+        "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 
 # The package is staged apart from its dependencies, so that a change of source rebuilds one small layer.
-# With no index, pip fails here if the lock file lacks a dependency: run `make lock`.
 FROM dependencies AS package
+ARG PIP_INDEX_URL
+ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+COPY requirements/build.txt /opt/build.txt
+RUN python -m pip install --quiet --no-deps --target /opt/build --requirement /opt/build.txt
 COPY . /src
-RUN cd /src \
-    && PYTHONPATH=/opt/build python -m hatchling build -t wheel \
-    && python -m pip --python /opt/tollscan/bin/python install -q --no-index --root /staged dist/*.whl
+# With no index, pip fails here if the lock file lacks a dependency: run `make lock`.
+RUN PYTHONPATH=/opt/build env --chdir=/src python -m hatchling build --target wheel \
+    && python -m pip --python /opt/tollscan/bin/python install --quiet --no-index --no-warn-script-location \
+        --root /staged /src/dist/*.whl
 
-FROM ${BASE_IMAGE} AS runtime
-# The official images ship the standard library without bytecode, and a read-only root could never cache it.
-RUN python -m compileall -q -j 0 -x '/(site-packages|tests?|idlelib|lib2to3|tkinter|turtledemo)/' \
-    "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
-COPY --from=dependencies /opt/tollscan /opt/tollscan
+FROM dependencies
 ENV PATH=/opt/tollscan/bin:$PATH PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 USER 65532:65532
 ENTRYPOINT ["tollscan"]

@@ -75,15 +75,6 @@ def restore_api(_: argparse.Namespace) -> None:
     node.end_api_outage()
 
 
-def push_fixtures(options: argparse.Namespace) -> None:
-    """copy the test images to PREFIX/NAME:latest, for tests on another cluster"""
-    tools.check_machine()
-    with exclusive_use():
-        for name, image in vars(provision()).items():
-            verify = f"--tls-verify={not options.prefix.startswith('localhost')}"
-            run(*buildah.BUILDAH, "push", verify, str(image), f"docker://{options.prefix}/{name}:latest")
-
-
 def _execute(command: list[str]) -> None:
     with node.network():
         try:
@@ -105,7 +96,6 @@ def _parser() -> argparse.ArgumentParser:
         "shell": shell,
         "cut-api": cut_api,
         "restore-api": restore_api,
-        "push-fixtures": push_fixtures,
     }
     commands = {name: subparsers.add_parser(name, help=action.__doc__) for name, action in actions.items()}
     for name, command in commands.items():
@@ -114,7 +104,6 @@ def _parser() -> argparse.ArgumentParser:
     commands["run"].add_argument("arguments", nargs=argparse.REMAINDER)
     commands["cut-api"].add_argument("seconds", type=float)
     commands["cut-api"].add_argument("--silent", action="store_true", help="drop packets instead of resetting")
-    commands["push-fixtures"].add_argument("prefix")
     return parser
 
 

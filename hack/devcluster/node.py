@@ -101,13 +101,17 @@ def stop() -> None:
 @contextmanager
 def api_outage(*, silent: bool = False) -> Iterator[None]:
     """Cut pods off from the API server. Their connections are reset or, if silent, left to time out."""
-    target = ["DROP"] if silent else ["REJECT", "--reject-with", "tcp-reset"]
+    # A reset made by iptables would bypass the Service's address translation, and the pod would ignore it.
+    target = "DROP" if silent else "REJECT"
     with network():
         end_api_outage()
         run("iptables", "-w", "-N", OUTAGE_CHAIN)
-        run("iptables", "-w", "-A", OUTAGE_CHAIN, "-p", "tcp", "--dport", str(API_PORT), "-j", *target)
+        run("iptables", "-w", "-A", OUTAGE_CHAIN, "-p", "tcp", "--dport", str(API_PORT), "-j", target)
         run("iptables", "-w", "-I", "INPUT", "-s", POD_NETWORK, "-j", OUTAGE_CHAIN)
     try:
+        if not silent:
+            with network():
+                run("ss", "--kill", "--tcp", f"sport = :{API_PORT} and dst {POD_NETWORK}")
         yield
     finally:
         end_api_outage()

@@ -26,7 +26,7 @@ def pytest_addoption(parser):
     group = parser.getgroup("cluster")
     group.addoption("--kubeconfig", help="test on this cluster instead of the local one")
     group.addoption("--image", help="with --kubeconfig: the tollscan image, as REPOSITORY:TAG")
-    group.addoption("--fixture-registry", help="with --kubeconfig: where `hack/cluster push-fixtures` put the images")
+    group.addoption("--fixture-registry", help="with --kubeconfig: the prefix under which it finds the test images")
 
 
 def pytest_configure(config):

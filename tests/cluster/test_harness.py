@@ -1,5 +1,6 @@
 """The image, and the parts of the harness whose silent failure would let other tests pass for nothing."""
 
+import errno
 import json
 
 from tests.cluster.harness.cluster import RESTRICTED
@@ -26,7 +27,7 @@ def test_sample_takes_its_surface_from_the_desk_and_reports_requests(cluster, im
 def test_private_image_is_pulled_only_with_the_secret(cluster, images, namespace, eventually):
     image = images.private_sample()
     cluster.start_pod("without", namespace, image, args=["--help"])
-    eventually(lambda: any("no basic auth" in event["message"] for event in cluster.list("Event", namespace)))
+    eventually(lambda: any("401 Unauthorized" in event["message"] for event in cluster.list("Event", namespace)))
 
     secrets = {"imagePullSecrets": [{"name": images.create_pull_secret(namespace)}]}
     cluster.start_pod("with", namespace, image, args=["--help"], spec=secrets)
@@ -42,12 +43,12 @@ def test_audit_log_shows_a_write(cluster, namespace, eventually):
 
 
 def test_outage_cuts_pods_off_from_the_api_until_it_ends(cluster, images, namespace):
-    script = "import socket; print(socket.socket().connect_ex(('kubernetes.default.svc', 443)) == 0)"
+    script = "import socket; s = socket.socket(); s.settimeout(10); print(s.connect_ex(('kubernetes.default', 443)))"
 
     def reaches_api(pod):
         cluster.start_pod(pod, namespace, images.python, command=["python", "-c", script])
         return cluster.pod_output(pod, namespace).strip()
 
     with cluster.api_outage():
-        assert reaches_api("during") == "False"
-    assert reaches_api("after") == "True"
+        assert reaches_api("during") == str(errno.ECONNREFUSED)
+    assert reaches_api("after") == "0"
