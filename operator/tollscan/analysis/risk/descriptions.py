@@ -34,7 +34,6 @@ _AFTER_A_SUBJECT = vocabulary("of for in on by from to with at")
 _NOT_VERBS = _PREAMBLE | _AFTER_A_SUBJECT | _ABOUT_OTHERS | nouns.INFORMATION | vocabulary("given requires only")
 _OUTCOMES = vocabulary("success confirmation created updated newly")
 _ANSWERS = vocabulary("summary comparison preview search get")
-_ERASES = vocabulary("delete erase wipe purge destroy")
 _SURE_SECOND_VERBS = verbs.WRITES | verbs.DESTROYS | vocabulary("update set edit upload execute mark")
 
 _SAVES = re.compile(
@@ -42,9 +41,7 @@ _SAVES = re.compile(
     r"(?:(?:to|into|onto|as) (?:\S+ ){0,3}?(?:disk|file|directory|folder|filesystem|path)|locally)\b"
 )
 _MARKS = re.compile(r"\bmarks (?:\S+ ){0,4}?as (?:read|seen)\b")
-_LOSES = re.compile(
-    r"\b(?:will be|is|are) (?:permanently )?lost\b|\b(?:cannot|can't) be undone|\birreversibl|\bis destructive\b"
-)
+_LOSES = re.compile(r"\b(?:will be|is|are) (?:permanently )?lost\b|\b(?:cannot|can't) be undone|\birreversibl")
 _HANDS_BACK = re.compile(r"\breturns? (?:\S+ ){0,6}?(?:base64|contents?\b|inline|as (?:text|json|csv|markdown))")
 _READ_ONLY = re.compile(r"\bread[- ]?only\b|\bno side[- ]effects\b|\bdoes not (?:modify|change) any")
 
@@ -62,6 +59,10 @@ class Description:
     @property
     def says_read_only(self) -> bool:
         return _READ_ONLY.search(self.text) is not None
+
+    @property
+    def says_destructive(self) -> bool:
+        return " is destructive" in self.text
 
     @property
     def warns_of_loss(self) -> bool:
@@ -105,7 +106,7 @@ class Description:
             states = words[place] == verb + "s" or "will" in words[:place] or "also" in words[:place]
             if states and _NEGATIONS.isdisjoint(words[place : place + 3]):
                 evidence = _rate_clause(self._source, words, place)
-                if evidence.verb in _ERASES or (evidence.risk is Risk.DANGEROUS and "arbitrary" in words):
+                if evidence.verb in verbs.ERASES or (evidence.risk is Risk.DANGEROUS and "arbitrary" in words):
                     yield evidence
         for words in self._sentences:
             sentence = " ".join(words)
@@ -188,7 +189,7 @@ def _starts_a_clause(words: list[str], first: int, place: int, verb: str) -> boo
     if verb in verbs.CHANGING or verb in verbs.RUNS:
         agrees = words[place].endswith("s") == words[first].endswith("s")
         lists_kinds = words[first + 1] in verbs.READING or words[first + 1] in _SURE_SECOND_VERBS
-        return agrees and (has_object or (not lists_kinds and (verb in _ERASES or verb in ("create", "modify"))))
+        return agrees and (has_object or (not lists_kinds and (verb in verbs.ERASES or verb in ("create", "modify"))))
     return False
 
 

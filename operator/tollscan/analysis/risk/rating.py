@@ -172,8 +172,9 @@ def _raised(tool: Tool, top: Evidence, hints: dict[str, bool]) -> list[Evidence]
     if hints.get("readOnlyHint") or top.risk.rank >= Risk.DESTRUCTIVE.rank:
         return []
     ends = tool.verb in verbs.ENDS
-    if top.risk is Risk.WRITE and (ends or not top.firm) and tool.description.warns_of_loss:
-        return [Evidence(Risk.DESTRUCTIVE, "Its description warns of a loss that cannot be undone.", False)]
+    warns = tool.description.says_destructive or ((ends or not top.firm) and tool.description.warns_of_loss)
+    if top.risk is Risk.WRITE and warns:
+        return [Evidence(Risk.DESTRUCTIVE, "Its description warns of a loss.", False)]
     # The protocol calls any update that is not additive destructive, so the hint adds nothing to a known edit.
     is_known_edit = top.risk is Risk.WRITE and bool(top.verb) and not ends
     if hints.get("destructiveHint") and not is_known_edit:
@@ -196,6 +197,7 @@ def _conflict(evidence: list[Evidence], hints: dict[str, bool]) -> Conflict | No
     top = worst(*firm)
     if hints.get("readOnlyHint") and top.risk.rank >= Risk.WRITE.rank:
         return Conflict("readOnlyHint: true", top.risk, top.reason)
-    if hints.get("destructiveHint") is False and top.risk is Risk.DESTRUCTIVE:
+    # Authors fairly disagree on whether ending a process or removing a member destroys anything.
+    if hints.get("destructiveHint") is False and top.risk is Risk.DESTRUCTIVE and top.verb in verbs.ERASES:
         return Conflict("destructiveHint: false", top.risk, top.reason)
     return None

@@ -89,6 +89,9 @@ DESTROYS = vocabulary("""
     offboard deallocate
 """)
 
+# The ones that leave no doubt that data is lost.
+ERASES = vocabulary("delete erase wipe purge destroy")
+
 DESTROYS_OR_NOUNS = vocabulary("drop clear reset flush clean cleanup trash empty drain burn tear")
 
 # What these run decides their risk.

@@ -129,6 +129,7 @@ def test_a_definition_counts_for_each_argument_that_refers_to_it():
         ("send_invoice", READ_ONLY, "write", "readOnlyHint: true"),
         ("delete_invoice", READ_ONLY, "destructive", "readOnlyHint: true"),
         ("delete_invoice", {"destructiveHint": False}, "destructive", "destructiveHint: false"),
+        ("terminate_app", {"destructiveHint": False}, "destructive", None),
         ("get_invoice", {"readOnlyHint": False}, "write", None),
         ("get_invoice", {"destructiveHint": True}, "destructive", None),
         ("get_invoice", PROTOCOL_DEFAULTS, "read", None),
