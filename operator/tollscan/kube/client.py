@@ -52,7 +52,8 @@ class Kube:
 
     @classmethod
     def in_cluster(cls, rate_limit: RateLimit | None = None) -> Self:
-        configuration = Configuration()
+        # Each watch holds a connection, so the default limit of 100 would starve a long list of namespaces.
+        configuration = Configuration(connection_pool_maxsize=0)
         try:
             config.load_incluster_config(client_configuration=configuration)
         except config.ConfigException as error:
@@ -93,18 +94,25 @@ class Kube:
                 yield item
 
     async def watch(
-        self, kind: Kind, namespace: str | None, resource_version: str, *, labels: str = "", fields: str = ""
+        self,
+        kind: Kind,
+        namespace: str | None,
+        resource_version: str,
+        *,
+        labels: str = "",
+        fields: str = "",
+        seconds: int = _WATCH_SECONDS,
     ) -> AsyncIterator[Object]:
-        """Events, bookmarks too, for a few minutes. An outdated `resource_version` raises with status 410."""
+        """Events, bookmarks too, for `seconds`. An outdated `resource_version` raises with status 410."""
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",
-            "timeoutSeconds": str(_WATCH_SECONDS),
+            "timeoutSeconds": str(seconds),
             "resourceVersion": resource_version,
             "labelSelector": labels,
             "fieldSelector": fields,
         }
-        async with self._request("GET", kind.path(namespace), query=query, timeout=_WATCH_SECONDS + 10) as response:
+        async with self._request("GET", kind.path(namespace), query=query, timeout=seconds + 10) as response:
             async for line in response.content:
                 event = json.loads(line)
                 if event["type"] == "ERROR":

@@ -1,0 +1,97 @@
+"""The McpServers, policies and public keys, as the watches last showed them."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from tollscan.admission.facts import Facts, Policy, Server, Unverified, attestation_of
+from tollscan.admission.pods import Pod
+from tollscan.kube.client import Object
+from tollscan.verdict.keys import key_id, published_keys
+
+Key = tuple[str, str]
+"""A namespace and a name."""
+
+
+class TrustedKeys:
+    def __init__(self, config_map: Object | None = None) -> None:
+        self.keys: list[Ed25519PublicKey] = published_keys((config_map or {}).get("data") or {})
+        self.ids = frozenset(map(key_id, self.keys))
+
+
+class Cache:
+    """Each `set_` method takes the object, or None when it is gone."""
+
+    def __init__(self) -> None:
+        self.trusted = TrustedKeys()
+        self._servers: dict[Key, Server] = {}
+        self._verified_forms: dict[Key, bytes] = {}
+        self._awaiting_key: dict[Key, Object] = {}
+        self._claims: dict[Key, set[str]] = {}
+        self._policies: dict[Key, Policy] = {}
+
+    def set_keys(self, _: Key, config_map: Object | None) -> None:
+        before, self.trusted = self.trusted, TrustedKeys(config_map)
+        if self.trusted.ids - before.ids:
+            for key, mcpserver in list(self._awaiting_key.items()):
+                del self._verified_forms[key]
+                self.set_server(key, mcpserver)
+
+    def set_policy(self, key: Key, config_map: Object | None) -> None:
+        if config_map is None:
+            self._policies.pop(key, None)
+        else:
+            self._policies[key] = Policy.read(config_map)
+
+    def set_server(self, key: Key, mcpserver: Object | None) -> None:
+        if mcpserver is None:
+            self._forget_server(key)
+            return
+        form = _form(mcpserver)
+        if self._verified_forms.get(key) == form:
+            return
+        server = self.verify(mcpserver, self.trusted)
+        self._forget_server(key)
+        self._servers[key], self._verified_forms[key] = server, form
+        for name in server.policy_names:
+            self._claims.setdefault((key[0], name), set()).add(server.name)
+        # The two watches are not in step, so a verdict can arrive before its key. Only these are kept whole.
+        if isinstance(server.verdict, Unverified) and server.verdict.reason == "UnknownKey":
+            self._awaiting_key[key] = mcpserver
+
+    def verify(self, mcpserver: Object, trusted: TrustedKeys) -> Server:
+        """Stores nothing, but recalls the newest scan of the same object."""
+        metadata = mcpserver["metadata"]
+        known = self._servers.get((metadata["namespace"], metadata["name"]))
+        newest = known.newest if known and known.uid == metadata["uid"] else None
+        # A withdrawn key may have been stolen, and a date that it signed must not outrank honest ones.
+        return Server.verify(mcpserver, trusted.keys, newest if newest and newest.key_id in trusted.ids else None)
+
+    def facts_for(self, pod: Pod) -> Facts:
+        names = {name for config_map in pod.config_maps for name in self._claims.get((pod.namespace, config_map), ())}
+        if pod.server_label and (pod.namespace, pod.server_label) in self._servers:
+            names.add(pod.server_label)
+        servers = {name: self._servers[pod.namespace, name] for name in names}
+        config_maps = pod.config_maps.union(*(server.policy_names for server in servers.values()))
+        return Facts(servers, self._policies_named(pod.namespace, config_maps), self.trusted.ids)
+
+    def _policies_named(self, namespace: str, names: Iterable[str]) -> dict[str, Policy]:
+        return {name: policy for name in names if (policy := self._policies.get((namespace, name)))}
+
+    def _forget_server(self, key: Key) -> None:
+        self._verified_forms.pop(key, None)
+        self._awaiting_key.pop(key, None)
+        if server := self._servers.pop(key, None):
+            for name in server.policy_names:
+                claimants = self._claims[key[0], name]
+                claimants.discard(server.name)
+                if not claimants:
+                    del self._claims[key[0], name]
+
+
+def _form(mcpserver: Object) -> bytes:
+    """Changes whenever verification could give another answer with the same keys."""
+    parts = [mcpserver["metadata"]["uid"], mcpserver.get("spec"), attestation_of(mcpserver)]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).digest()
