@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tollscan.api.images import ImageReference
@@ -36,7 +36,8 @@ def launch_for(spec: McpServerSpec, scan: Scan | None) -> Launch:
     if spec.image:
         digest = scan.image_digest if scan else None
         image = ImageReference.parse(spec.image).pinned(digest) if digest else spec.image
-        return command_launch(["docker", "run", "-i", "--rm", *container_words(spec, image, env)], env)
+        variables = [word for name in _distinct(env) for word in ("-e", name)]
+        return command_launch(["docker", "run", "-i", "--rm", *variables, *image_words(spec, image)], env)
     return command_launch(package_words(spec, scan.package_version if scan else None), env)
 
 
@@ -90,11 +91,15 @@ def package_words(spec: McpServerSpec, version: str | None) -> list[str]:
     return ["uvx", "--from", package, *(spec.command or [with_extras.partition("[")[0]]), *spec.args]
 
 
-def container_words(spec: McpServerSpec, image: str, env: Iterable[str]) -> list[str]:
-    """What follows `docker run` and its other options."""
-    variables = [word for name in _distinct(env) for word in ("-e", name)]
+def image_words(spec: McpServerSpec, image: str) -> list[str]:
+    """The end of a `docker run` command."""
     entrypoint = ["--entrypoint", spec.command[0]] if spec.command else []
-    return [*variables, *entrypoint, image, *spec.command[1:], *spec.args]
+    return [*entrypoint, image, *spec.command[1:], *spec.args]
+
+
+def expand(word: str, env: Mapping[str, str]) -> str:
+    """What the kubelet makes of a word in a Pod's command, args or env."""
+    return _POD_REFERENCE.sub(lambda match: "$" if match[0] == "$$" else env.get(match[0][2:-1], match[0]), word)
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:

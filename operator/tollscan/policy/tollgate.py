@@ -14,11 +14,13 @@ _APPROVAL_TIMEOUT_MS = 60_000
 _MAX_SPACIOUS_RULES = 200
 # Strictest first: the first match decides, and tollgate does not say that `.` or case are taken literally.
 _HEADINGS = {
-    Action.DENY: "Blocked",
-    Action.PROMPT: "Need approval",
-    Action.SMART: "Judged by their arguments",
-    Action.ALLOW: "Allowed",
+    Action.DENY: "# Blocked",
+    Action.PROMPT: "# Need approval",
+    Action.SMART: "# Judged by their arguments",
+    Action.ALLOW: "# Allowed",
 }
+_CATCH_ALL_HEADING = "# Every other tool"
+RULE_COMMENTS = (*_HEADINGS.values(), _CATCH_ALL_HEADING)
 _NEEDS_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
 
 
@@ -76,8 +78,8 @@ def _rules(decisions: Decisions) -> list[str]:
     for action, heading in _HEADINGS.items():
         group = [line for name, rule in named if rule.action is action for line in _rule(name, rule, compact)]
         if group:
-            lines += [f"# {heading}", *group, ""]
-    return [*lines, "# Every other tool", *_rule("*", decisions.unknown, compact=False, reason=decisions.refusal)]
+            lines += [heading, *group, ""]
+    return [*lines, _CATCH_ALL_HEADING, *_rule("*", decisions.unknown, compact=False, reason=decisions.refusal)]
 
 
 def _rule(name: str, decision: Decision, compact: bool, reason: str | None = None) -> list[str]:

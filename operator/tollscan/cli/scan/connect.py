@@ -1,0 +1,76 @@
+"""Getting a target's surface: from a file, a process, a container or a URL."""
+
+import asyncio
+import socket
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from tollscan.cli.scan.files import read_file
+from tollscan.cli.scan.target import Target
+from tollscan.discovery.errors import DiscoveryError
+from tollscan.discovery.process import discover_command
+from tollscan.discovery.surface import Surface
+
+if TYPE_CHECKING:
+    from tollscan.discovery.remote import UrlTransport
+
+
+class Discovered(NamedTuple):
+    surface: Surface
+    image_digest: str | None = None
+
+
+async def discover(target: Target) -> Discovered:
+    if target.surface_file:
+        from tollscan.discovery.saved import load_surface
+
+        return Discovered(load_surface(read_file(target.surface_file)))
+    if target.spec and target.spec.image:
+        from tollscan.cli.scan.container import discover_image
+
+        return Discovered(*await discover_image(target, target.spec))
+    if target.spec and target.spec.port:
+        return Discovered(await _discover_listener(target, target.spec.port))
+    if target.url:
+        return Discovered(await _discover_url(target))
+    return Discovered(await discover_command(target.words, target.env, timeout=target.timeout))
+
+
+async def _discover_url(target: Target) -> Surface:
+    from tollscan.discovery.remote import discover_url
+
+    assert target.url
+    return await discover_url(
+        target.url,
+        transport=cast("UrlTransport | None", target.transport),
+        headers=target.headers,
+        ca_pem=target.ca_pem,
+        timeout=target.timeout,
+        wait_for_listener=bool(target.words),
+    )
+
+
+async def _discover_listener(target: Target, port: int) -> Surface:
+    """A package that serves HTTP. A stdio scan that gets no answer keeps it running, and explains an early exit."""
+    _require_free(port)
+    process = asyncio.create_task(discover_command(target.words, target.env, timeout=2 * target.timeout))
+    scan = asyncio.create_task(_discover_url(target))
+    try:
+        await asyncio.wait((process, scan), return_when=asyncio.FIRST_COMPLETED)
+        if not scan.done():
+            process.result()
+            raise DiscoveryError("NotMcp", "The server answers on stdio. Remove spec.port, or make it serve HTTP.")
+        return scan.result()
+    finally:
+        process.cancel()
+        scan.cancel()
+        await asyncio.gather(process, scan, return_exceptions=True)
+
+
+def _require_free(port: int) -> None:
+    """Otherwise whatever holds the port would be scanned in the server's name, and be sent its headers."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        raise DiscoveryError(
+            "PortInUse", f"Port {port} is taken or reserved on this machine. Free it, or give a saved surface."
+        ) from None

@@ -1,0 +1,28 @@
+"""A target that gave no surface."""
+
+from dataclasses import dataclass
+
+from tollscan.cli.scan.target import Target
+from tollscan.discovery.errors import DiscoveryError
+
+_STDERR_LINES = 20
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Its text is redacted and printable."""
+
+    target: Target
+    reason: str
+    message: str
+    stderr: list[str]
+
+    @classmethod
+    def of(cls, target: Target, error: DiscoveryError) -> "Failure":
+        lines = [line for line in target.safe(error.stderr).split("\n") if line.strip()]
+        return cls(target, error.reason, target.safe(error.message).replace("\n", " "), lines[-_STDERR_LINES:])
+
+    def __str__(self) -> str:
+        # The bar keeps a CI runner from taking a server's line for one of its own commands.
+        tail = ["The end of the server's stderr:", *(f"  | {line}" for line in self.stderr)] if self.stderr else []
+        return "\n".join([f"cannot scan {self.target.label}: {self.message}", *tail])

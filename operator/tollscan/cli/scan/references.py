@@ -1,0 +1,139 @@
+"""Turning a McpServer into a target, with -e and the environment standing in for the cluster's Secrets."""
+
+import base64
+import os
+from contextlib import suppress
+
+from tollscan.analysis.printable import printable
+from tollscan.api.pod import ValueSource
+from tollscan.api.times import parse_duration
+from tollscan.cli.errors import CliError
+from tollscan.cli.scan.manifest import Manifests, Resource
+from tollscan.cli.scan.options import STANDARD_STREAM, Options
+from tollscan.cli.scan.secrets import secrets_among, url_credentials
+from tollscan.cli.scan.target import Target
+from tollscan.policy.launch import expand, header_variables, image_words, package_words
+
+
+def target_of(resource: Resource, options: Options) -> Target:
+    """Enough to judge a saved surface. `resolve` adds what it takes to reach the server."""
+    spec = resource.spec
+    return Target(
+        f"{resource.full_name} ({spec.source})",
+        spec.policy.server_name or resource.name,
+        options.timeout_ms / 1000 if options.timeout_ms else parse_duration(spec.scan.timeout).total_seconds(),
+        private=[*options.env.values(), *url_credentials(spec.url or "")],
+        spec=spec,
+        name=resource.name,
+        namespace=resource.namespace,
+        location=None if resource.path == STANDARD_STREAM else (resource.path, resource.line),
+    )
+
+
+def resolve(target: Target, resource: Resource, manifests: Manifests, given: dict[str, str]) -> None:
+    spec = resource.spec
+    values = _Values(resource, manifests, given)
+    env = values.environment()
+    for header, variable in zip(spec.headers, header_variables(each.name for each in spec.headers), strict=True):
+        value = values.look_up(variable, header.value_from) if header.value_from else header.value
+        if value is not None:
+            target.headers[header.name] = value.strip()
+    target.url, target.transport = spec.endpoint, spec.transport
+    target.ca_pem = _pem(spec.ca_bundle) if spec.ca_bundle else None
+    target.secrets, target.env_from_names = values.secrets, tuple(values.env_from_names)
+    if spec.image:
+        # The engine's client gets only what the user supplied: a manifest's DOCKER_HOST must not steer it.
+        target.env = {name: value for name, value in env.items() if name in values.supplied}
+        variables = [f"--env={name}" if name in target.env else f"--env={name}={value}" for name, value in env.items()]
+        target.words = [*variables, *(expand(word, env) for word in image_words(spec, spec.image))]
+    elif not spec.url:
+        target.env, target.words = env, [expand(word, env) for word in package_words(spec, None)]
+    if spec.scan.pod.volume_mounts:
+        target.notes.append("scan.pod.volumes are not mounted here, so the cluster may see another surface.")
+
+
+class _Values:
+    def __init__(self, resource: Resource, manifests: Manifests, given: dict[str, str]) -> None:
+        self._resource = resource
+        self._manifests = manifests
+        self._given = given
+        self.secrets: list[str] = []
+        self.supplied: set[str] = set()
+        self.env_from_names: list[str] = []
+
+    def environment(self) -> dict[str, str]:
+        env = self._from_whole_objects()
+        for variable in self._resource.spec.env:
+            if variable.value_from:
+                value = self.look_up(variable.name, variable.value_from)
+            elif variable.name in self._given:
+                value = self._supply({variable.name: self._given[variable.name]})[variable.name]
+            else:
+                value = expand(variable.value or "", env)
+            if value is not None:
+                env[variable.name] = value
+        return env
+
+    def look_up(self, name: str, source: ValueSource) -> str | None:
+        """Only a Secret's value is redacted, as in the cluster, so that the fingerprints agree."""
+        reference = source.secret_key_ref or source.config_map_key_ref
+        if name not in self._given and (known := self._in_manifest(source)) is not None:
+            return known
+        value = self._given.get(name, os.environ.get(name))
+        if value is None and not (reference and reference.optional):
+            kind = "Secret" if source.secret_key_ref else "ConfigMap"
+            origin = f"key {reference.key} of the {kind} {reference.name}" if reference else "a field of its pod"
+            raise self._missing(f"needs {name}, from {origin}. Give -e {name}=VALUE, or set that variable")
+        if value is not None:
+            self.supplied.add(name)
+            self.secrets += [value] if source.secret_key_ref else []
+        return value
+
+    def _in_manifest(self, source: ValueSource) -> str | None:
+        if reference := source.config_map_key_ref:
+            return (self._config_map(reference.name) or {}).get(reference.key)
+        if source.field_ref and source.field_ref.field_path == "metadata.namespace":
+            return self._resource.namespace
+        return None
+
+    def _from_whole_objects(self) -> dict[str, str]:
+        """A Secret's keys cannot be known here, so each -e that no McpServer names is taken for one of them."""
+        named = set()
+        for server in self._manifests.servers:
+            named |= {variable.name for variable in server.spec.env}
+            named |= set(header_variables(header.name for header in server.spec.headers))
+        unnamed = {name: value for name, value in self._given.items() if name not in named}
+        env: dict[str, str] = {}
+        for source in self._resource.spec.env_from:
+            reference, prefix = source.secret_ref or source.config_map_ref, source.prefix or ""
+            assert reference
+            data = self._config_map(reference.name) if source.config_map_ref else None
+            if data is not None:
+                env |= {prefix + key: value for key, value in data.items()}
+                continue
+            matching = {name: value for name, value in unnamed.items() if name.startswith(prefix)}
+            if not matching and not reference.optional:
+                kind = "Secret" if source.secret_ref else "ConfigMap"
+                raise self._missing(f"needs the keys of the {kind} {reference.name}. Give each as -e {prefix}KEY=VALUE")
+            env |= self._supply(matching)
+            self.secrets += matching.values() if source.secret_ref else ()
+        self.env_from_names = list(env)
+        return env | self._supply(unnamed) if len(self._manifests.servers) == 1 else env
+
+    def _supply(self, values: dict[str, str]) -> dict[str, str]:
+        self.supplied |= values.keys()
+        self.secrets += secrets_among(values)
+        return values
+
+    def _config_map(self, name: str) -> dict[str, str] | None:
+        return self._manifests.config_maps.get((self._resource.namespace, name))
+
+    def _missing(self, what: str) -> CliError:
+        return CliError(f"McpServer {printable(self._resource.full_name)} {what}")
+
+
+def _pem(bundle: str) -> str:
+    if "-----BEGIN" not in bundle:
+        with suppress(ValueError):
+            return base64.b64decode(bundle).decode()
+    return bundle

@@ -1,0 +1,97 @@
+"""Findings as SARIF 2.1.0, with what GitHub code scanning requires."""
+
+import re
+from os.path import isfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from tollscan import __version__
+from tollscan.analysis.printable import printable
+from tollscan.analysis.report import Finding
+from tollscan.api.digests import digest_json
+from tollscan.api.levels import Severity
+from tollscan.cli.scan.failure import Failure
+from tollscan.cli.scan.result import Result
+from tollscan.cli.scan.target import Target
+from tollscan.verdict.judgement import JudgedFinding
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_LEVELS = dict(zip(Severity, ("note", "note", "warning", "error", "error"), strict=True))
+# GitHub turns these scores back into low, medium, high and critical.
+_SCORES = dict(zip(Severity, ("0.1", "2.0", "5.5", "8.0", "9.5"), strict=True))
+# GitHub refuses a run with more.
+_MAX_RESULTS = 25_000
+
+
+def sarif(results: list[Result], failures: list[Failure]) -> dict[str, Any]:
+    found = [(judged, result.target) for result in results for judged in result.judgement.findings]
+    found.sort(key=lambda pair: (not pair[0].fails, -pair[0].finding.severity.rank))
+    worst = {judged.finding.check_id: judged.finding for judged, _ in reversed(found)}
+    notifications = [_notification("error", failure.target, failure.message) for failure in failures]
+    for result in results:
+        causes = dict.fromkeys(result.judgement.not_runnable.values())
+        notifications += [_notification("warning", result.target, f"Not checked in full: {cause}") for cause in causes]
+    run = {
+        "tool": {
+            "driver": {"name": "tollscan", "version": __version__, "rules": [_rule(worst[id]) for id in sorted(worst)]}
+        },
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
+        "results": [_result(judged, target) for judged, target in found[:_MAX_RESULTS]],
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _rule(finding: Finding) -> dict[str, Any]:
+    explanation = finding.check_id.replace("-", " ").capitalize() + "."
+    advice = "Have the server corrected, or add the finding's id to the McpServer's spec.waivers with a reason."
+    return {
+        "id": finding.check_id,
+        "shortDescription": _message(explanation.partition(". ")[0]),
+        "fullDescription": _message(explanation),
+        "help": _message(f"{explanation} {advice}"),
+        "defaultConfiguration": {"level": _LEVELS[finding.severity]},
+        "properties": {"tags": ["security", finding.layer.value], "security-severity": _SCORES[finding.severity]},
+    }
+
+
+def _result(judged: JudgedFinding, target: Target) -> dict[str, Any]:
+    finding = judged.finding
+    identity = digest_json([target.namespace, target.name or target.server_name, finding.id]).removeprefix("sha256:")
+    result = {
+        "ruleId": finding.check_id,
+        "level": _LEVELS[finding.severity],
+        "message": _message(f"{target.name or target.server_name}, {finding.place}: {finding.message} ({finding.id})"),
+        "locations": [_location(target) | {"logicalLocations": [{"fullyQualifiedName": finding.place}]}],
+        # Every finding of a server is on one line, so a hash of that line would merge them.
+        "partialFingerprints": {"primaryLocationLineHash": f"{identity[:16]}:1"},
+        "properties": {"findingId": finding.id, "severity": finding.severity.value},
+    }
+    if judged.waiver:
+        justification = printable(judged.waiver.reason)
+        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": justification}]
+    return result
+
+
+def _notification(level: str, target: Target, text: str) -> dict[str, Any]:
+    return {"level": level, "message": _message(f"{target.label}: {text}"), "locations": [_location(target)]}
+
+
+def _location(target: Target) -> dict[str, Any]:
+    """The manifest, else a file of this project that was scanned, else a stand-in: a result must have a place."""
+    path, line = target.location or (None, 1)
+    candidates = [path] if path else [target.surface_file, *target.words]
+    files = (Path(word).resolve() for word in candidates if word and isfile(word))  # noqa: PTH113 (it never raises)
+    inside = (file.relative_to(Path.cwd()).as_posix() for file in files if file.is_relative_to(Path.cwd()))
+    uri = next(inside, Path(path).name if path else f"mcp-servers/{target.server_name}")
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": quote(uri, errors="surrogateescape")},
+            "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2},
+        }
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """SARIF reads `[a](b)` as a link and `{0}` as a placeholder."""
+    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", printable(text)).replace("{", "{{").replace("}", "}}")}
