@@ -112,7 +112,7 @@ class _Conversation:
                     raise failure from None
                 self._gaps += [Gap(rest, f"The list was cut off. {failure.message}") for rest in unseen]
                 if part not in unseen:
-                    self._note_unanswered(LIST_METHODS[part])
+                    self._note_unanswered(part, exited=failure.reason == "ServerExited")
                 return
 
     async def _take_list(self, part: str, *, advertised: bool) -> None:
@@ -121,11 +121,12 @@ class _Conversation:
             async with asyncio.timeout(None if advertised else _UNADVERTISED_WAIT_SECONDS):
                 reply = await self._client.ask(method, self._params)
         except TimeoutError:
-            self._note_unanswered(method)
+            self._note_unanswered(part, exited=False)
             return
-        if result_of(reply) is None and not advertised:
+        is_unknown = result_of(reply) is None and error_of(reply).get("code") == METHOD_NOT_FOUND
+        if not advertised and (is_unknown or (result_of(reply) is None and part != "tools")):
             return
-        if result_of(reply) is None and part != "tools" and error_of(reply).get("code") == METHOD_NOT_FOUND:
+        if is_unknown and part != "tools":
             detail = f"The server's capabilities include {method}, but it does not know that method."
             self._deviations[Deviation("advertised-list-missing", detail)] = None
             return
@@ -164,9 +165,13 @@ class _Conversation:
             if gap not in self._gaps:
                 self._gaps.append(gap)
 
-    def _note_unanswered(self, method: str) -> None:
-        detail = f"The server gave no JSON-RPC answer to {method}, which it does not advertise."
-        self._deviations[Deviation("unanswered-request", detail)] = None
+    def _note_unanswered(self, part: str, *, exited: bool) -> None:
+        detail = f"The server gave no JSON-RPC answer to {LIST_METHODS[part]}, which it does not advertise."
+        # Many clients list tools whatever is advertised, and a more patient one might be given some.
+        if part == "tools" and not exited:
+            self._gaps.append(Gap(part, detail))
+        else:
+            self._deviations[Deviation("unanswered-request", detail)] = None
 
     def _timed_out(self, method: str) -> DiscoveryError:
         advice = "Raise the timeout if it is slow, and check that it speaks MCP over this transport."

@@ -10,8 +10,6 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 import httpx2
-from mcp.client.streamable_http import DEFAULT_RECONNECTION_DELAY_MS, LAST_EVENT_ID, MCP_SESSION_ID
-from mcp.shared.inbound import MCP_METHOD_HEADER, MCP_PROTOCOL_VERSION_HEADER
 
 from tollscan.discovery import ijson
 from tollscan.discovery.conversation import VERSION_META_KEY
@@ -20,6 +18,13 @@ from tollscan.discovery.events import EventParser
 from tollscan.discovery.inbox import Inbox, Message
 from tollscan.discovery.rpc import answers, error_of, result_of
 from tollscan.discovery.web import Origin, media_type
+
+# Importing these from `mcp` would load all of it, which takes longer than a scan; a test keeps the two in step.
+MCP_SESSION_ID = "mcp-session-id"
+MCP_PROTOCOL_VERSION_HEADER = "mcp-protocol-version"
+MCP_METHOD_HEADER = "mcp-method"
+LAST_EVENT_ID = "last-event-id"
+DEFAULT_RECONNECTION_DELAY_MS = 1000
 
 _EVENT_STREAM = "text/event-stream"
 _POST_HEADERS = {"Content-Type": "application/json", "Accept": f"application/json, {_EVENT_STREAM}"}
@@ -138,8 +143,6 @@ class StreamableHttp(HttpConnection):
                 self._take(data)
         elif response.status_code in (401, 403):
             raise self._origin.refusal(response)
-        elif media_type(response) == "text/html" and not response.is_success:
-            self._fail(self._request, response)
         elif not self._take(await body.read_all()):
             self._fail(self._request, response)
 

@@ -12,7 +12,7 @@ from tollscan.discovery.surface import MAX_DEPTH, MAX_SURFACE_BYTES, MAX_VALUES,
 
 # Envelopes, cursors and spacing are not part of the surface, so its source gets some room beyond the surface's limits.
 MAX_SOURCE_BYTES = MAX_SURFACE_BYTES + 1024 * 1024
-MAX_SOURCE_VALUES = MAX_VALUES + 150_000
+MAX_SOURCE_VALUES = MAX_VALUES + 1_000
 MAX_SOURCE_DEPTH = MAX_DEPTH + 3
 
 TOO_MANY_BYTES = f"the surface is larger than {MAX_SURFACE_BYTES >> 20} MiB"
@@ -62,7 +62,7 @@ def measure(source: bytes, max_values: int, max_depth: int) -> int:
     marks = mask_escapes(source).translate(None, _NOT_STRUCTURE)
     if marks.count(b'"') > 2 * max_values:
         raise too_large(TOO_MANY_VALUES)
-    marks = _STRING.sub(b"", marks)
+    marks = _STRING.sub(b"", marks.replace(b'""', b""))
     containers = marks.count(b"[") + marks.count(b"{")
     values = 1 + containers + marks.count(b",") + marks.count(b":") - marks.count(b"{}")
     if values > max_values or len(marks) > 3 * max_values:
@@ -106,13 +106,16 @@ class _Builder:
             except UnicodeDecodeError:
                 self.repairs[BAD_UTF8] = None
                 source = source.decode(errors="replace").encode()
-        if _SURROGATE.search(source):
-            # 0xFF never occurs in UTF-8, so it can stand in for escaped backslashes, which start no escape.
-            source, lone = _LONE_SURROGATE.subn("\ufffd".encode(), source.replace(b"\\\\", b"\xff"))
-            source = source.replace(b"\xff", b"\\\\")
-            if lone:
-                self.repairs[LONE_SURROGATE] = None
-        return source.decode()
+        if not _SURROGATE.search(source):
+            return source.decode()
+        # In place, because re.sub would hold each of what may be millions of pieces.
+        repaired = bytearray(source)
+        for lone in _LONE_SURROGATE.finditer(mask_escapes(source)):
+            end = lone.end()
+            repaired[end - 4 : end] = b"fffd"
+        if repaired != source:
+            self.repairs[LONE_SURROGATE] = None
+        return repaired.decode()
 
     def build(self, text: str, *, strict: bool = True) -> Any:
         try:

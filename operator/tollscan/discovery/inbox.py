@@ -19,6 +19,7 @@ MAX_FRAME_BYTES = MAX_JUNK_BYTES + ijson.MAX_SOURCE_BYTES
 TOO_MUCH_JUNK = f"the server sent more than {MAX_JUNK_BYTES >> 20} MiB of output that answers no request"
 
 _MAX_VALUES_ON_A_LINE = 64
+_ENVELOPE_VALUES = 17
 _MESSAGE_KEY = re.compile(rb'"(?:jsonrpc|result)"\s*:')
 _MESSAGE_START = re.compile(rb'\s*\[?\s*\{\s*"(?:jsonrpc|id|result)"')
 _LAST_CLOSER = re.compile(rb".*[\]}]", re.DOTALL)
@@ -119,7 +120,7 @@ class Inbox:
             self.deviations[BATCH] = None
         if any("result" in message for message in messages):
             self._reply_bytes += parsed.size
-            self._reply_values += parsed.values
+            self._reply_values += max(0, parsed.values - _ENVELOPE_VALUES)
             self.deviations.update(dict.fromkeys(parsed.repairs))
         self.messages.extend(messages)
         return True

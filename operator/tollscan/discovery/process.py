@@ -58,7 +58,7 @@ def _find_executable(argv: Sequence[str], env: Mapping[str, str]) -> str:
     if not all(map(_can_be_passed, (*argv, *env, *env.values()))) or any(not name or "=" in name for name in env):
         raise DiscoveryError(
             "InvalidCommand",
-            "The command or its environment has a NUL or invalid text, or a variable's name is empty or has '='. Fix it.",
+            "The command or environment has a NUL or invalid text, or a variable's name is empty or has '='. Fix it.",
         )
     if found := shutil.which(argv[0], path=env.get("PATH")):
         return found

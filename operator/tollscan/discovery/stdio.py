@@ -32,7 +32,7 @@ class _LineConnection:
 
     async def send(self, message: Message) -> None:
         # A server that has closed its input may still have output on the way; the reader finds the end.
-        with suppress(ConnectionError):
+        with suppress(OSError):
             await self._channel.write(ijson.encode(message) + b"\n")
 
     async def receive(self) -> None:
@@ -44,7 +44,7 @@ class _LineConnection:
             )
         try:
             chunk = await self._channel.read()
-        except ConnectionError:
+        except OSError:
             chunk = b""
         self._ended = not chunk
         self.inbox.add_stream(chunk)

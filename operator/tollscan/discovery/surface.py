@@ -7,7 +7,8 @@ MAX_TOOLS = 5_000
 MAX_SURFACE_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 64
 # Bytes alone do not bound memory: 16 MiB of `[],` would take 400 MiB once parsed. Keys count as values.
-MAX_VALUES = 1_500_000
+# Real surfaces have one for every 15 bytes, so they reach the byte limit first.
+MAX_VALUES = 1_200_000
 MAX_PAGES = 10_000
 MAX_JUNK_BYTES = 32 * 1024 * 1024
 

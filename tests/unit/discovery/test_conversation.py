@@ -124,7 +124,30 @@ def test_unadvertised_lists_are_found(scan):
     assert codes(surface) == {"unadvertised-list"}
 
 
-def test_silence_on_an_unadvertised_list_is_no_gap(scan, monkeypatch):
+@pytest.mark.parametrize(
+    ("options", "gaps"),
+    [
+        (["--fail", "tools/list=-32601"], []),
+        (["--fail", "tools/list=-32603"], ["tools"]),
+        (["--ignore", "tools/list"], ["tools"]),
+    ],
+)
+def test_unadvertised_tools_are_a_gap_unless_the_server_denies_having_any(scan, monkeypatch, options, gaps):
+    if "--ignore" in options:
+        monkeypatch.setattr(conversation, "_UNADVERTISED_WAIT_SECONDS", 0.05)
+    surface = scan(*options, surface={"capabilities": {"prompts": {}}})
+    assert [gap.part for gap in surface.gaps] == gaps
+
+
+def test_a_channel_that_breaks_is_an_exit():
+    def pages():
+        raise TimeoutError
+        yield
+
+    assert refusal(scan_pages, pages()).reason == "ServerExited"
+
+
+def test_silence_on_another_unadvertised_list_is_no_gap(scan, monkeypatch):
     monkeypatch.setattr(conversation, "_UNADVERTISED_WAIT_SECONDS", 0.05)
     surface = scan("--ignore", "prompts/list", surface={"tools": NOTES["tools"]})
     assert (codes(surface), surface.gaps) == ({"unanswered-request"}, ())

@@ -8,7 +8,7 @@ from tests.support.discovery import codes, page, refusal, scan_pages
 from tollscan.api.digests import digest_json
 from tollscan.discovery import ijson
 from tollscan.discovery.events import EventParser
-from tollscan.discovery.surface import MAX_DEPTH, MAX_JUNK_BYTES, MAX_SURFACE_BYTES, MAX_TOOLS
+from tollscan.discovery.surface import MAX_DEPTH, MAX_JUNK_BYTES, MAX_SURFACE_BYTES, MAX_TOOLS, MAX_VALUES
 
 MIB = 1024 * 1024
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -112,6 +112,7 @@ def test_a_surface_at_the_limits_is_taken():
         (lambda: (page(b'"%b"' % (b"a" * MIB), b',"nextCursor":"%d"' % n) for n in range(99)), "16 MiB"),
         (lambda: [page(b"[%b[]]" % (b"[]," * 5 * MIB))], "keys and values"),
         (lambda: [b"junk" + page(b"[%b{}]" % (b"{}," * 5 * MIB))], "keys and values"),
+        (lambda: [page(b"[%b0]" % (b"0," * MAX_VALUES))], "keys and values"),
         (lambda: [b"junk\n" * 11 * MIB], "32 MiB"),
     ],
 )

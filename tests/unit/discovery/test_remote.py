@@ -11,11 +11,13 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from mcp.client import streamable_http
+from mcp.shared import inbound
 
 from tests.support.discovery import NOTES, codes, page, refusal, scan_command, scan_url
 from tests.support.scripted_http import EVENTS, JSON, event, legacy_sse, serve, streamable
 from tests.support.scripted_server import command
-from tollscan.discovery import conversation
+from tollscan.discovery import conversation, http_transports
 from tollscan.discovery.remote import discover_url
 
 TOKEN = {"Authorization": "Bearer header-secret"}
@@ -44,6 +46,20 @@ def test_each_transport_is_detected_and_gives_the_same_surface(tmp_path, options
         surfaces = [scan_url(site.url + path) for path in ("/json", "/events", "/sse")]
     assert surfaces == [expected] * 3
     assert [surface.transport for surface in surfaces] == ["http", "http", "sse"]
+
+
+def test_the_header_names_are_those_of_the_sdk():
+    for name in ("MCP_SESSION_ID", "LAST_EVENT_ID", "DEFAULT_RECONNECTION_DELAY_MS"):
+        assert getattr(http_transports, name) == getattr(streamable_http, name)
+    for name in ("MCP_PROTOCOL_VERSION_HEADER", "MCP_METHOD_HEADER"):
+        assert getattr(http_transports, name) == getattr(inbound, name)
+
+
+@pytest.mark.parametrize("query", ["", "?" + "\N{SNOWMAN}"])
+@pytest.mark.parametrize("location", ["http://[", "//", "\xff", "mailto:a", "http://xn--/", "http://127.0.0.1:port/"])
+def test_a_redirect_to_nonsense_is_a_clear_error(location, query):
+    with serve({"POST /a%20b": (307, {"Location": location}, b"")}) as site:
+        assert refusal(scan_url, f"{site.url}/a b{query}").reason in ("NotMcp", "Redirected", "ConnectionLost")
 
 
 def test_a_session_carries_its_headers_and_is_ended():
@@ -274,6 +290,7 @@ def test_bad_settings_are_refused(closed_port, url, options, reason):
         ("/team/.well-known/agent-card.json", "/team/"),
         ("/cards/notes.json", "/cards/notes.json"),
         ("/v1/card", "/v1/card"),
+        ("/a%20b/.well-known/agent-card.json", "/a b?key=1"),
     ],
 )
 def test_an_agent_card_is_detected(served_at, scanned):
