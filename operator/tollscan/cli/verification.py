@@ -1,0 +1,156 @@
+"""What `tollscan verify` found out about one verdict, and what it could not check."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from tollscan.analysis.printable import printable
+from tollscan.api.digests import digest_json
+from tollscan.api.levels import Verdict
+from tollscan.cli.paint import Paint
+from tollscan.verdict.predicate import Binding
+from tollscan.verdict.verify import VerificationError, VerifiedVerdict, verify_verdict
+
+EXIT_REFUSED = 1
+EXIT_DEGRADED = 3
+
+
+@dataclass
+class Verification:
+    subject: str
+    verdict: VerifiedVerdict | None = None
+    failure: VerificationError | None = None
+    verified: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+
+    @property
+    def exit_status(self) -> int:
+        if self.failure or self.verdict is None or self.verdict.predicate.verdict is Verdict.FAIL:
+            return EXIT_REFUSED
+        return 0 if self.verdict.accepted else EXIT_DEGRADED
+
+    @property
+    def binding(self) -> Binding | None:
+        return self.verdict.predicate.mcpserver if self.verdict else None
+
+
+def field_of(document: object, *path: str) -> Any:
+    for key in path:
+        document = document.get(key) if isinstance(document, Mapping) else None
+    return document
+
+
+def check_envelope(subject: str, envelope: object, keys: list[Ed25519PublicKey], now: datetime) -> Verification:
+    result = _check(subject, envelope, None, keys, now)
+    if binding := result.binding:
+        result.not_checked.append(
+            f"that {binding.namespace}/{binding.name} still has this verdict and spec: give the McpServer for that"
+        )
+    return result
+
+
+def check_server(
+    server: Mapping[str, Any], keys: list[Ed25519PublicKey], now: datetime, require_current: bool = False
+) -> Verification:
+    place = (field_of(server, "metadata", key) for key in ("namespace", "name"))
+    subject = "/".join(part for part in place if isinstance(part, str)) or "McpServer"
+    result = _check(subject, field_of(server, "status", "attestation"), server, keys, now)
+    if result.verdict is None:
+        return result
+    result.verified.append("it is bound to this McpServer's namespace, name and UID")
+    if result.verdict.for_current_spec:
+        result.verified.append("it is for the current spec")
+        return result
+    edited = "waivers, approval or policy settings" if result.verdict.inputs_are_current else "scan inputs"
+    stale = f"the verdict is not for the current spec: the {edited} differ from the signed ones"
+    if require_current:
+        result.failure = VerificationError("NotCurrent", stale)
+    else:
+        result.warnings.append(f"{stale}; --require-current makes this a failure")
+    return result
+
+
+def check_policy(result: Verification, binding: Binding, config_map: Mapping[str, Any] | None) -> None:
+    policy = f"the policy ConfigMap {binding.policy_config_map}"
+    if config_map is None:
+        failure = VerificationError("PolicyMissing", f"{policy} does not exist")
+    elif config_map.get("binaryData") or digest_json(config_map.get("data") or {}) != binding.policy_digest:
+        failure = VerificationError("PolicyMismatch", f"{policy} does not match the signed digest")
+    else:
+        result.verified.append(f"{policy} matches the signed digest")
+        return
+    result.failure = failure
+
+
+def skip_policy(result: Verification) -> Verification:
+    if binding := result.binding:
+        result.not_checked.append(f"the policy ConfigMap {binding.policy_config_map}: give a name in the cluster")
+    return result
+
+
+def _check(
+    subject: str, envelope: object, server: Mapping[str, Any] | None, keys: list[Ed25519PublicKey], now: datetime
+) -> Verification:
+    try:
+        verdict = verify_verdict(envelope, keys, mcpserver=server, now=now)
+    except VerificationError as error:
+        return Verification(subject, failure=error)
+    result, predicate = Verification(subject, verdict), verdict.predicate
+    result.verified += [f"it is signed by the trusted key {verdict.key_id}", "it is a complete static-scan-verdict"]
+    if predicate.expires_at:
+        result.verified.append(f"it is valid until {_time(predicate.expires_at)}")
+    else:
+        result.not_checked.append("expiry: the verdict states none")
+    if predicate.image:
+        result.not_checked.append(f"that what runs is the scanned image, {predicate.image.digest}")
+    result.not_checked.append("that the server still declares the scanned surface")
+    return result
+
+
+def _time(moment: datetime | None) -> str | None:
+    return moment.isoformat().replace("+00:00", "Z") if moment else None
+
+
+def verification_lines(result: Verification, paint: Paint) -> Iterator[str]:
+    yield f"{printable(result.subject)}: {_headline(result, paint)}"
+    groups = (
+        ("failed", "red", [result.failure.message] if result.failure else []),
+        ("warning", "yellow", result.warnings),
+        ("verified", "green", result.verified),
+        ("scope", "dim", [result.verdict.predicate.coverage_qualifier] if result.verdict else []),
+        ("not checked", "dim", result.not_checked),
+    )
+    for label, style, texts in groups:
+        for text in texts:
+            yield f"  {paint(label.ljust(11), style)}  {printable(text, 600)}"
+
+
+def _headline(result: Verification, paint: Paint) -> str:
+    if result.failure or result.verdict is None:
+        return paint("NOT VERIFIED", "red") + (f" ({result.failure.reason})" if result.failure else "")
+    verdict = result.verdict.predicate.verdict
+    if verdict is Verdict.DEGRADED:
+        return f"{paint.level(verdict)}, {'accepted by allowDegraded' if result.verdict.accepted else 'not accepted'}"
+    return paint.level(verdict)
+
+
+def verification_json(result: Verification) -> dict[str, Any]:
+    signed = result.verdict
+    return {
+        "subject": result.subject,
+        "ok": result.exit_status == 0,
+        "reason": result.failure and result.failure.reason,
+        "message": result.failure and result.failure.message,
+        "verdict": signed and signed.predicate.verdict,
+        "keyId": signed and signed.key_id,
+        "expiresAt": signed and _time(signed.predicate.expires_at),
+        "forCurrentSpec": signed and signed.for_current_spec,
+        "subjects": [subject.model_dump() for subject in signed.statement.subject] if signed else [],
+        "verified": result.verified,
+        "warnings": result.warnings,
+        "notChecked": result.not_checked,
+    }
