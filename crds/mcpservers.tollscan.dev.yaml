@@ -779,7 +779,7 @@ spec:
                 description: The generation that this status describes; -1 before the first.
                 type: integer
               conditions:
-                description: Ready, Reconciling and Stalled follow kstatus. The others are present only while they hold.
+                description: Ready, Reconciling and Stalled follow kstatus. Only Ready and Drifted are ever False.
                 items:
                   properties:
                     type:

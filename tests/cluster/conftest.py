@@ -16,6 +16,7 @@ from tests.cluster.harness.desk import open_desk
 from tests.cluster.harness.images import Images
 from tests.cluster.harness.mirrors import Mirrors
 from tests.cluster.harness.release import Release
+from tests.cluster.mcpservers import Servers
 
 FIXTURE_IMAGES = ["python", "node", "sample", "memory", "everything"]
 CLUSTER = pytest.StashKey[Cluster]()
@@ -158,3 +159,8 @@ def release(session_release):
     """The session's one release, with the base values and a running operator whatever the last test did."""
     session_release.restore()
     return session_release
+
+
+@pytest.fixture
+def servers(release, cluster, images, namespace):
+    return Servers(cluster, images, namespace)

@@ -15,7 +15,7 @@ ObjectName = Annotated[
 VolumeName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=56)]
 Key = Annotated[str, Field(pattern=r"^[-._a-zA-Z0-9]+$", max_length=253)]
 Quantity = Annotated[
-    int | Annotated[str, Field(pattern=_QUANTITY)],
+    int | float | Annotated[str, Field(pattern=_QUANTITY)],
     WithJsonSchema(
         {"anyOf": [{"type": "integer"}, {"type": "string"}], "pattern": _QUANTITY, "x-kubernetes-int-or-string": True}
     ),

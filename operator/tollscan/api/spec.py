@@ -1,5 +1,7 @@
 """The spec of a McpServer."""
 
+import base64
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import Field
@@ -121,6 +123,13 @@ class McpServerSpec(DecisionSettings):
             return self.url
         path = self.path or {"sse": "/sse", "a2a": "/"}.get(self.transport or "", "/mcp")
         return f"http://localhost:{self.port}{path}"
+
+    @property
+    def ca_pem(self) -> str | None:
+        if self.ca_bundle and "-----" not in self.ca_bundle:
+            with suppress(ValueError):
+                return base64.b64decode(self.ca_bundle).decode()
+        return self.ca_bundle
 
     @property
     def isolated(self) -> bool:

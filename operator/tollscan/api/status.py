@@ -64,7 +64,7 @@ class McpServerStatus(ApiModel):
     observed_generation: int = Field(description="The generation that this status describes; -1 before the first.")
     conditions: list[Condition] = Field(
         [],
-        description="Ready, Reconciling and Stalled follow kstatus. The others are present only while they hold.",
+        description="Ready, Reconciling and Stalled follow kstatus. Only Ready and Drifted are ever False.",
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
     )
     verdict: Verdict | None = Field(None, description="For people. Programs should verify the attestation instead.")

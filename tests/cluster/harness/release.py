@@ -92,6 +92,13 @@ class Release:
                 logs.append(f"no log from {pod['metadata']['name']}: {error}\n")
         return "".join(logs)
 
+    def leader(self):
+        return self._cluster.get("Lease", self.name, self.namespace)["spec"]["holderIdentity"]
+
+    def metrics(self):
+        path = f"/api/v1/namespaces/{self.namespace}/pods/{self.leader()}:8080/proxy/metrics"
+        return self._cluster.raw("GET", path).decode()
+
     def _scale(self, replicas):
         self._cluster.patch("Deployment", self.name, self.namespace, {"spec": {"replicas": replicas}})
         self._wait_for_rollout()

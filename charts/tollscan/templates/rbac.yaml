@@ -1,0 +1,98 @@
+{{- /* docs/threat-model.md says why each rule exists. */}}
+{{- define "tollscan.operator.subjects" -}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "tollscan.name" . }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- end -}}
+
+apiVersion: v1
+kind: ServiceAccount
+{{ include "tollscan.operator.metadata" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "tollscan.operator.metadata" . }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ .Values.signing.existingSecret | default "tollscan-signing-key" | quote }}]
+    verbs: [get{{ if not .Values.signing.existingSecret }}, update{{ end }}]
+  - apiGroups: [""]
+    resources: [configmaps, events{{ if not .Values.signing.existingSecret }}, secrets{{ end }}]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [tollscan-public-keys]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [tollscan]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "tollscan.operator.metadata" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "tollscan.name" . }}}
+{{ include "tollscan.operator.subjects" . }}
+
+{{- range $namespace := .Values.watchNamespaces | default (list "") }}
+{{- $kind := ternary "Role" "ClusterRole" (ne $namespace "") }}
+{{- $name := printf "%s-operator" (include "tollscan.clusterName" $) }}
+{{- $metadata := dict "name" $name "labels" (include "tollscan.operator.labels" $ | fromYaml) }}
+{{- if $namespace }}
+{{- $_ := set $metadata "namespace" $namespace }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  - apiGroups: [tollscan.dev]
+    resources: [mcpservers]
+    verbs: [get, list, watch]
+  - apiGroups: [tollscan.dev]
+    resources: [mcpservers/status]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, create, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods/attach]
+    verbs: [get, create]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, create]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    # Kubernetes lets only those who may delete an object change its owner, as adopting a restored one does.
+    verbs: [get, list, create, update, delete]
+  {{- if $.Values.gateways.rollOnChange }}
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets]
+    verbs: [list, patch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+{{ include "tollscan.operator.subjects" $ }}
+{{- end }}

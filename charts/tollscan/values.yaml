@@ -1,0 +1,123 @@
+# One image serves the operator, the scanner and the webhook. Build it from the Dockerfile and push it.
+image:
+  repository: tollscan
+  # Default: the chart's appVersion.
+  tag: ""
+  # Used instead of the tag when set.
+  digest: ""
+  pullPolicy: IfNotPresent
+# Scan pods use these names too, so each namespace with McpServers needs a copy. See also scan.imagePullSecrets.
+imagePullSecrets: []
+
+# One replica works, and the others stand by.
+replicaCount: 2
+# Work only in these namespaces, with Roles instead of a ClusterRole. Default: all.
+watchNamespaces: []
+logLevel: info
+apiCallsPerSecond: 100
+# How often the watches are checked against a list. The liveness probe fails when one has stalled for two checks.
+resyncInterval: 1m
+# The user of every container. Set it to 0 where the cluster assigns user ids, as OpenShift does:
+# runAsUser is then left out. Nothing ever runs as root.
+runAsUser: 65532
+
+resources:
+  requests: {cpu: 50m, memory: 192Mi}
+  limits: {memory: 512Mi}
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+scan:
+  # Scan Jobs at once, in the whole cluster.
+  maxConcurrent: 4
+  # For a server's image that is named by tag. Only Always notices a moved tag; use IfNotPresent with `kind load`.
+  imagePullPolicy: Always
+  # More Secrets for pulling the scanner and runner images, looked up in each McpServer's namespace.
+  imagePullSecrets: []
+  # Set this only if the cluster's network plugin enforces NetworkPolicy. Verdicts may then claim egress_posture.
+  networkPolicyEnforced: false
+  scannerResources:
+    requests: {cpu: 50m, memory: 96Mi}
+    limits: {cpu: "2", memory: 768Mi}
+  # For a McpServer without spec.resources.
+  serverResources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {cpu: "2", memory: 1Gi}
+
+# What runs npm and PyPI packages.
+runners:
+  npm:
+    # Needs node, npm and sh.
+    image: node:22-slim
+    # Default: npm's own.
+    registry: ""
+    # A Secret with `username` and `password`, or `token`, looked up in each McpServer's namespace.
+    # Only the installer sees it, never the package's code.
+    credentialsSecret: ""
+  pypi:
+    # Needs python3, pip 22.3 or later, and sh.
+    image: python:3.12-slim
+    # Default: pip's own.
+    indexUrl: ""
+    # As for npm. With credentials, only wheels are installed.
+    credentialsSecret: ""
+  # PEM certificates to trust as well, for mirrors and for `url` servers.
+  caBundle: ""
+  # For installers, `url` scans and servers with an open network. These appear in each Job, so put no password here.
+  proxy:
+    http: ""
+    https: ""
+    noProxy: ""
+
+signing:
+  # A Secret in the release's namespace with an Ed25519 private key in `key.pem`. Default: the operator makes one.
+  existingSecret: ""
+  # How long a new public key is published before its private key signs. A mounted ConfigMap can lag by a minute.
+  publishDelay: 2m
+  predicateType: https://getprobity.dev/predicate/v1/static-scan-verdict
+
+gateways:
+  # Roll workloads with the annotation tollscan.dev/reload. Without it, the operator has no access to workloads.
+  rollOnChange: true
+
+rbac:
+  # Let the built-in view role read McpServers, and edit and admin write them. Ignored with watchNamespaces.
+  aggregate: true
+  # Let every signed-in user read the public keys, which `tollscan verify` and `tollscan report` need.
+  publicKeys: true
+
+# These need the Prometheus Operator.
+metrics:
+  serviceMonitor:
+    enabled: false
+    interval: 1m
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+
+admission:
+  enabled: true
+  replicaCount: 2
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 256Mi}
+  podLabels: {}
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  certManager:
+    enabled: false
+  policies:
+    attach:
+      enabled: true
+    status:
+      enabled: false
+    approvers:
+      group: ""

@@ -1,0 +1,91 @@
+"""Everything that the replica with the Lease does."""
+
+import asyncio
+import logging
+
+from tollscan.api.times import parse_duration
+from tollscan.controller.config import OperatorConfig
+from tollscan.controller.keyring import Keyring
+from tollscan.controller.reconciler import Reconciler
+from tollscan.controller.resync import Resync
+from tollscan.controller.scans.runner import JobRunner
+from tollscan.controller.scans.scheduler import Scheduler
+from tollscan.controller.watches import Sighting, watch
+from tollscan.controller.workqueue import WorkQueue
+from tollscan.kube.client import Kube
+from tollscan.kube.errors import ApiError
+from tollscan.kube.kinds import PODS
+
+logger = logging.getLogger(__name__)
+
+WORKERS = 4
+
+
+class Leader:
+    def __init__(self, kube: Kube, config: OperatorConfig) -> None:
+        self._kube = kube
+        self._config = config
+        self._queue = WorkQueue()
+        self._resync = Resync()
+        self._keyring = Keyring(kube, config)
+        self._runner = JobRunner(kube, config.job)
+        self._scheduler = Scheduler(config.max_concurrent_scans, self._runner.run, self._queue.add)
+        self._reconciler = Reconciler(kube, config, self._keyring, self._scheduler)
+        self._start_fault: str | None = "starting"
+
+    @property
+    def unready(self) -> str | None:
+        return self._keyring.fault or self._start_fault
+
+    @property
+    def is_stalled(self) -> bool:
+        return self._resync.is_stalled
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(watch(self._config, self._on_sighting))
+            tasks.create_task(self._keyring.run(on_change=self._look_at_everything))
+            # The last leader's Jobs go before any new one starts, or the limit could be passed.
+            await self._sweep_until_done()
+            await self._keyring.loaded.wait()
+            tasks.create_task(self._scheduler.run())
+            tasks.create_task(self._resync_forever())
+            for _ in range(WORKERS):
+                tasks.create_task(self._queue.work(self._reconciler.reconcile))
+            self._start_fault = None
+            logger.info("working")
+
+    def _on_sighting(self, sighting: Sighting) -> None:
+        if sighting.kind == PODS:
+            self._runner.notice_pod(sighting.concerns or "")
+            return
+        self._resync.note(sighting)
+        if sighting.key:
+            self._queue.add(sighting.key, urgent=sighting.is_news)
+
+    def _look_at_everything(self) -> None:
+        for key in self._resync.servers:
+            self._queue.add(key, urgent=False)
+
+    async def _sweep(self) -> None:
+        for scope in self._config.scopes:
+            await self._runner.sweep(scope)
+
+    async def _sweep_until_done(self) -> None:
+        while True:
+            try:
+                return await self._sweep()
+            except ApiError as error:
+                self._start_fault = f"cannot clear away unfinished scans: {error.message}"
+                logger.error(self._start_fault)
+                await asyncio.sleep(2)
+
+    async def _resync_forever(self) -> None:
+        while True:
+            await asyncio.sleep(parse_duration(self._config.resync_interval).total_seconds())
+            try:
+                await self._sweep()
+                for key in await self._resync.missed(self._kube, self._config.scopes):
+                    self._queue.add(key)
+            except ApiError as error:
+                logger.warning("could not resync", extra={"error": error.message})

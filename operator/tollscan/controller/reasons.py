@@ -1,0 +1,63 @@
+"""The reasons that the operator gives in conditions. Discovery adds its own; docs/troubleshooting.md lists them all."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Reason(StrEnum):
+    # The verdict.
+    PASSED = "Passed"
+    DEGRADED_ALLOWED = "DegradedAllowed"
+    VERDICT_FAILED = "VerdictFailed"
+    VERDICT_DEGRADED = "VerdictDegraded"
+    # Why there is none.
+    SCANNING = "Scanning"
+    SUSPENDED = "Suspended"
+    EXPIRED = "Expired"
+    RECORD_INVALID = "RecordInvalid"
+    INVALID_SPEC = "InvalidSpec"
+    # Why it could not be published.
+    CONFIG_MAP_CONFLICT = "ConfigMapConflict"
+    POLICY_TOO_LARGE = "PolicyTooLarge"
+    RECORD_TOO_LARGE = "RecordTooLarge"
+    WRITE_REFUSED = "WriteRefused"
+    # Why a scan failed.
+    JOB_REFUSED = "JobRefused"
+    POD_REFUSED = "PodRefused"
+    UNSCHEDULABLE = "Unschedulable"
+    INVALID_IMAGE = "InvalidImage"
+    IMAGE_PULL_FAILED = "ImagePullFailed"
+    CONTAINER_CONFIG_ERROR = "ContainerConfigError"
+    POD_PENDING = "PodPending"
+    INSTALL_FAILED = "InstallFailed"
+    SERVER_EXITED = "ServerExited"
+    OUT_OF_MEMORY = "OutOfMemory"
+    OUTPUT_FLOOD = "OutputFlood"
+    TIMEOUT = "Timeout"
+    SCANNER_FAILED = "ScannerFailed"
+    FOREIGN_POD = "ForeignPod"
+    INTERRUPTED = "Interrupted"
+    # The other conditions.
+    SURFACE_CHANGED = "SurfaceChanged"
+    NO_BASELINE = "NoBaseline"
+    SURFACE_APPROVED = "SurfaceApproved"
+    VERDICT_EXPIRING = "VerdictExpiring"
+    WAIVER_EXPIRING = "WaiverExpiring"
+    NOTHING_MATCHES = "NothingMatches"
+
+
+class Cause(NamedTuple):
+    reason: str
+    message: str
+
+
+# Trying again cannot mend these, so GitOps is told at once to stop waiting.
+HOPELESS = frozenset({Reason.INVALID_IMAGE, Reason.JOB_REFUSED, Reason.RECORD_TOO_LARGE, "SurfaceTooLarge"})
+
+
+class ScanError(Exception):
+    """A scan that gave no report. The message holds no secret."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = Cause(reason, message)

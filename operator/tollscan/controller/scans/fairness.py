@@ -1,0 +1,58 @@
+"""Who scans next, and who must make room. Pure."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.scans.request import ScanRequest
+
+# How long a scan keeps its slot against others that need it, when it is stuck or its namespace has several.
+PATIENCE_SECONDS = 15.0
+# A pull of a large image looks the same as a stuck pod for longer.
+_PULL_PATIENCE_SECONDS = 60.0
+
+
+@dataclass
+class Ticket:
+    request: ScanRequest
+    since: float
+    """When it began to wait, or to run."""
+    obstacle: Cause | None = None
+
+    @property
+    def namespace(self) -> str:
+        return self.request.owner.namespace
+
+
+def next_to_start(
+    waiting: Collection[Ticket], running: Collection[Ticket], served: Mapping[str, float], now: float
+) -> Ticket:
+    """New and edited resources go before routine rescans, but no namespace takes a second slot while one starves."""
+    load = Counter(ticket.namespace for ticket in running)
+
+    def order(ticket: Ticket) -> tuple[bool, bool, int, float, float]:
+        slots, routine = load[ticket.namespace], ticket.request.routine
+        needs_first_slot = not slots and (not routine or now - ticket.since >= PATIENCE_SECONDS)
+        return not needs_first_slot, routine, slots, served.get(ticket.namespace, 0.0), ticket.since
+
+    return min(waiting, key=order)
+
+
+def stuck(running: Collection[Ticket], now: float) -> Ticket | None:
+    """A scan whose pod does not start. It fails early, because others are waiting."""
+    for ticket in running:
+        if ticket.obstacle:
+            may_be_pulling = ticket.obstacle.reason == Reason.POD_PENDING
+            if now - ticket.since >= (_PULL_PATIENCE_SECONDS if may_be_pulling else PATIENCE_SECONDS):
+                return ticket
+    return None
+
+
+def over_its_share(waiting: Collection[Ticket], running: Collection[Ticket], now: float) -> Ticket | None:
+    """The newest scan of a namespace that has several slots while another has waited for its first. It is redone."""
+    load = Counter(ticket.namespace for ticket in running)
+    namespace, slots = load.most_common(1)[0]
+    newest = max((ticket for ticket in running if ticket.namespace == namespace), key=lambda ticket: ticket.since)
+    starving = any(not load[ticket.namespace] and now - ticket.since >= PATIENCE_SECONDS for ticket in waiting)
+    return newest if starving and slots > 1 and now - newest.since >= PATIENCE_SECONDS else None

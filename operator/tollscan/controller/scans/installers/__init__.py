@@ -1,0 +1,1 @@
+"""Programs that install a package in the scan pod. They run in the runner image, not in the operator."""

@@ -1,0 +1,48 @@
+"""The NetworkPolicy that cuts a scan pod off, and whether it really stood alone."""
+
+from collections.abc import Mapping
+
+from tollscan.api import names
+from tollscan.controller.ownership import Owner
+from tollscan.controller.reasons import Reason, ScanError
+from tollscan.controller.scans.job import ISOLATED_LABEL
+from tollscan.kube.client import Kube, Object
+from tollscan.kube.kinds import NETWORK_POLICIES
+
+
+async def isolate(kube: Kube, owner: Owner) -> None:
+    """The policy outlives the Job, so that a pod on its way out never gets the network back."""
+    name = names.record_name(owner.name)
+    existing = await kube.get(NETWORK_POLICIES, owner.namespace, name)
+    if existing and not owner.may_write(existing, names.SCAN_ROLE):
+        raise ScanError(Reason.JOB_REFUSED, f"the NetworkPolicy {name} belongs to someone else; rename one of the two")
+    wanted = (existing or {}) | {
+        "metadata": owner.child_metadata(name, names.SCAN_ROLE, existing),
+        "spec": {"podSelector": {"matchLabels": {ISOLATED_LABEL: owner.uid}}, "policyTypes": ["Ingress", "Egress"]},
+    }
+    if existing is None:
+        await kube.create(NETWORK_POLICIES, wanted)
+    elif wanted != existing:
+        await kube.replace(NETWORK_POLICIES, wanted)
+
+
+async def is_cut_off(kube: Kube, namespace: str, pod_labels: Mapping[str, str]) -> bool:
+    """Policies add up, so one that denies everything counts only while no other allows anything."""
+    closed: set[str] = set()
+    async for policy in kube.each(NETWORK_POLICIES, namespace):
+        spec = policy["spec"]
+        if selects(spec.get("podSelector", {}), pod_labels):
+            if any(spec.get(direction.lower()) for direction in spec["policyTypes"]):
+                return False
+            closed.update(spec["policyTypes"])
+    return closed == {"Ingress", "Egress"}
+
+
+def selects(selector: Object, labels: Mapping[str, str]) -> bool:
+    def holds(expression: Object) -> bool:
+        key, operator = expression["key"], expression["operator"]
+        found = key in labels if operator.endswith(("Exists", "Exist")) else labels.get(key) in expression["values"]
+        return found == (operator in ("In", "Exists"))
+
+    wanted: dict[str, str] = selector.get("matchLabels", {})
+    return wanted.items() <= labels.items() and all(map(holds, selector.get("matchExpressions", ())))

@@ -1,0 +1,116 @@
+"""Reading a scan pod: whether it is ours, whether it can start, and how it ended. Pure."""
+
+import re
+
+from tollscan.controller.ownership import controller_of
+from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.scans.job import INSTALLER, SCANNER, SERVER
+from tollscan.kube.client import Object
+
+_CANNOT_START = {
+    "InvalidImageName": Reason.INVALID_IMAGE,
+    "ErrImagePull": Reason.IMAGE_PULL_FAILED,
+    "ImagePullBackOff": Reason.IMAGE_PULL_FAILED,
+    "ErrImageNeverPull": Reason.IMAGE_PULL_FAILED,
+    "CreateContainerConfigError": Reason.CONTAINER_CONFIG_ERROR,
+    "CreateContainerError": Reason.CONTAINER_CONFIG_ERROR,
+}
+
+
+def claims(pod: Object, job: Object) -> bool:
+    controller = controller_of(pod["metadata"])
+    return controller is not None and controller["uid"] == job["metadata"]["uid"]
+
+
+def matches_template(pod: Object, job: Object) -> bool:
+    """Anyone can give a pod an owner, and a Job adopts strays, so what the pod runs is compared too.
+
+    Admission may add containers, variables and mounts, as a mesh does; it may not change what ours execute.
+    """
+    template, actual = job["spec"]["template"]["spec"], pod["spec"]
+    for group in ("initContainers", "containers"):
+        found = {container["name"]: container for container in actual.get(group, ())}
+        for wanted in template.get(group, ()):
+            container = found.get(wanted["name"], {})
+            if any(container.get(key) != wanted.get(key) for key in ("image", "command", "args", "envFrom")):
+                return False
+            if any(variable not in container.get("env", ()) for variable in wanted.get("env", ())):
+                return False
+    return bool(pod["metadata"].get("generateName") == f"{job['metadata']['name']}-")
+
+
+def _status(pod: Object, container: str) -> Object:
+    status = pod.get("status", {})
+    statuses = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
+    return next((entry for entry in statuses if entry["name"] == container), {})
+
+
+def _state(pod: Object, container: str, state: str) -> Object | None:
+    found: Object | None = _status(pod, container).get("state", {}).get(state)
+    return found
+
+
+def termination(pod: Object, container: str) -> Object | None:
+    return _state(pod, container, "terminated")
+
+
+def has_started(pod: Object) -> bool:
+    """The scanner runs, and so does the server if there is one, unless it has ended already."""
+    has_server = any(container["name"] == SERVER for container in pod["spec"]["containers"])
+    server_started = _state(pod, SERVER, "running") is not None or termination(pod, SERVER) is not None
+    return _state(pod, SCANNER, "running") is not None and (server_started or not has_server)
+
+
+def is_installing(pod: Object) -> bool:
+    return _state(pod, INSTALLER, "running") is not None
+
+
+def start_failure(pod: Object) -> Cause | None:
+    """Why this pod will never be scanned."""
+    status = pod.get("status", {})
+    if pod["metadata"].get("deletionTimestamp"):
+        return Cause(Reason.INTERRUPTED, "the scan pod was deleted")
+    for container in (INSTALLER, SCANNER, SERVER):
+        waiting = _state(pod, container, "waiting") or {}
+        if reason := _CANNOT_START.get(waiting.get("reason", "")):
+            image = _status(pod, container).get("image")
+            return Cause(reason, f"the {container} container ({image}) cannot start: {waiting.get('message')}")
+    if (ended := termination(pod, INSTALLER)) and ended["exitCode"]:
+        output = ended.get("message", "").strip()[-1000:]
+        return Cause(Reason.INSTALL_FAILED, f"the package could not be installed ({ended.get('reason')}): {output}")
+    if ended := termination(pod, SCANNER):
+        return scanner_failure(ended)
+    if status.get("phase") == "Failed":
+        return Cause(
+            Reason.POD_REFUSED, f"the node gave up the scan pod: {status.get('reason')}: {status.get('message')}"
+        )
+    return None
+
+
+def unschedulable(pod: Object) -> Cause | None:
+    for condition in pod.get("status", {}).get("conditions", ()):
+        if condition["type"] == "PodScheduled" and condition["status"] == "False":
+            return Cause(Reason.UNSCHEDULABLE, f"no node takes the scan pod: {condition.get('message')}")
+    return None
+
+
+def scanner_failure(ended: Object) -> Cause:
+    if ended.get("reason") == "OOMKilled":
+        return Cause(Reason.SCANNER_FAILED, "the scanner ran out of memory; raise the chart's scan.scannerResources")
+    return Cause(Reason.SCANNER_FAILED, f"the scanner exited with code {ended['exitCode']} ({ended.get('reason')})")
+
+
+def server_failure(ended: Object) -> Cause:
+    if ended.get("reason") == "OOMKilled":
+        return Cause(Reason.OUT_OF_MEMORY, "the server was killed for memory (OOMKilled); raise spec.resources")
+    return Cause(Reason.SERVER_EXITED, f"the server exited with code {ended['exitCode']} before it answered")
+
+
+def image_digest(pod: Object) -> str | None:
+    """None for an image that was put on the node without a registry."""
+    return _status(pod, SERVER).get("imageID", "").partition("@")[2] or None
+
+
+def package_version(pod: Object) -> str | None:
+    version: str = (termination(pod, INSTALLER) or {}).get("message", "")
+    return version if re.fullmatch(r"[0-9][0-9A-Za-z.+!-]{0,127}", version) else None

@@ -1,0 +1,86 @@
+"""The operator's side of the attach: it copies the server's stdio, unparsed, and takes the scanner's messages."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+
+import aiohttp
+
+from tollscan.controller.reasons import Reason, ScanError
+from tollscan.discovery.surface import MAX_SURFACE_BYTES
+from tollscan.kube.client import Kube, Object
+from tollscan.kube.kinds import PODS
+from tollscan.sidecar.frames import BrokenMessageError, Frame, FrameReader, MessageReader, encode, encode_data
+
+MAX_RELAYED_BYTES = 4 * MAX_SURFACE_BYTES
+_STDIN, _STDOUT = b"\x00", b"\x01"
+
+
+class Stdio:
+    """A container's stdin and stdout. Its stderr stays in the pod's log."""
+
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+        self._socket = socket
+
+    async def output(self) -> AsyncIterator[bytes]:
+        async for message in self._socket:
+            if message.type is aiohttp.WSMsgType.BINARY and message.data[:1] == _STDOUT and len(message.data) > 1:
+                yield message.data[1:]
+
+    async def send(self, chunks: Iterable[bytes]) -> None:
+        # A container that is gone shows as the end of its output, which is where that is handled.
+        with suppress(ConnectionError):
+            for chunk in chunks:
+                await self._socket.send_bytes(_STDIN + chunk)
+
+
+@asynccontextmanager
+async def attach(kube: Kube, pod: Object, container: str) -> AsyncIterator[Stdio]:
+    path = PODS.path(pod["metadata"]["namespace"], pod["metadata"]["name"], "attach")
+    async with kube.socket(path, {"container": container, "stdin": "true", "stdout": "true"}) as socket:
+        yield Stdio(socket)
+
+
+class ScannerGoneError(Exception):
+    """Its output ended before the message did."""
+
+
+class ScannerLink:
+    def __init__(self, scanner: Stdio) -> None:
+        self._scanner = scanner
+        self._frames = self._read_frames()
+
+    async def send(self, kind: Frame, body: bytes = b"") -> None:
+        await self._scanner.send([encode(kind, body)])
+
+    async def next_message(self, server: Stdio | None = None) -> bytes:
+        """Meanwhile, the scanner's requests go to `server`."""
+        message = MessageReader()
+        try:
+            async for kind, body in self._frames:
+                if kind is Frame.DATA and server:
+                    await server.send([body])
+                elif kind is Frame.PART:
+                    message.add(body)
+                elif kind is Frame.END:
+                    return message.finish(body)
+        except BrokenMessageError as error:
+            raise ScanError(Reason.SCANNER_FAILED, f"the scanner's result is unusable: {error}") from None
+        raise ScannerGoneError
+
+    async def forward(self, server: Stdio) -> None:
+        """Copies the server's output to the scanner until it ends."""
+        relayed = 0
+        async for chunk in server.output():
+            relayed += len(chunk)
+            if relayed > MAX_RELAYED_BYTES:
+                raise ScanError(Reason.OUTPUT_FLOOD, f"the server wrote over {MAX_RELAYED_BYTES >> 20} MiB to stdout")
+            await self._scanner.send(encode_data(chunk))
+            # Neither side need ever block, and a flood must not keep the Lease from being renewed.
+            await asyncio.sleep(0)
+
+    async def _read_frames(self) -> AsyncIterator[tuple[Frame, bytes]]:
+        reader = FrameReader()
+        async for chunk in self._scanner.output():
+            for frame in reader.feed(chunk):
+                yield frame

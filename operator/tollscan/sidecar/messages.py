@@ -1,0 +1,40 @@
+"""What the operator and the scanner tell each other."""
+
+from pydantic import Field
+
+from tollscan.analysis.report import Frozen, Report
+from tollscan.api.spec import Transport
+
+# The scanner gets a spec's references only under these prefixes, so no spec can set PYTHONPATH or the like.
+SECRET_PREFIX = "TOLLSCAN_SECRET_"
+PLAIN_PREFIX = "TOLLSCAN_PLAIN_"
+SECRET_FILES = "/var/run/tollscan/secrets"
+
+
+class Instructions(Frozen):
+    timeout: float
+    url: str | None = None
+    """None for stdio."""
+    transport: Transport | None = None
+    server_in_pod: bool = True
+    headers: dict[str, str] = Field(default_factory=dict)
+    header_variables: dict[str, str] = Field(default_factory=dict)
+    """Headers whose value is in the scanner's environment, with the variable's name."""
+    ca_pem: str | None = None
+    env_from_prefixes: dict[str, str] = Field(default_factory=dict)
+    """For each envFrom, its prefix in the scanner and its prefix in the server."""
+
+
+class Scanned(Frozen):
+    report: Report
+    transport: Transport | None
+    env_from_names: tuple[str, ...]
+
+
+class NotScanned(Frozen):
+    reason: str
+    message: str
+
+
+class Result(Frozen):
+    outcome: Scanned | NotScanned

@@ -1,0 +1,128 @@
+"""The scanner container: it lists and analyses the server, and it alone sees and redacts the Secrets."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from tollscan.analysis.analyse import analyse
+from tollscan.analysis.redaction import Redactor
+from tollscan.discovery.errors import DiscoveryError
+from tollscan.discovery.stdio import discover_channel
+from tollscan.discovery.surface import Surface
+from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode_data, encode_message
+from tollscan.sidecar.messages import SECRET_FILES, SECRET_PREFIX, Instructions, NotScanned, Result, Scanned
+from tollscan.verdict.trimming import smaller_reports
+
+
+def _send(frames: Iterable[bytes]) -> None:
+    sys.stdout.buffer.writelines(frames)
+    sys.stdout.buffer.flush()
+
+
+class RelayedServer:
+    """The server's stdio, as the operator relays it."""
+
+    def __init__(self) -> None:
+        self.gone = asyncio.Event()
+        self._output: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def receive(self, output: bytes) -> None:
+        """Empty output ends the stream. The operator caps how much it relays, which bounds the queue."""
+        self._output.put_nowait(output)
+        if not output:
+            self.gone.set()
+
+    async def read(self) -> bytes:
+        return b"" if self.gone.is_set() and self._output.empty() else await self._output.get()
+
+    async def write(self, data: bytes) -> None:
+        _send(encode_data(data))
+
+
+def _redactor() -> Redactor:
+    variables = [value for name, value in os.environ.items() if name.startswith(SECRET_PREFIX)]
+    files = [path.read_text(errors="replace") for path in Path(SECRET_FILES).glob("*/*") if path.is_file()]
+    return Redactor([*variables, *files])
+
+
+async def _discover(instructions: Instructions, server: RelayedServer) -> Surface:
+    if instructions.url is None or instructions.transport == "stdio":
+        return await discover_channel(server, timeout=instructions.timeout)
+    from tollscan.discovery.remote import discover_url  # Slow to import, and most scans use stdio.
+
+    # A Secret made from a file usually ends in a newline, which no header may hold.
+    referenced = {
+        header: os.environ[name].strip() for header, name in instructions.header_variables.items() if name in os.environ
+    }
+    discovery = asyncio.create_task(
+        discover_url(
+            instructions.url,
+            transport=instructions.transport,
+            headers=instructions.headers | referenced,
+            ca_pem=instructions.ca_pem,
+            timeout=instructions.timeout,
+            wait_for_listener=instructions.server_in_pod,
+        )
+    )
+    await asyncio.wait([discovery, asyncio.create_task(server.gone.wait())], return_when=asyncio.FIRST_COMPLETED)
+    if discovery.cancel():
+        raise DiscoveryError("ServerExited", "the server exited before it answered")
+    return discovery.result()
+
+
+def _env_from_names(prefixes: dict[str, str]) -> tuple[str, ...]:
+    names = {
+        theirs + name.removeprefix(ours)
+        for ours, theirs in prefixes.items()
+        for name in os.environ
+        if name.startswith(ours)
+    }
+    return tuple(sorted(names))
+
+
+def _encoded(outcome: Scanned | NotScanned) -> bytes:
+    return Result(outcome=outcome).model_dump_json(exclude_defaults=True).encode()
+
+
+async def _scan(instructions: Instructions, server: RelayedServer, redactor: Redactor) -> bytes:
+    try:
+        surface = await _discover(instructions, server)
+    except DiscoveryError as error:
+        return _encoded(NotScanned(reason=error.reason, message=redactor.text(error.message)))
+    names = _env_from_names(instructions.env_from_prefixes)
+    for report in smaller_reports(analyse(surface, redactor)):
+        result = _encoded(Scanned(report=report, transport=surface.transport, env_from_names=names))
+        if len(result) <= MAX_MESSAGE_BYTES:
+            return result
+    return _encoded(NotScanned(reason="SurfaceTooLarge", message="the tools' names alone are too large to report"))
+
+
+async def _answer(instructions: Instructions, server: RelayedServer, redactor: Redactor) -> None:
+    try:
+        result = await _scan(instructions, server, redactor)
+    except Exception as error:
+        # A traceback in the pod's log would be gone with the pod, and unredacted.
+        message = redactor.text(f"the scanner failed, which is a bug in tollscan: {error!r}")
+        result = _encoded(NotScanned(reason="ScannerFailed", message=message))
+    _send(encode_message(result))
+
+
+async def serve() -> int:
+    """Follows the operator's frames until it acknowledges, or goes away."""
+    stdin = asyncio.StreamReader()
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(stdin), sys.stdin)
+    frames, server, redactor = FrameReader(), RelayedServer(), _redactor()
+    scan: asyncio.Task[None] | None = None
+    while chunk := await stdin.read(256 * 1024):
+        for kind, body in frames.feed(chunk):
+            if kind is Frame.START:
+                scan = asyncio.create_task(_answer(Instructions.model_validate_json(body), server, redactor))
+            elif kind in (Frame.DATA, Frame.GONE) and scan and not scan.done():
+                server.receive(body)
+            elif kind is Frame.REDACT:
+                _send(encode_message(redactor.text(body.decode(errors="replace")).encode()))
+            elif kind is Frame.ACK:
+                return 0
+    return 1
