@@ -36,8 +36,9 @@ def with_server(content: bytes, name: str, entry: list[str]) -> tuple[bytes, boo
 
 
 def _root(text: str) -> Span | None:
-    first, *others = outline(text) or [None]
-    if not all(other and other.is_empty for other in others):
+    documents = outline(text)
+    first = next(iter(documents), None)
+    if not all(other.is_empty for other in documents[1:]):
         raise YamlError("it holds more than one YAML document")
     if first is None or first.text == "":
         return None

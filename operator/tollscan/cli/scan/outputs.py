@@ -86,7 +86,8 @@ def _policy(results: list[Result], options: Options) -> str:
 def _write_policy(results: list[Result], options: Options) -> list[str]:
     """Returns what to tell the user."""
     assert options.output
-    path, replaced = options.output, []
+    path = options.output
+    replaced: list[str] = []
     with locked(path):
         content = read_file(path) if options.append and Path(path).is_file() else b""
         if content.strip():

@@ -1,0 +1,182 @@
+import json
+import re
+import shlex
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.discovery import tool
+from tests.support.gateways import tollgate_rule
+from tests.support.reports import IMAGE, IMAGE_DIGEST
+from tests.support.scanning import NOTES, POISONED
+from tests.support.scripted_http import serve, streamable
+from tollscan.cli.errors import CliError
+from tollscan.cli.scan.options import parse
+from tollscan.cli.scan.plan import make_plan
+
+FROM_SECRET = {"valueFrom": {"secretKeyRef": {"name": "credentials", "key": "token"}}}
+INSPECT = f'[ "$1" = run ] || {{ echo \'["registry.example.com/notes@{IMAGE_DIGEST}"]\'; exit; }}'
+
+
+def resource(name="notes", **spec):
+    spec = spec if spec.keys() & {"image", "url", "pypi"} else {"npm": name} | spec
+    return {"apiVersion": "tollscan.dev/v1alpha1", "kind": "McpServer", "metadata": {"name": name}, "spec": spec}
+
+
+def manifest(*documents):
+    return yaml.safe_dump_all(documents, sort_keys=False)
+
+
+@pytest.fixture
+def targets(tmp_path):
+    def plan(text, *words):
+        (tmp_path / "m.yaml").write_text(text)
+        return make_plan(parse(["-f", str(tmp_path / "m.yaml"), *words])).targets
+
+    return plan
+
+
+def test_each_server_is_scanned_with_its_own_settings(shell):
+    shell.install("npx")
+    shell.install("uvx", POISONED)
+    foreign = {"apiVersion": "other.example.com/v1", "kind": "McpServer"}
+    listed = {"apiVersion": "v1", "kind": "List", "items": [resource("bad", pypi="bad==1"), foreign]}
+    policy = {"serverName": "mine", "tools": {"delete_note": {"action": "allow"}, "typo": {"action": "allow"}}}
+    result = shell.json("-f", "-", "-g", stdin=manifest(resource(policy=policy), None, listed), status=1)
+    assert [(each["name"], each["verdict"]) for each in result["servers"]] == [("notes", "PASS"), ("bad", "FAIL")]
+    assert result["verdict"] == "FAIL" and "typo" in result["servers"][0]["notes"][0]
+    servers = yaml.safe_load(result["config"])["servers"]
+    assert servers["mine"]["tools"]["delete_note"]["action"] == "allow" and list(servers["bad"]["tools"]) == ["*"]
+
+
+def test_one_server_that_cannot_be_scanned_leaves_no_verdict_and_no_policy(shell, tmp_path):
+    shell.install("npx")
+    text = manifest(resource("gone", pypi="gone"), resource())
+    result = shell.json("-f", "-", "-o", "t.yaml", "--sarif", "s.sarif", stdin=text, status=2)
+    gone, notes = result["servers"]
+    assert (result["verdict"], gone["error"]["reason"], notes["verdict"]) == (None, "CommandNotFound", "PASS")
+    assert not (tmp_path / "t.yaml").exists()
+    assert not json.loads((tmp_path / "s.sarif").read_text())["runs"][0]["invocations"][0]["executionSuccessful"]
+
+
+def test_the_printed_waivers_paste_in_and_become_suppressions(shell, tmp_path):
+    shell.install("npx", POISONED)
+    file, text = tmp_path / "my servers.yaml", "# Servers\n" + manifest(resource())
+    file.write_text(text)
+    snippet = re.search(r"  waivers:\n(    .*\n)+", shell.scan("-f", file, status=1).stdout)[0]
+    file.write_text(text + snippet)
+    assert "waivers.0.reason" in shell.scan("-f", file, status=2).stderr
+    file.write_text(text + snippet.replace('""', "A quotation"))
+    assert "Waived: A quotation" in shell.scan("-f", file, "--sarif", "s.sarif").stdout
+
+    (run,) = json.loads((tmp_path / "s.sarif").read_text())["runs"]
+    assert {each["ruleId"] for each in run["results"]} == {rule["id"] for rule in run["tool"]["driver"]["rules"]}
+    assert {each["suppressions"][0]["justification"] for each in run["results"] if each["level"] == "error"} == {
+        "A quotation"
+    }
+    for each in run["results"]:
+        place = each["locations"][0]["physicalLocation"]
+        assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("my%20servers.yaml", 2)
+
+
+def test_another_approved_fingerprint_is_reported(shell):
+    shell.install("npx")
+    output = shell.scan("-f", "-", stdin=manifest(resource(approvedFingerprint="sha256:" + "0" * 64)), status=3).stdout
+    assert "deny everything" in output
+    shell.scan("-f", "-", stdin=manifest(resource()) + re.search("  approvedFingerprint: .*", output)[0])
+
+
+@pytest.mark.parametrize(("in_spec", "on_line"), [("write", "dangerous"), ("dangerous", "write")])
+def test_the_stricter_max_risk_wins(shell, in_spec, on_line):
+    shell.install("npx")
+    output = shell.scan("-f", "-", "--max-risk", on_line, stdin=manifest(resource(maxRisk=in_spec)), status=1).stdout
+    assert "above maxRisk write" in output
+
+
+def test_a_secret_comes_from_the_environment_and_leaves_the_fingerprint_alone(shell):
+    shell.install("npx", {"tools": [tool("get_note", description="Gets a note as $KEY.")]}, "--expand")
+    text = manifest(resource(env=[{"name": "KEY"} | FROM_SECRET], args=["--key=$(KEY)"]))
+    first = shell.json("-f", "-", stdin=text, env={"KEY": "first-value"})
+    second = shell.json("-f", "-", "-e", "KEY=second-value", stdin=text, env={"KEY": "first-value"})
+    assert first == second and shell.calls("npx") == ["-y notes --key=first-value", "-y notes --key=second-value"]
+
+
+def test_a_header_comes_from_its_variable(shell):
+    with serve({"POST /mcp": streamable(NOTES)}) as site:
+        text = manifest(resource(url=f"{site.url}/mcp", headers=[{"name": "X-Key"} | FROM_SECRET]))
+        shell.scan("-f", "-", "-e", "MCP_HEADER_X_KEY=abc123\n", stdin=text)
+    assert site.requests[0].headers["X-Key"] == "abc123"
+
+
+def test_each_server_gets_only_the_values_that_it_refers_to(targets):
+    settings = {"kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"MODE": "fast"}}
+    sources = [{"secretRef": {"name": "credentials"}}, {"configMapRef": {"name": "settings"}, "prefix": "X_"}]
+    servers = resource("a", env=[{"name": "A"} | FROM_SECRET]), resource("b", envFrom=sources), resource("c", args=None)
+    planned = targets(manifest(settings, *servers), "-e", "A=one", "B=two")
+    assert [target.env for target in planned] == [{"A": "one"}, {"B": "two", "X_MODE": "fast"}, {}]
+    assert [target.name for target in targets(manifest(*servers), "--only", "c")] == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "message"),
+    [
+        ("kind: Pod\n", [], "no McpServer"),
+        ("a: {{ .Values.x }}\n", [], "not valid YAML: line 1"),
+        ("a: 2026-02-30\n", [], "not valid YAML"),
+        (manifest(resource()).replace("v1alpha1", "v1"), [], "must be tollscan.dev/v1alpha1"),
+        (manifest(resource(max_risk="read")), [], "line 1: McpServer notes: spec.max_risk"),
+        (manifest(resource()) + "  npm: other\n", [], "line 7: the key npm appears twice"),
+        (manifest(resource(env=[{"name": "NOT_SET"} | FROM_SECRET])), [], "Secret credentials. Give -e NOT_SET=VALUE"),
+        (manifest(resource(envFrom=[{"secretRef": {"name": "all"}}])), [], "keys of the Secret all"),
+        (manifest(resource()), ["--only", "x"], "no McpServer named x"),
+        (manifest(resource("a"), resource("b")), ["--surface", "s.json"], "NAME=FILE"),
+        (manifest(resource(), resource()), ["-g"], "one name in the policy"),
+    ],
+    ids=lambda value: "" if "\n" in value else None,
+)
+def test_a_bad_manifest_names_its_cause(targets, text, words, message):
+    with pytest.raises(CliError, match=message):
+        targets(text, *words)
+
+
+def test_an_image_needs_an_engine_or_a_saved_surface(shell, tmp_path):
+    text = manifest(resource(image=IMAGE))
+    assert "needs docker or podman" in shell.scan("-f", "-", stdin=text, status=2).stderr
+    (tmp_path / "s.json").write_text(json.dumps(NOTES))
+    text = manifest(resource(image=IMAGE, env=[{"name": "NOT_SET"} | FROM_SECRET]))
+    policy = shell.scan("-f", "-", "--surface", "notes=s.json", "-g", stdin=text).stdout
+    assert tollgate_rule(policy, "get_note")["action"] == "allow"
+
+
+@pytest.mark.parametrize("engine", ["docker", "podman"])
+def test_an_image_runs_confined_and_is_pinned(shell, engine):
+    shell.install(engine, before=f'{INSPECT}\n[ -z "$DOCKER_HOST" ] && [ "$KEY" = hunter2 ] || exit 1')
+    text = manifest(resource(image=IMAGE, env=[{"name": "KEY"} | FROM_SECRET, {"name": "DOCKER_HOST", "value": "x"}]))
+    policy = shell.scan("-f", "-", "-g", "-e", "KEY=hunter2", stdin=text).stdout
+    run = shell.calls(engine)[0]
+    assert "--network=none" in run and run.endswith(f"--env=KEY --env=DOCKER_HOST=x {IMAGE}")
+    assert f"notes@{IMAGE_DIGEST}" in policy
+
+
+def test_a_container_that_times_out_is_removed(shell):
+    shell.install("docker", NOTES, "--delay", 60, before=INSPECT)
+    shell.scan("-f", "-", "-t", 2000, stdin=manifest(resource(image=IMAGE)), status=2)
+    run, removal = shell.calls("docker")
+    assert removal == "rm --force " + re.search(r"--name (\S+)", run)[1]
+
+
+def test_a_package_that_serves_http(shell):
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        port = holder.getsockname()[1]
+        text = manifest(resource(port=port))
+        assert f"Port {port} is taken" in shell.scan("-f", "-", stdin=text, status=2).stderr
+    program = (
+        f"import sys, time; sys.path.insert(0, {str(Path(__file__).parents[4])!r})\n"
+        "from tests.support.scripted_http import serve, streamable\n"
+        f"with serve({{'POST /mcp': streamable({NOTES!r})}}, port={port}): time.sleep(60)"
+    )
+    shell.install("npx", before=f"exec {shlex.join([sys.executable, '-c', program])}")
+    assert shell.json("-f", "-", stdin=text)["servers"][0]["server"]["transport"] == "http"

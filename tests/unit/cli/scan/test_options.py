@@ -1,0 +1,110 @@
+import shlex
+
+import pytest
+
+from tollscan.cli.errors import CliError
+from tollscan.cli.scan.options import parse
+from tollscan.cli.scan.plan import make_plan
+from tollscan.cli.scan.secrets import is_secret
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("line", "words", "expected"),
+    [
+        ("pkg -g -o t.yaml --append", "pkg", {"generate_config": True, "output": "t.yaml", "append": True}),
+        ("-gao t.yaml -nnotes pkg", "pkg", {"append": True, "output": "t.yaml", "server_name": "notes"}),
+        ("pkg --output=t.yaml -t5000", "pkg", {"generate_config": True, "timeout_ms": 5000}),
+        ("pkg -o -", "pkg", {"generate_config": True, "output": None}),
+        ("-e A=1 B=x=y C= pkg -e D=-1 E=2 /data", "pkg /data", {"env": dict(A="1", B="x=y", C="", D="-1", E="2")}),  # noqa: C408
+        ("-e A=1 pkg==1.0", "pkg==1.0", {"env": {"A": "1"}}),
+        ("npx -y pkg --json --port 1 -noverify", "npx -y pkg --port 1 -noverify", {"json": True, "server_name": None}),
+        ("pkg --transport stdio -f x --js", "pkg --transport stdio -f x --js", {"transport": None, "json": False}),
+        ("-- docker run -e A=1 --json -- x", "docker run -e A=1 --json -- x", {"env": {}, "json": False}),
+        ("pkg -g -- -t 5", "pkg -t 5", {"timeout_ms": None}),
+        ("https://a.test --header 'A: b: c' --transport sse", "https://a.test", {"headers": {"A": "b: c"}}),
+    ],
+)
+def test_options_and_the_servers_words_are_told_apart(line, words, expected):
+    options = parse(shlex.split(line))
+    assert options.words == words.split()
+    assert {name: getattr(options, name) for name in expected} == expected
+
+
+def test_a_bare_key_passes_on_our_own_value(monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter2")
+    assert parse(["-e", "TOKEN", "pkg"]).env == {"TOKEN": "hunter2"}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "name a package"),
+        ("--jsno=hunter2 pkg", "unknown option --jsno"),
+        ("pkg -t 5s", "milliseconds"),
+        ("pkg -t 0", "milliseconds"),
+        ("pkg -o --json", "-o needs a value"),
+        ("pkg -e hunter2", "KEY=VALUE"),
+        ("pkg -g -a", "--append needs -o"),
+        ("pkg -n 'a b'", "server name"),
+        ("pkg --max-risk high", "invalid choice"),
+        ("https://a.test --header 'Bearer hunter2'", "Name: value"),
+        ("https://a.test -e A=hunter2", "starts no process"),
+        ("--header 'A: hunter2' pkg", "need a URL"),
+        ("-f m.yaml pkg", "not both"),
+        ("--surface s.json -g", "needs the command"),
+        ("pkg --sign k.pem", "--attestation or --json"),
+        ("pkg --json --sign k.pem", "cannot read k.pem"),
+        ("pkg -o missing/t.yaml", "folder does not exist"),
+        ("pkg -o .", "is a folder"),
+        ("pkg -o x --sarif ./x", "named twice"),
+        ("--surface x --save-surface x", "named twice"),
+        ("server.py", "looks like a local file"),
+        ("npm:--call=x", "not an installed command"),
+    ],
+)
+def test_bad_usage_names_its_cause(line, message):
+    with pytest.raises(CliError) as raised:
+        make_plan(parse(shlex.split(line)))
+    assert message in raised.value.message and "hunter2" not in raised.value.message
+
+
+@pytest.mark.parametrize(
+    ("line", "words", "name"),
+    [
+        ("@modelcontextprotocol/server-memory", "npx -y @modelcontextprotocol/server-memory", "memory"),
+        ("@acme/mcp@1.2 /data", "npx -y @acme/mcp@1.2 /data", "acme"),
+        ("npm:node", "npx -y node", "server"),
+        ("pypi:mcp-server-time[x]==1.0", "uvx --from mcp-server-time[x]==1.0 mcp-server-time", "time"),
+        ("notes-mcp==1.0", "uvx --from notes-mcp==1.0 notes-mcp", "notes"),
+        ("node /opt/server-notes/dist/index.js", "node /opt/server-notes/dist/index.js", "notes"),
+        ("'python3 src/weather.py' -v", "python3 src/weather.py -v", "weather"),
+        ("https://me:pw@mcp.notes.test:8443/mcp", "", "notes"),
+        ("http://127.0.0.1:8080", "", "server"),
+    ],
+)
+def test_a_target_gives_its_command_and_name(line, words, name):
+    (target,) = make_plan(parse(shlex.split(line))).targets
+    assert (target.words, target.server_name) == (words.split(), name)
+
+
+@pytest.mark.parametrize(
+    ("pair", "secret"),
+    [
+        ("LOG_LEVEL=info", False),
+        ("PGUSER=postgres", False),
+        ("PORT=8080", False),
+        ("ENABLED_TOOLS=get_note,add_note", False),
+        ("PGPASSWORD=postgres", True),
+        ("GITHUB_PAT=dummy", True),
+        ("X=hunter2", True),
+        ("DATABASE_URL=postgresql://localhost/mydb", True),
+    ],
+)
+def test_only_evident_settings_are_not_secret(pair, secret):
+    assert is_secret(*pair.split("=")) == secret

@@ -1,0 +1,122 @@
+import itertools
+
+import pytest
+
+from tests.support.gateways import decisions_for
+from tests.support.reports import NOW, make_finding, make_report, make_spec, make_tool
+from tollscan.analysis.report import Layer
+from tollscan.api.levels import Action, Analyzer
+from tollscan.policy.decisions import Decision, Decisions, deny_everything, tighter, unknown_overrides
+from tollscan.verdict.drift import next_baseline
+from tollscan.verdict.judgement import judge
+
+ALLOW, PROMPT, DENY = (Decision(Action(name)) for name in ("allow", "prompt", "deny"))
+
+
+def smart(analyzer, risks):
+    return Decision(Action.SMART, Analyzer(analyzer), tuple(map(Action, risks.split())))
+
+
+SQL = smart("sql", "allow allow prompt deny deny")
+SHELL = smart("shell", "prompt prompt prompt deny deny")
+COVERED = {"analyzer_covers_danger": True}
+
+
+@pytest.mark.parametrize(
+    ("risk", "rating", "actions", "expected"),
+    [
+        ("safe", {}, {}, ALLOW),
+        ("read", {"analyzer": "sql"}, {}, ALLOW),
+        ("write", {}, {}, PROMPT),
+        ("write", {"analyzer": "sql"}, {}, SQL),
+        ("write", {"analyzer": "shell"}, {}, SHELL),
+        ("destructive", {"analyzer": "filesystem"}, {}, DENY),
+        ("dangerous", {"analyzer": "sql"}, {}, DENY),
+        ("dangerous", {"analyzer": "sql"} | COVERED, {}, SQL),
+        ("dangerous", {"analyzer": "shell"} | COVERED, {}, SHELL),
+        ("dangerous", {"analyzer": "sql"} | COVERED, {"dangerous": "deny"}, DENY),
+        ("dangerous", {}, {"dangerous": "allow"}, ALLOW),
+        ("write", {"analyzer": "sql"}, {"write": "allow"}, ALLOW),
+        ("dangerous", {"analyzer": "sql"} | COVERED, {"write": "deny"}, smart("sql", "allow allow deny deny deny")),
+        ("dangerous", {"analyzer": "http"}, {"dangerous": "prompt"}, smart("http", "prompt prompt prompt deny prompt")),
+    ],
+)
+def test_a_tool_is_decided_by_its_level(risk, rating, actions, expected):
+    assert decisions_for([make_tool("t", risk, **rating)], policy={"actions": actions}).tools == {"t": expected}
+
+
+def test_an_override_is_used_as_written():
+    tools = [make_tool("query", "write", analyzer="sql"), make_tool("wipe", "destructive")]
+    overrides = {"query": {"action": "prompt"}, "wipe": {"action": "allow"}}
+    assert decisions_for(tools, policy={"tools": overrides}).tools == {"query": PROMPT, "wipe": ALLOW}
+
+
+def test_no_override_releases_a_held_or_malformed_tool():
+    old = [make_tool("same"), make_tool("changed"), make_tool("broken", malformed=True)]
+    new = [old[0], make_tool("changed", description="Other."), make_tool("added"), old[2]]
+    baseline = next_baseline(None, make_report(old), make_spec(), make_spec().source)
+    policy = {"actions": {"unknown": "allow"}, "tools": {rating.name: {"action": "allow"} for rating, _ in new}}
+    assert decisions_for(new, baseline, policy=policy) == Decisions(
+        {"same": ALLOW, "changed": DENY, "added": DENY, "broken": DENY}, DENY
+    )
+
+
+def test_a_verdict_that_is_not_accepted_denies_everything():
+    policy = {"actions": {"unknown": "allow"}, "tools": {"get_note": {"action": "allow"}}}
+    for report in (make_report(findings=[make_finding()]), make_report(not_runnable={Layer.PATTERNS: "cut off"})):
+        decisions = decisions_for(report=report, policy=policy)
+        assert decisions.refusal and decisions.of("get_note") == decisions.unknown == DENY
+
+
+def test_an_allowed_degraded_scan_denies_what_it_did_not_see():
+    report = make_report(not_runnable={Layer.PATTERNS: "cut off"})
+    decisions = decisions_for(report=report, allowDegraded=True, policy={"actions": {"unknown": "allow"}})
+    assert (decisions.of("get_note"), decisions.unknown) == (ALLOW, DENY)
+
+
+def test_an_override_for_an_unseen_tool_can_only_tighten():
+    policy = {"actions": {"unknown": "prompt"}, "tools": {name: {"action": name} for name in ("allow", "deny")}}
+    assert decisions_for([], policy=policy).tools == {"deny": DENY}
+    policy = {"actions": {"unknown": "allow"}, "tools": {"x": {"action": "prompt"}, "get_note": {"action": "deny"}}}
+    assert decisions_for(policy=policy).of("x") == PROMPT
+    assert unknown_overrides(judge(make_report(), make_spec(policy=policy), NOW)) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "expected"),
+    [
+        (make_tool("*"), ALLOW),
+        (make_tool("a b", "write"), PROMPT),
+        (make_tool("a b", "write", analyzer="sql"), DENY),
+        (make_tool("__proto__", "destructive"), DENY),
+        (make_tool("wipe\n", "destructive"), DENY),
+    ],
+)
+def test_the_catch_all_covers_names_that_cannot_have_a_rule(tool, expected):
+    assert decisions_for([tool], policy={"actions": {"unknown": "allow"}}).unknown == expected
+
+
+@pytest.mark.parametrize(("first", "second"), list(itertools.product([ALLOW, PROMPT, DENY, SQL, SHELL], repeat=2)))
+def test_tighter_loosens_no_call_and_settles(first, second):
+    kept, other = Decisions({"t": first}, PROMPT), Decisions({"t": second}, PROMPT)
+    result = tighter(kept, other)
+    for given in (first, second):
+        assert all(new.rank >= old.rank for new, old in zip(result.of("t").outcomes, given.outcomes, strict=True))
+    assert tighter(result, other) == tighter(result, kept) == result
+
+
+def test_tighter_keeps_what_smart_denies_when_prompt_is_added():
+    result = tighter(Decisions({"t": SQL}, PROMPT), Decisions({"t": PROMPT}, PROMPT))
+    assert result.of("t") == smart("sql", "prompt prompt prompt deny deny")
+
+
+def test_tighter_is_kept_when_the_other_is_nowhere_stricter():
+    kept = Decisions({"a": PROMPT, "b": DENY, "c": SQL}, PROMPT)
+    assert tighter(kept, Decisions({"a": ALLOW, "c": SQL, "new": ALLOW}, ALLOW)) == kept
+    assert tighter(deny_everything("expired"), deny_everything("failed")).refusal == "expired"
+
+
+def test_tighter_takes_new_denials():
+    kept = Decisions({"a": ALLOW}, PROMPT)
+    assert tighter(kept, Decisions({"a": ALLOW, "new": DENY}, PROMPT)).tools == {"a": ALLOW, "new": DENY}
+    assert tighter(kept, deny_everything("failed")) == deny_everything("failed")

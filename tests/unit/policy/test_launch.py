@@ -1,0 +1,56 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.reports import IMAGE_DIGEST, make_scan, make_spec
+from tollscan.policy.launch import BRIDGE_PACKAGE, command_launch, expand, launch_for
+
+PINNED = f"registry.example.com/notes@{IMAGE_DIGEST}"
+BRIDGE = f"npx -y {BRIDGE_PACKAGE}"
+SCAN = make_scan(package_version="1.2.3", transport="sse")
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        ({"npm": "@acme/notes@^1", "args": ["/data"]}, "npx -y @acme/notes@1.2.3 /data"),
+        ({"npm": "notes", "command": ["other", "-v"], "args": ["a"]}, "npx -y --package notes@1.2.3 -- other -v a"),
+        ({"pypi": "notes[cli,x]>=1,<2"}, "uvx --from notes[cli,x]==1.2.3 notes"),
+        ({"pypi": "notes", "command": ["python", "-m", "notes"]}, "uvx --from notes==1.2.3 python -m notes"),
+        ({"args": ["a"], "env": [{"name": "A", "value": "x"}]}, f"docker run -i --rm -e A {PINNED} a"),
+        ({"command": ["/srv", "b"], "args": ["a"]}, f"docker run -i --rm --entrypoint /srv {PINNED} b a"),
+        ({"url": "https://example.com/sse"}, f"{BRIDGE} https://example.com/sse --transport sse-only"),
+        ({"port": 8080}, f"{BRIDGE} http://localhost:8080/mcp --transport sse-only --allow-http"),
+        ({"npm": "notes", "args": ["a"], "policy": {"command": ["/srv", "b"]}}, "/srv b"),
+    ],
+)
+def test_the_command_starts_what_was_scanned(spec, expected):
+    launch = launch_for(make_spec(**spec), SCAN)
+    assert [launch.command, *launch.args] == expected.split()
+
+
+def test_without_a_scan_the_source_is_used_as_written():
+    assert launch_for(make_spec(npm="notes@latest"), None).args == ("-y", "notes@latest")
+
+
+def test_variables_and_headers_go_by_name():
+    spec = make_spec(npm="notes", env=[{"name": "B", "value": "hunter2"}], args=["--key=$(B)"])
+    launch = launch_for(spec, make_scan(env_from_names=("B", "A")))
+    assert launch.env == ("A", "B") and "hunter2" not in repr(launch)
+
+    headers = [{"name": name, "value": "hunter2"} for name in ("X-Key", "X_Key")]
+    launch = launch_for(make_spec(url="https://example.com", headers=headers), None)
+    assert launch.args[-4:] == ("--header", "X-Key:${MCP_HEADER_X_KEY}", "--header", "X_Key:${MCP_HEADER_X_KEY_}")
+    assert launch.env == ("MCP_HEADER_X_KEY", "MCP_HEADER_X_KEY_")
+
+
+@pytest.mark.parametrize("env", [{}, {"URL": "a b;'$HOME"}])
+def test_a_server_gets_the_arguments_that_it_would_in_a_pod(env):
+    words = ["$(URL)", "--url=$(URL)x", "$$(URL)", "$(echo no)", "", "it's `id` $HOME *"]
+    launch = command_launch([sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))", *words], env)
+    received = json.loads(subprocess.check_output([launch.command, *launch.args], env=os.environ | env))
+    value = env.get("URL", "$(URL)")
+    assert received == [value, f"--url={value}x", "$(URL)", *words[3:]] == [expand(word, env) for word in words]
