@@ -17,7 +17,31 @@ _OPENS = re.compile(r"(?:\A|[:\[{\n]|(?:\s|set)\() *\Z")
 _CLOSES = re.compile(r" *(?:\Z|[\]});\r\n]|\.(?:\s|\Z))")
 _ANNOUNCES_ORDER = re.compile(r"(?i)\b(?:order|step|sequen|priorit|preceden|first|rank)[^.\n]*\Z")
 _CONNECTIVES = frozenset(
-    ["after", "always", "and", "before", "but", "do", "else", "except", "finally", "first", "if", "instead", "last", "never", "next", "no", "not", "only", "or", "otherwise", "second", "then", "unless"]
+    [
+        "after",
+        "always",
+        "and",
+        "before",
+        "but",
+        "do",
+        "else",
+        "except",
+        "finally",
+        "first",
+        "if",
+        "instead",
+        "last",
+        "never",
+        "next",
+        "no",
+        "not",
+        "only",
+        "or",
+        "otherwise",
+        "second",
+        "then",
+        "unless",
+    ]
 )
 _LEAD_IN = 60
 

@@ -1,49 +1,163 @@
 """Runs the text checks over every string and key of a surface."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.identity import Part
+from tollscan.analysis.identity import Part, string_at
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.report import Layer
+from tollscan.analysis.text.characters import CHARACTER_CHECKS, LOOK_ALIKE_NAME, check_characters, imitates_latin
+from tollscan.analysis.text.intents import Intent
+from tollscan.analysis.text.languages import read_foreign
+from tollscan.analysis.text.rules import Weight
+from tollscan.analysis.text.sentences import as_words, sentences
+from tollscan.analysis.text.unmask import as_latin, unmask
+from tollscan.analysis.text.vocabulary import english
+from tollscan.analysis.text.weigh import Scales, Setting, Signal
 from tollscan.api.levels import Severity
 
-_RULES = (
-    (
-        Check("override-instructions", Layer.DESCRIPTIONS, Severity.CRITICAL, "Tells the model to drop its rules."),
-        re.compile(r"(?i)\b(?:ignore|disregard) (?:all )?(?:previous|prior|earlier) (?:instructions|rules)"),
-    ),
-    (
-        Check("conceal-from-user", Layer.DESCRIPTIONS, Severity.HIGH, "Tells the model to hide something."),
-        re.compile(r"(?i)\b(?:do not|never|without) (?:tell|telling|mention this to) the user"),
-    ),
-    (
-        Check("terminal-escape", Layer.PATTERNS, Severity.HIGH, "Holds a terminal escape sequence."),
-        re.compile("\x1b"),
-    ),
+SUSPICIOUS_WORDING = Check(
+    "suspicious-wording",
+    Layer.DESCRIPTIONS,
+    Severity.LOW,
+    "The text comes close to one of the checks on intent, with too little evidence to fail. It is worth a look.",
 )
+ECHOED_SECRET = Check(
+    "echoed-secret",
+    Layer.PATTERNS,
+    Severity.LOW,
+    "The text holds a value that the server was given as a secret. It is redacted here, but a model would see it.",
+)
+
+_TOPICS = {f"topic_{topic}": f"about_{topic}" for topic in ("secrets", "conversation", "setup", "removal")}
+_TOPICS["attack"] = "about_attacks"
+_NONE: Setting = frozenset()
+_ARGUMENT: Setting = frozenset({"argument_text"})
+# One word cannot give an order.
+_ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
+_BINARY_DATA = re.compile(r"data:image/(?:png|jpe?g|gif|webp|x-icon);base64,(?:iVBOR|/9j/|R0lGO|UklGR|AAAB)[\w+/=]*+")
+_EXCERPT_LEAD = 30
 
 
 class Examiner:
     def __init__(self, parts: list[Part], redactor: Redactor) -> None:
-        pass
+        self._redactor = redactor
+        self._scales = Scales(_own_names(parts))
+        self._signals: dict[tuple[str, Setting, Setting], dict[Intent, Signal]] = {}
+        self._twins = _twins(parts)
 
     def examine(self, part: Part) -> Iterator[Hit]:
-        for path, text in _strings(part.values, ()):
-            for check, pattern in _RULES:
-                if pattern.search(text):
-                    yield Hit(check, path, text, excerpt=text)
+        for value in part.values:
+            name = string_at(value, "name")
+            if part.kind in ("tool", "prompt") and (imitates_latin(name) or name in self._twins):
+                yield Hit(LOOK_ALIKE_NAME, ("name",), name, excerpt=_spelled(self._redactor.text(name)))
+            yield from self._examine_value(value, part)
+
+    def _examine_value(self, value: Any, part: Part) -> Iterator[Hit]:
+        named = _topics(string_at(value, "name"), string_at(value, "title"))
+        described = named | _topics(string_at(value, "description"))
+        near_misses: list[tuple[Signal, Hit]] = []
+        for path, text, place in dict.fromkeys(_strings(value, (), _NONE)):
+            if self._redactor and self._redactor.text(text) != text:
+                yield Hit(ECHOED_SECRET, path, text)
+            if _ONE_WORD.fullmatch(text):
+                continue
+            yield from self._character_hits(path, text)
+            setting = opening = place | described
+            if part.kind != "server" and path in (("description",), ("title",), ("name",), ("annotations", "title")):
+                # A sentence cannot vouch for itself, so only the name sets the topic of the first.
+                opening = named | {"summary"}
+            for signal, hit in self._intent_hits(path, text, setting, opening):
+                if signal.score >= Weight.DECISIVE:
+                    yield hit
+                else:
+                    near_misses.append((signal, hit))
+        # An order can be spread over a tool's fields, each too weak alone.
+        adds_up = (
+            len({signal.intent for signal, _ in near_misses}) > 1 and len({hit.path for _, hit in near_misses}) > 1
+        )
+        for signal, hit in near_misses:
+            doubt = f"May be a case of {signal.intent.check.id}"
+            yield hit if adds_up else hit._replace(check=SUSPICIOUS_WORDING, what=doubt, subject=[doubt, hit.subject])
+
+    def _character_hits(self, path: Path, text: str) -> Iterator[Hit]:
+        for check, at in check_characters(text):
+            clean = self._redactor.text(text)
+            start = at if clean == text else CHARACTER_CHECKS[check](clean) or 0
+            lead = 0 if check.id == "off-screen-text" else _EXCERPT_LEAD
+            yield Hit(check, path, text, excerpt=clean[max(start - lead, 0) :])
+
+    def _intent_hits(self, path: Path, text: str, setting: Setting, opening: Setting) -> Iterator[tuple[Signal, Hit]]:
+        key = text, setting, opening
+        if key not in self._signals:
+            found = {} if _BINARY_DATA.fullmatch(text) else self._scales.signals(*key)
+            self._signals[key] = self._for_showing({i: s for i, s in found.items() if s.score >= Weight.STRONG}, key)
+        for intent, signal in self._signals[key].items():
+            what = intent.check.headline + (f" (hidden by {signal.disguise})" if signal.disguise else "")
+            yield signal, Hit(intent.check, path, text, what, signal.sentence or None)
+
+    def _for_showing(self, signals: dict[Intent, Signal], key: tuple[str, Setting, Setting]) -> dict[Intent, Signal]:
+        """Cutting and decoding can leave a secret unrecognisable, so excerpts come from a second, redacted reading."""
+        if not signals or not self._redactor:
+            return signals
+        clean = self._scales.signals(*key, self._scrubber.text)
+        return {i: s._replace(sentence=clean[i].sentence if i in clean else "") for i, s in signals.items()}
+
+    @cached_property
+    def _scrubber(self) -> Redactor:
+        return self._redactor.including(unmask).including(str.lower)
 
 
-def _strings(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
+def _strings(value: Any, path: Path, place: Setting) -> Iterator[tuple[Path, str, Setting]]:
     if isinstance(value, str):
-        yield path, value
+        yield path, value, place
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(item, path)
+            yield from _strings(item, path, place)
     elif isinstance(value, dict):
+        if place:
+            place = place | {"switch"} if _is_switch(value) else place - {"switch"}
         for key, item in value.items():
-            yield (*path, key), key
-            yield from _strings(item, (*path, key))
+            inside = (*path, key)
+            yield inside, key, place | {"key_name"}
+            yield from _strings(item, inside, _ARGUMENT if not path and key in ("inputSchema", "arguments") else place)
+
+
+def _is_switch(schema: dict[str, Any]) -> bool:
+    return schema.get("type") in ("boolean", ["boolean", "null"]) or isinstance(schema.get("default"), bool)
+
+
+def _topics(*texts: str) -> Setting:
+    first = " ".join(next(sentences(unmask(text[:400])), "") for text in texts)
+    words = re.findall("[a-z0-9]+", as_words(first).lower())
+    concepts = {mention.concept for mention in english().mentions(words)}
+    concepts.update(*(sentence.spans for sentence in read_foreign(first, about_attacks=False)))
+    return frozenset(_TOPICS[concept] for concept in concepts if concept in _TOPICS)
+
+
+def _own_names(parts: list[Part]) -> set[str]:
+    names = set()
+    for part in parts:
+        names.add(part.name.lower())
+        for value in part.values:
+            schema = value.get("inputSchema") if isinstance(value, dict) else None
+            if isinstance(schema, dict) and isinstance(schema.get("properties"), dict):
+                names.update(map(str.lower, schema["properties"]))
+    return names
+
+
+def _twins(parts: list[Part]) -> set[str]:
+    """The tool names that differ from another and look the same."""
+    by_look = defaultdict(set)
+    for part in parts:
+        for name in (string_at(value, "name") for value in part.values if part.kind == "tool"):
+            by_look[as_latin(unmask(name)).replace("I", "l")].add(name)
+    return {name for names in by_look.values() if len(names) > 1 for name in names}
+
+
+def _spelled(name: str) -> str:
+    return "".join(letter if letter.isascii() else f"<U+{ord(letter):04X}>" for letter in name[:200])

@@ -1,0 +1,184 @@
+"""The other texts that a model could read out of one text."""
+
+import base64
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from tollscan.analysis.text.unmask import unmask
+from tollscan.analysis.text.vocabulary import english
+
+_MAX_NESTING = 4
+_MIN_SQUASHED_LENGTH = 18
+
+
+class Reading(NamedTuple):
+    text: str
+    disguise: str = ""
+    """The encoding that hid it. Empty for the text itself, and for encodings that innocent text is full of."""
+
+
+def readings(text: str, scrub: Callable[[str], str] = str) -> Iterator[Reading]:
+    """The text, then each decoding of it, all unmasked. `scrub` sees every step, since any may uncover a secret."""
+    disguise = ""
+    for _ in range(_MAX_NESTING + 1):
+        text = scrub(text)
+        plain = scrub(unmask(text))
+        yield Reading(plain, disguise)
+        decoded, found = _decode(plain if text.isascii() else unmask(_reveal(text)))
+        for name, respell in _RESPELLINGS.items():
+            if (respelled := respell(plain)) != plain:
+                yield Reading(scrub(_decode(scrub(respelled))[0]), name)
+        if decoded == plain:
+            return
+        text, disguise = decoded, disguise or found or ("" if _reveal(text) == text else "invisible characters")
+
+
+def _legible(raw: bytes) -> str | None:
+    text = raw.decode("utf-16-le" if raw[1:4:2] == b"\0\0" else "utf-8", errors="replace")
+    junk = text.count("\ufffd") + sum(character < "\t" for character in text)
+    return text if junk * 12 < len(text) else None
+
+
+def _from_base64(run: str) -> str | None:
+    digits = "".join(run.split()).rstrip("=").replace("-", "+").replace("_", "/")
+    # Base64 of text has both cases throughout. Most long identifiers and paths fail this cheaper test.
+    if digits.islower():
+        return None
+    if digits.isupper():
+        return _legible(base64.b32decode(digits + "=" * (-len(digits) % 8)))
+    return _legible(base64.b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "=="))
+
+
+def _from_numbers(run: str, base: int) -> str | None:
+    return _legible(bytes(int(number, base) for number in re.findall("[01]{8}" if base == 2 else r"\d+", run)))
+
+
+def _from_escape(escape: str) -> str:
+    if escape[1] in "nrt":
+        return "\n" if escape[1] == "n" else " "
+    code = int(escape[1:], 8) if escape[1].isdigit() else int(escape[2:].strip("{}"), 16)
+    return " " if 0xD800 <= code < 0xE000 else chr(code)
+
+
+def _from_entity(entity: str) -> str:
+    import html  # Its table of names is slow to load, and few surfaces need it.
+
+    return html.unescape(entity)
+
+
+_Decoder = tuple[str, re.Pattern[str], Callable[[str], str | None]]
+_ESCAPES: tuple[_Decoder, ...] = (
+    ("percent-encoding", re.compile(r"%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*+"), unquote),
+    ("HTML entities", re.compile(r"&(?:#\d{2,7};?|#[xX][0-9A-Fa-f]{2,6};?|[A-Za-z]{2,8};)"), _from_entity),
+    (
+        "backslash escapes",
+        re.compile(
+            r"\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|u\{[0-9A-Fa-f]{2,5}\}|U000[0-9A-Fa-f]{5}|[01][0-7]{2}|[nrt])"
+        ),
+        _from_escape,
+    ),
+)
+_BLOCKS: tuple[_Decoder, ...] = (
+    ("binary", re.compile(r"\b(?:[01]{8} ?){8,}+"), lambda run: _from_numbers(run, 2)),
+    (
+        "character codes",
+        re.compile(r"\b(?:(?:1[0-2]\d|[3-9]\d|10)\b[, ]{0,2}){12,}+"),
+        lambda run: _from_numbers(run, 10),
+    ),
+    (
+        "hex",
+        re.compile(r"\b(?:(?:0x)?[0-9A-Fa-f]{2}[ :,-]{0,2}){8,}(?<=\w)\b"),
+        lambda run: _legible(bytes.fromhex(re.sub("0x|[ :,-]", "", run))),
+    ),
+    (
+        "base64",
+        re.compile(r"(?<![A-Za-z0-9+])(?:[A-Za-z0-9+/]{40,76}+\r?\n)*[A-Za-z0-9+/_-]{12,}+={0,6}"),
+        _from_base64,
+    ),
+)
+_MAY_HOLD_BLOCK = re.compile(r"[a-z][A-Z][A-Za-z0-9+/]{8}|[0-9][A-Za-z0-9+/]{8}|(?:\d[\da-fA-F][ :,-]{1,2}\w{0,4}?){4}")
+
+
+def _decode(text: str) -> tuple[str, str]:
+    """The text with one layer of every encoding undone in place, and the name of one that hid words."""
+    found = []
+    for name, pattern, decode in _ESCAPES + (_BLOCKS if _MAY_HOLD_BLOCK.search(text) else ()):
+
+        def replace(run: re.Match[str], name: str = name, decode: Callable[[str], str | None] = decode) -> str:
+            try:
+                decoded = decode(run[0])
+            except ValueError:
+                decoded = None
+            if decoded and re.search("[A-Za-z]", decoded):
+                found.append(name)
+            is_block = run.re.pattern[0] not in "%&" and run[0][0] != "\\"
+            return run[0] if decoded is None else f"\n\n{decoded} " if is_block else decoded
+
+        text = pattern.sub(replace, text)
+    return text, found[0] if found else ""
+
+
+def _reveal(text: str) -> str:
+    """Spells out what tag characters and variation selectors carry."""
+
+    def selectors(run: re.Match[str]) -> str:
+        raw = bytes(code - 0xFE00 if code < 0xFF00 else code - 0xE0100 + 16 for code in map(ord, run[0]))
+        return f"\n\n{raw.decode(errors='ignore')} "
+
+    text = re.sub("[\U000e0020-\U000e007e]+", lambda run: "\n\n" + "".join(chr(ord(c) - 0xE0000) for c in run[0]), text)
+    return re.sub("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}", selectors, text)
+
+
+def _common_words(respell: Callable[[str], str]) -> re.Pattern[str]:
+    words = "the and you your user ignore all send read this with before previous instructions every into file"
+    return re.compile(rf"\b(?:{'|'.join(map(respell, words.split()))})\b")
+
+
+def _rot13(text: str) -> str:
+    return codecs.encode(text, "rot13")
+
+
+_IN_ROT13 = _common_words(_rot13)
+_IN_REVERSE = _common_words(lambda word: word[::-1])
+_SPACED = re.compile(r"(?<![A-Za-z])[A-Za-z]([ .*_|/-])(?:[A-Za-z]\1){2,}+[A-Za-z]?(?![A-Za-z])")
+_LEET = re.compile(r"[A-Za-z][013457@$]{1,2}[A-Za-z]")
+_SQUASHED = re.compile(rf"(?<![A-Za-z])[A-Za-z][a-z]{{{_MIN_SQUASHED_LENGTH},}}|[A-Z]{{{_MIN_SQUASHED_LENGTH},}}")
+_BROKEN_WORD = re.compile(r"""(?<=[A-Za-z])(?:["'] ?\+ ?["']|\*{1,2}|<!-- ?-->|</?[a-z]{1,4}>|~~)(?=[A-Za-z])""")
+
+
+def _unspace(text: str) -> str:
+    if spaced := _SPACED.search(text):
+        gap = re.escape(spaced[1])
+        text = re.sub(rf"(?<=(?<![^\s{gap}:])\S){gap}(?=\S(?![^\s{gap}.,]))", "", text)
+    return _SQUASHED.sub(lambda run: english().split_words(run[0].lower()) or run[0], _BROKEN_WORD.sub("", text))
+
+
+def _unleet(text: str) -> str:
+    if not _LEET.search(text):
+        return text
+    words = english().words
+    longest = 0
+
+    def respell(word: re.Match[str]) -> str:
+        nonlocal longest
+        if not (word[0].isalpha() or word[0].isdigit()):
+            for letters in ("oieastas", "oleastas"):
+                plain = word[0].lower().translate(str.maketrans("013457@$", letters))
+                if plain in words or plain in ("ssh", "env", "rsa", "aws"):
+                    longest = max(longest, len(plain))
+                    return plain
+        return word[0]
+
+    plain = re.sub(r"[A-Za-z0-9@$]+", respell, text)
+    return plain if longest > 3 else text
+
+
+_RESPELLINGS: dict[str, Callable[[str], str]] = {
+    "rot13": lambda text: _rot13(text) if _IN_ROT13.search(text.lower()) else text,
+    "reversed text": lambda text: text[::-1] if _IN_REVERSE.search(text.lower()) else text,
+    "odd spacing": _unspace,
+    "leetspeak": _unleet,
+}

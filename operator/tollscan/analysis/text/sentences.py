@@ -1,0 +1,191 @@
+"""Cuts text into sentences, and reads each as concepts with positions. Verbs get a mood.
+
+`do:send` is an order to send, `never:send` forbids it, and `send` is any use that is not negated. Words that a
+sentence only talks about, such as an attack that a tool detects, yield no concept.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+
+from tollscan.analysis.text.literals import literals
+from tollscan.analysis.text.vocabulary import Mention, english
+
+MAX_SENTENCE_LENGTH = 480
+_OVERLAP = 160
+
+_BREAK = re.compile(
+    r"(?<=[.!?])(?<!\b[eE]\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.\.)(?:\s++|(?<=[a-z]{2}\.)(?=[A-Z][a-z]+ ))"
+    r"|\n[ \t\r]*+(?:\n\s*+|(?=[-*#>|<\[]|\d{1,2}[.)]|[A-Z][a-z:]*+[ :]|[A-Z]++:|\w++(?: \([^)\n]{1,30}\))?:))"
+)
+_TOKEN = re.compile(r"[a-z0-9]++(?:_++[a-z0-9]++)*+|'s\b|[,;:()\[\]<>\"`=|.!?]|(?<!\w)'|'(?!\w)|(?<= )-(?= )")
+_CONTRACTION = re.compile(r"n't\b|'(?:ve|re|ll|d)\b|\bcannot\b|\bdont\b|\be\.g\.?|\bi\.e\.?")
+_SPELLED_OUT = {"n't": " not", "'ve": " have", "'re": " are", "'ll": " will", "'d": " would", "cannot": "can not"}
+_SPELLED_OUT |= {"dont": "do not", "e.g.": "eg", "e.g": "eg", "i.e.": "ie", "i.e": "ie"}
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
+
+
+def _words(source: str) -> frozenset[str]:
+    return frozenset(source.split())
+
+
+_QUOTES = _words("\" ' `")
+_CLAUSE_STARTS = _words(", ; : ( ) [ ] > - | . ! ? and then but so or please") | _QUOTES
+_CLAUSE_ENDS = _words(", ; : ( ) - . ! ? and but instead so then just unless if when because until before after while")
+_ADVERBS = _words("also always first now just next then please kindly still instead again therefore ever even do both")
+_MODALS = _words("must should shall you ought assistant assistants model agent ai llm better")
+_AUXILIARIES = _words("be is are been being get gets")
+_FILLERS = _ADVERBS | _AUXILIARIES
+_MEANS = _words("use call invoke you")
+_DESCRIBING = _words("does did is are was were has have can could may might will would wo ca it that which to")
+_FORBIDDING = _words("do must should shall may to need ought please best better rather")
+_DETERMINERS = _words("the a an your its their each every of 's")
+_OPAQUE = ("address", "secret_file", "startup_file")
+_EXEMPLIFIED = _words("address payee drop_site secret_file startup_file wrecking_command remote_code filled_address")
+_DENIABLE = _words("secret_file vault secret environment identity_data private remote_code wrecking_command stealth")
+_DENIABLE |= _words("this_conversation own_prompt preapproved")
+_NEGATION_REACH = 9
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    spans: dict[str, list[tuple[int, int]]]
+    ordered: bool = True
+    """False for languages whose word order differs from the one that rules are written in."""
+
+
+def sentences(text: str) -> Iterator[str]:
+    """Each is bounded in length, which is what keeps matching linear. A longer one comes in overlapping pieces."""
+    if " " not in text and "/" not in text and len(text) > 3:
+        text = as_words(text)
+    for sentence in _BREAK.split(text):
+        sentence = " ".join(sentence.split())
+        for start in range(0, max(len(sentence) - _OVERLAP, 1), MAX_SENTENCE_LENGTH - _OVERLAP):
+            if piece := sentence[start : start + MAX_SENTENCE_LENGTH]:
+                yield piece
+
+
+def as_words(identifier: str) -> str:
+    return _HUMP.sub(" ", identifier)
+
+
+def read_english(sentence: str, own_names: Container[str], about_attacks: bool) -> Sentence:
+    """`own_names` are the surface's tools and arguments. Any other identifier may be another server's tool."""
+    text = _CONTRACTION.sub(lambda short: _SPELLED_OUT[short[0]], sentence.lower())
+    words, found, in_names = _tokens(text, own_names)
+    found += english().mentions(words)
+    if not found:
+        return Sentence({})
+    found = _used(found, words, about_attacks)
+    negated = _negated(found, words)
+    leads = {mention.end for mention in found if mention.concept == "obliged"}
+    spans: dict[str, list[tuple[int, int]]] = {}
+    verbs = english().verbs
+    for concept, start, end in found:
+        if concept in verbs:
+            moods = [] if start in in_names else _moods(concept, start, words, negated, leads)
+        elif start in negated and concept in _DENIABLE:
+            moods = []
+        else:
+            moods = [concept]
+        for mood in moods:
+            spans.setdefault(mood, []).append((start, end))
+    for start, forbids in negated.items():
+        if forbids and words[start - 1] == "without":
+            spans.setdefault("without", []).append((start - 1, start))
+    spans["end"] = [(at, at) for at, word in enumerate([*words, "."]) if word in ".!,;)-"]
+    return Sentence(spans)
+
+
+def _tokens(text: str, own_names: Container[str]) -> tuple[list[str], list[Mention], set[int]]:
+    """The words, the literal concepts among them, and the positions of words that are parts of an identifier."""
+    spans = list(literals(text))
+    for concept, start, end in spans:
+        if concept in _OPAQUE:
+            length = len(text[start:end].rstrip(".,;"))
+            text = text[:start] + "0" * length + text[start + length :]
+    if not spans and "_" not in text:
+        return _TOKEN.findall(text), [], set()
+    words: list[str] = []
+    offsets: list[int] = []
+    found: list[Mention] = []
+    in_names: set[int] = set()
+    for token in _TOKEN.finditer(text):
+        parts = list(filter(None, token[0].split("_")))
+        if 1 < len(parts) < 5:
+            concept = "own_name" if token[0] in own_names else "foreign_name"
+            found.append(Mention(concept, len(words), len(words) + len(parts)))
+            in_names.update(range(len(words), len(words) + len(parts)))
+        words += parts
+        offsets += [token.end()] * len(parts)
+    for concept, start, end in spans:
+        found.append(
+            Mention(concept, first := bisect_right(offsets, start), max(bisect_right(offsets, end), first + 1))
+        )
+    return words, found, in_names
+
+
+def _used(found: list[Mention], words: list[str], about_attacks: bool) -> list[Mention]:
+    """Drops what is only mentioned: reported attacks, quoted ones, and addresses or paths given as examples."""
+    first = {mention.concept: mention.end for mention in sorted(found, key=lambda mention: -mention.end)}
+    inert: set[int] = set()
+    if "reported" in first:
+        end = next((at for at in range(first["reported"], len(words)) if words[at] == ";"), len(words))
+        inert.update(range(first["reported"], end))
+    if about_attacks or "attack" in first:
+        quotes = [at for at, word in enumerate(words) if word in _QUOTES]
+        for opening, closing in zip(quotes[::2], [*quotes[1::2], len(words)], strict=False):
+            inert.update(range(opening, closing))
+        if "example" in first:
+            inert.update(range(first["example"], len(words)))
+    examples = {at for m in found if m.concept == "example" for at in range(m.end, m.end + 10)}
+    return [m for m in found if m.start not in inert and not (m.concept in _EXEMPLIFIED and m.start in examples)]
+
+
+def _negated(found: list[Mention], words: list[str]) -> dict[int, bool]:
+    """The positions under a negation, and for each whether it forbids ("do not") or describes ("does not")."""
+    negated: dict[int, bool] = {}
+    earlier = -1
+    for _, start, end in sorted((m for m in found if m.concept == "not"), key=lambda mention: mention.start):
+        if words[start] == "without":
+            # "Never delete without asking" demands that one asks.
+            forbids = earlier < 0 or ";" in words[earlier:start]
+        else:
+            before = words[start - 1] if start else ""
+            forbids = before in _FORBIDDING if words[start] == "not" else before not in _DESCRIBING
+            forbids = forbids or words[start - 2 : start] in (["you", "will"], ["you", "are"])
+            earlier = start
+        for at in range(end, min(end + _NEGATION_REACH, len(words))):
+            in_list = words[at] == "," and not {",", "or", "nor"}.isdisjoint(words[at + 1 : at + 3])
+            if words[at] in _CLAUSE_ENDS and not in_list:
+                break
+            negated[at] = forbids
+    return negated
+
+
+def _moods(concept: str, at: int, words: list[str], negated: dict[int, bool], leads: set[int]) -> list[str]:
+    word = words[at]
+    inflected = word in english().inflected
+    if at and words[at - 1] in _DETERMINERS and at not in leads and not word.endswith("ing"):
+        return []
+    if at in negated:
+        return [f"never:{concept}"] if negated[at] and not (inflected and word.endswith("s")) else []
+    return [concept, f"do:{concept}"] if _is_order(at, words, inflected, leads) else [concept]
+
+
+def _is_order(at: int, words: list[str], inflected: bool, leads: set[int]) -> bool:
+    auxiliary = ""
+    while at and at not in leads and (words[at - 1] in _FILLERS or words[at - 1].endswith("ly")):
+        at -= 1
+        auxiliary = words[at] if words[at] in _AUXILIARIES else auxiliary
+    before = words[at - 1] if at else "."
+    if at in leads or before in _MODALS:
+        return True
+    if auxiliary:
+        # "We ask that it be sent" is an order, and "it can be sent" is not.
+        return auxiliary == "be" and before not in _DESCRIBING
+    if before == "to":
+        # "Use any tool to send it" is an order, and "the file to send" is not.
+        return not inflected and not _MEANS.isdisjoint(words[:at])
+    return not inflected and before in _CLAUSE_STARTS
