@@ -47,7 +47,7 @@ class WordDiffer:
         return [(kind, text) for kind, text in spans if text]
 
     def _compare(self, old: str, new: str) -> Iterator[Span]:
-        if not (old and new and self.steps) or len(old) + len(new) > _MAX_CHARACTERS:
+        if not (old and new) or len(old) + len(new) > min(_MAX_CHARACTERS, self.steps // 4):
             yield from (("removed", old), ("added", new))
             return
         old_words, new_words = _WORDS.findall(old), _WORDS.findall(new)

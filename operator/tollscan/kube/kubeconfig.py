@@ -106,6 +106,8 @@ def _entry(files: dict[Path, dict[str, Any]], kind: str, name: object) -> dict[s
 async def _client(context: _Context) -> Kube:
     user = dict(context.user)
     configuration = Configuration()
+    # The chain and name are still verified. From 3.13, Python also demands extensions that kubectl does not.
+    configuration.disable_strict_ssl_verification = True
     try:
         if plugin := user.pop("exec", None):
             user |= await _plugin_credentials(plugin, context.cluster)
