@@ -100,7 +100,9 @@ metrics:
     enabled: false
     labels: {}
 
+# See docs/admission.md.
 admission:
+  # The webhook. It acts only in namespaces labelled tollscan.dev/admission=enforce or warn.
   enabled: true
   replicaCount: 2
   resources:
@@ -113,11 +115,18 @@ admission:
   tolerations: []
   affinity: {}
   certManager:
+    # Have cert-manager issue the webhook's certificate. Otherwise the replicas make and renew it.
     enabled: false
+    # Such as {kind: ClusterIssuer, name: internal}. It must fill ca.crt. Empty: a private CA is made.
+    issuerRef: {}
+  # ValidatingAdmissionPolicies. They do not depend on `enabled`.
   policies:
     attach:
+      # Let the operator attach only to scan pods.
       enabled: true
     status:
+      # Admit pods by status.verdict, for clusters that want no webhook. It cannot verify a signature.
       enabled: false
     approvers:
+      # If set, only this group may add waivers, approvals and policy overrides, or otherwise loosen a verdict.
       group: ""
