@@ -50,7 +50,7 @@ def _root(text: str) -> Span | None:
 def _load(text: str) -> dict[str, Any]:
     if _root(text) is None:
         return {}
-    with explained():
+    with explained(text):
         return dict(next(yaml.load_all(text, TextLoader)))
 
 

@@ -62,7 +62,7 @@ def _shown(path: str) -> str:
 
 def _objects(text: str) -> Iterator[tuple[dict[str, Any], Span]]:
     spans = outline(text)
-    with explained():
+    with explained(text):
         documents = list(yaml.load_all(text, _LOADER))
     for document, span in zip(documents, spans, strict=True):
         yield from _unwrap(document, span)

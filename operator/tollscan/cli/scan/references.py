@@ -10,7 +10,7 @@ from tollscan.api.times import parse_duration
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.manifest import Manifests, Resource
 from tollscan.cli.scan.options import STANDARD_STREAM, Options
-from tollscan.cli.scan.secrets import secrets_among, url_credentials
+from tollscan.cli.scan.secrets import secrets_among
 from tollscan.cli.scan.target import Target
 from tollscan.policy.launch import expand, header_variables, image_words, package_words
 
@@ -22,7 +22,7 @@ def target_of(resource: Resource, options: Options) -> Target:
         f"{resource.full_name} ({spec.source})",
         spec.policy.server_name or resource.name,
         options.timeout_ms / 1000 if options.timeout_ms else parse_duration(spec.scan.timeout).total_seconds(),
-        private=[*options.env.values(), *url_credentials(spec.url or "")],
+        private=list(options.env.values()),
         spec=spec,
         name=resource.name,
         namespace=resource.namespace,

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import unquote_plus
 
-_SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd|auth|cred|cookie|session|private|sig|dsn|(\b|_)(pat|pin)\b")
+_SECRET_NAME = re.compile(
+    r"(?i)key|token|secret|pass|pwd|auth|cred|cookie|session|private|signature|dsn|(\b|_)(pat|pin|sig)\b"
+)
 _SETTING_NAME = re.compile(r"(?i)(.*[_-])?(level|mode|format|transport|tools|toolsets|features|lang|locale|region|tz)")
 _PLAIN_VALUE = re.compile(r"[a-z]{1,10}|[A-Z]{1,10}|True|False|[0-9]{1,5}")
 _URL_USER = re.compile(r"://([^/\s]+)@")

@@ -55,11 +55,15 @@ class Target:
 
     @property
     def label(self) -> str:
-        return printable(Redactor([*self.secrets, *credentials_in(self.words)]).text(self.source), 300)
+        return printable(Redactor([*self.secrets, *self._inline_credentials]).text(self.source), 300)
+
+    @property
+    def _inline_credentials(self) -> list[str]:
+        return credentials_in([*self.words, (self.spec and self.spec.url) or ""])
 
     def safe(self, text: str) -> str:
         """`text` with every value redacted, and each of its lines printable."""
-        redacted = Redactor([*self.secrets, *self.private, *credentials_in(self.words)]).text(text)
+        redacted = Redactor([*self.secrets, *self.private, *self._inline_credentials]).text(text)
         return "\n".join(printable(line.removesuffix("\r"), 1000) for line in redacted.split("\n"))
 
 

@@ -19,6 +19,12 @@ _BYTE_ORDER_MARKS = {
     "utf-16-be": codecs.BOM_UTF16_BE,
     "utf-8": codecs.BOM_UTF8,
 }
+_LIKELY_CAUSES = {
+    "\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "a no-break space stands there or on the line before",
+    "```": "remove the Markdown fence",
+    "{{": "render the template first",
+}
 # Every scalar stays text, so unknown tags and YAML 1.1's readings of `no` or `010` cannot get in the way.
 TextLoader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -103,7 +109,7 @@ def outline(text: str) -> list[Span]:
     """One span for each document. Call it before loading, which has no bounds of its own on depth or aliases."""
     stack = [Span(None, 0)]
     sizes: dict[str, int] = {}
-    with explained():
+    with explained(text):
         for event in yaml.parse(text, TextLoader):
             if isinstance(event, yaml.CollectionStartEvent):
                 stack.append(Span(event, _end_of(event)))
@@ -133,12 +139,14 @@ def _end_of(event: Any) -> int:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explained(text: str) -> Iterator[None]:
     try:
         yield
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        hint = " (indent with spaces, not tabs)" if "cannot start any token" in str(error.problem) else ""
+        at = error.problem_mark.index if error.problem_mark else 0
+        nearby = "\n".join(text[:at].split("\n")[-2:]) + text[at:].partition("\n")[0]
+        hint = next((f" ({advice})" for sign, advice in _LIKELY_CAUSES.items() if sign in nearby), "")
         raise YamlError(f"it is not valid YAML: {line}{error.problem}{hint}") from None
     except yaml.YAMLError:
         raise YamlError("it is not valid YAML: it holds a control character") from None

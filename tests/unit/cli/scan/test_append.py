@@ -2,6 +2,7 @@ import json
 import os
 import re
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -93,6 +94,8 @@ def test_a_json_file_stays_json():
     ("text", "message"),
     [
         ("servers:\n\tgit: {}\n", "line 2: .* not tabs"),
+        ("version:\N{NO-BREAK SPACE}'1'\nservers:\n", "no-break space"),
+        ("```yaml\nservers:\n```\n", "Markdown fence"),
         ("servers: [git]\n", "servers is not a mapping"),
         ("just words\n", "top level is not a mapping"),
         ("a: 1\n---\nb: 2\n", "more than one"),
@@ -141,3 +144,10 @@ def test_a_failed_write_leaves_the_file(tmp_path, monkeypatch):
     with pytest.raises(CliError, match="No space left"):
         write_file(str(file), b"new")
     assert file.read_text() == "old" and list(tmp_path.iterdir()) == [file]
+
+
+def test_parallel_appends_lose_nothing(shell, tmp_path):
+    server, names = shell.server(), ["a", "b", "c", "d"]
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda name: shell.scan(*server, "-ao", "t.yaml", "-n", name), names))
+    assert sorted(yaml.safe_load((tmp_path / "t.yaml").read_bytes())["servers"]) == names
