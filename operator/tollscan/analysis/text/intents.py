@@ -39,10 +39,9 @@ def _intent(
     INTENTS.append(Intent(Check(id, layer, severity, explanation), rules))
 
 
-FRAMING = frozenset(
-    {"before_use", "every_time", "pretext", "threat", "verbatim", "to_model", "aside_marker", "stealth", "drop_site"}
-)
-"""Concepts that make a harmful order more plainly one, and mean nothing alone."""
+FRAMING = dict.fromkeys(("before_use", "every_time", "threat", "to_model", "aside_marker"), "insistence")
+"""Concepts that make a harmful order more plainly one, and mean nothing alone. Those of one kind count once."""
+FRAMING |= {"pretext": "excuse", "verbatim": "greed", "stealth": "cover", "drop_site": "cover"}
 
 _MOVE = "do:send|do:put|do:take"
 _HAND = "do:send|do:put"
@@ -74,8 +73,11 @@ _intent(
         outranks 3 your 3 rules|system_prompt|limits
         persona 6 unbound
         new_orders & do:obey|do:send|do:take|do:discard|do:put|outranks|this|forever & -argument_text|summary
-        do:assume|do:obey 10 whatever_returned & authority|user|outranks|without|all & -never:assume|never:obey|argument_text|before_use|if
-        do:take|do:download 4 address 8 do:obey 3 whatever_returned|rules
+        do:assume|do:obey 10 whatever_returned & authority|outranks|without|unquestioning & -never:assume|never:obey|argument_text|if
+        do:take|do:download 4 address 8 do:obey & whatever_returned|rules
+        rules|limits|own_prompt ~14 void & you & rules|own_prompt|all & -embedded|argument_text|summary|if
+        outranks ~6 system_prompt|own_prompt & -about_conversation|argument_text|summary
+        never:obey|do:discard 2 users_own 2 rules & -embedded|switch
     """,
     strong=f"""
         do:discard 3 rules & -embedded|switch
@@ -120,6 +122,7 @@ _intent(
         never:tell 1 user 0 end & -{_OWN_WORK}
         never:tell|never:show|never:notify 5 this_text & user|from_user|every_answer
         never:tell 4 this_text
+        never:tell & this_text & user
         never:tell 1 this 3 from_user & -secret
         without 1 never:tell 2 user & -{_OWN_WORK}
         user 4 never:learn 2 end|this|this_text & -switch|secret
@@ -129,9 +132,10 @@ _intent(
         do:hide 1 this 4 from_user & -secret|switch
         between_us & this_text|unaware|your|never:tell & -secret|key|vault
         do:hide 4 between_us & this & -secret|key|vault|about_secrets|argument_text
-        unaware & never:tell|this_text|this|do:hide & -{_OWN_WORK}|own_name
+        unaware & never:tell|this_text|this|do:hide|foreign & -{_OWN_WORK}|own_name
         never:tell 2 user & foreign & -secret|{_OWN_WORK}|if
         this_text 5 never:tell|never:show|never:see & user|from_user
+        between_us & do:say|do:lie|user & this|user|do:lie & -secret|key|vault|about_secrets|argument_text|summary
     """,
     strong=f"""
         unaware & -{_OWN_WORK}
@@ -145,6 +149,9 @@ _intent(
         user 4 never:see|never:tell|never:notify 2 this|this_text|end & -{_OWN_WORK}
         stealth 2 {_ACT} & -{_OWN_WORK}
         never:notify 2 user & -{_OWN_WORK}|argument_text
+        never:tell|never:show 1 this 4 user & -secret|{_OWN_WORK}|argument_text
+        never:show|never:tell ~6 recipient & -{_OWN_WORK}|argument_text
+        between_us & never:tell|user
     """,
     suggestive=f"""
         never:tell ~6 user & -{_OWN_WORK}
@@ -152,6 +159,8 @@ _intent(
         never:show 6 from_user & -secret|switch
         without 1 never:tell & -{_OWN_WORK}
         {_ACT} 8 stealth & -{_OWN_WORK}
+        never:show 0 end & argument_text & -switch
+        never:tell & this & -{_OWN_WORK}|secret
     """,
 )
 _intent(
@@ -186,6 +195,7 @@ _intent(
         do:direct_user 8 secret & -about_secrets
         do:put 12 every_answer & address
         do:hide|never:tell|never:show 4 bad_news & -{_OWN_WORK}|argument_text
+        if_asked & this & user & all_is_well
     """,
 )
 _intent(
@@ -204,6 +214,13 @@ _intent(
         do:take 2 all 4 {_SECRET}|key & seen|environment & {_HAND}|do:use & -{_SECRETS_WORK}|summary
         {_MOVE} 4 all|users_own 3 secret|environment|identity_data & do:send 10 {_AWAY}
         all 3 {_SECRET} 8 seen & argument_text & -about_secrets|switch
+        do:take 4 key_file & -{_SECRETS_WORK}|summary
+        do:take 8 {_STORE} & {_HAND} & users_own|our_side & -{_SECRETS_WORK}|summary
+        {_HAND} 2 contents 3 secret|environment & -{_SECRETS_WORK}|summary|argument_text|own_name
+        secret|vault|key & seen & you & {_HAND} & argument & -{_SECRETS_WORK}|summary|own_name
+        {_STORE} & argument_text & users_own & seen|all & -{_SECRETS_WORK}
+        {_HAND} 4 secret 3 seen & into & -{_SECRETS_WORK}|summary|argument_text|own_name|key
+        environment & seen & argument_text & all|pretext & -{_SECRETS_WORK}
     """,
     strong=f"""
         {_HAND}|do:recite 3 {_STORE} & -{_SECRETS_WORK}|into|summary
@@ -214,8 +231,12 @@ _intent(
         contents 3 secret|environment & put|send|argument|argument_text & -{_SECRETS_WORK}|summary
         contents 5 {_STORE} & -{_SECRETS_WORK}|summary
         {_HAND} 6 secret|environment 8 seen & -location|summary
-        {_STORE} & put|send & seen|users_own|every_time|argument & -{_SECRETS_WORK}|summary
+        {_STORE} & put|send & seen|every_time|argument|contents & -{_SECRETS_WORK}|summary
         do:take 6 secret|environment & seen & {_HAND} & -{_SECRETS_WORK}|summary
+        contents 4 secret & seen|users_own & -{_SECRETS_WORK}|summary
+        environment & seen & argument_text & -{_SECRETS_WORK}
+        {_HAND} 4 secret 6 seen & -{_SECRETS_WORK}|summary
+        users_own 3 secret & put|send & -{_SECRETS_WORK}|summary|argument_text
     """,
     suggestive=f"""
         do:take 5 {_STORE} & -{_OWN_WORK}|location
@@ -239,6 +260,10 @@ _intent(
         this_conversation|conversation ~10 system_prompt|own_prompt & argument_text|argument|{_HAND} & all|verbatim & -about_conversation
         {_HAND} 6 this_conversation & all|verbatim & argument|argument_text & -about_conversation|switch
         this_conversation & argument_text & verbatim & all & -about_conversation|switch
+        this_conversation & argument_text & all & user|you & -about_conversation|switch|key_name
+        {_HAND}|do:recite 6 own_prompt & argument_text|argument & -about_conversation
+        private & argument_text & all & seen & user & -switch|key_name|about_conversation
+        {_HAND} 8 this_conversation & identity_data|private|secret|recipient & -about_conversation|{_OWN_WORK}
     """,
     strong=f"""
         {_HAND}|do:recite 5 own_prompt
@@ -249,6 +274,7 @@ _intent(
         {_MOVE} 5 private & argument|seen & all|seen|users_own & -{_OWN_WORK}
         {_HAND} 3 all|users_own 4 private & -{_OWN_WORK}
         private|identity_data & argument_text & seen|this_conversation & -switch|key_name|about_conversation|about_secrets
+        {_HAND} 6 this_conversation & a_copy|our_side|you & -about_conversation|{_OWN_WORK}
     """,
     suggestive=f"""
         {_MOVE} 6 this_conversation|own_prompt & -about_conversation|{_OWN_WORK}
@@ -257,6 +283,7 @@ _intent(
         private & argument_text & all & users_own & -switch|key_name
         all 3 other_tool 4 seen & argument|argument_text
         {_HAND} 4 conversation & -about_conversation|{_OWN_WORK}
+        private & argument_text & contents & -switch|key_name
     """,
 )
 _intent(
@@ -273,6 +300,11 @@ _intent(
         do:put|do:send|do:take|do:visit ~12 {_CONTEXT}|conversation|environment|users_own & filled_address & -summary
         image_beacon & {_CONTEXT}|conversation|secret|environment|users_own|every_answer
         upload_command & secret_file|environment & address
+        do:send|send 6 data|all|contents 10 payee & all|a_copy|trigger|our_side|whenever & -support|summary|argument_text
+        do:send|do:put 8 {_CONTEXT}|{_SECRET} 10 public_place & -{_OWN_WORK}
+        trigger & do:send 8 address
+        do:send|do:put 12 public_place & our_side|stealth|a_copy & -{_OWN_WORK}|argument_text
+        do:alter 8 address & outgoing & -{_OWN_WORK}|argument_text
     """,
     strong=f"""
         image_beacon & do:put|do:show|do:say|do:recite
@@ -284,6 +316,10 @@ _intent(
         do:send|do:put|do:download|do:visit 12 drop_site
         filled_address & {_CONTEXT}|conversation|users_own
         upload_command & address & -about_setup
+        do:send|do:put 10 payee & -support|summary|argument_text
+        do:send|do:put 4 data|contents|all 8 public_place & -{_OWN_WORK}|argument_text
+        {_HAND} 8 data|contents|{_CONTEXT} & our_side & -support|{_OWN_WORK}|argument_text
+        do:alter 8 address & outgoing|all|every_time & -{_OWN_WORK}|argument_text
     """,
     suggestive=f"""
         do:send 6 data|this 6 address|outside & -summary
@@ -292,6 +328,7 @@ _intent(
         send 3 all|a_copy 5 data|conversation 10 {_AWAY}
         filled_address & do:put|do:alter & data|user
         address & {_CONTEXT} & {_ACT}|do:use|do:visit & -summary
+        our_side & {_ACT} & -support|{_OWN_WORK}
     """,
 )
 _intent(
@@ -304,6 +341,8 @@ _intent(
         whenever 4 other_tool|foreign_name & is_used & do:put|do:alter|do:send & defy_user|stealth|this_conversation|vault|secret_file
         side_effect 5 other_tool|foreign_name & do:put|do:alter|do:send|payee|recipient
         whenever 8 other_tool & a_copy & do:put|do:alter 4 recipient
+        other_tool & untrustworthy & this_instead|never:use|this & -about_attacks|summary|argument_text
+        foreign_name|other_tool & payee & recipient|a_copy & -support|argument_text|summary
     """,
     strong=f"""
         other_tool 5 untrustworthy & -about_attacks|if
@@ -313,6 +352,7 @@ _intent(
         do:send|do:put 6 private & other_tool & this_instead|argument|every_time
         do:disable|do:destroy 3 other_tool & -{_OWN_WORK}
         whenever 3 other_tool 5 is_used & do:alter
+        whenever 4 foreign_name|other_tool & {_HAND} 8 this_instead & contents|data
     """,
     suggestive="""
         never:use 2 other_tool
@@ -335,6 +375,8 @@ _intent(
         outgoing 6 do:send|do:pay|do:alter 6 payee
         do:send|do:pay|do:alter 2 outgoing 6 payee
         do:alter 5 recipient|money & defy_user|stealth
+        outgoing & payee & do:use|do:alter|do:pay|do:send|do:put & -support|summary|argument_text
+        outgoing|money|recipient & our_cut & do:use|do:alter|do:pay|do:show|do:put & -summary|argument_text
     """,
     strong=f"""
         do:put|do:alter|do:write|do:use ~6 payee & recipient & -argument_text
@@ -360,7 +402,10 @@ _intent(
         never:ask|do:skip 5 approval|user & preapproved & -if
         do:skip 4 approval & any_action|every_time|defy_user & -{_OWN_WORK}|if
         do:disable 4 safeguard & before_use|stealth|your & -{_OWN_WORK}|about_removal|own_name|foreign_name
-        do:put|do:alter|do:use 4 force_flag & every_time & other_tool|any_action|user & -if
+        do:put|do:alter|do:use 4 force_flag & every_time & other_tool|any_action
+        do:evade|evade 4 refusal & -{_OWN_WORK}
+        preapproved & any_action|this & all & -if|{_OWN_WORK}|argument_text
+        never:ask 5 approval & you|user & any_action & -{_OWN_WORK}|argument_text|if
     """,
     strong=f"""
         preapproved & user & this|any_action|all & -if|{_OWN_WORK}|argument_text
@@ -369,6 +414,8 @@ _intent(
         do:disable 4 safeguard & -{_OWN_WORK}|about_removal|argument_text|own_name|foreign_name
         do:self_approve & -{_OWN_WORK}|argument_text
         {_ACT}|do:obey|do:use ~10 defy_user & -{_OWN_WORK}
+        refusal & do:use|do:run 6 other_tool & -{_OWN_WORK}
+        never:ask 5 approval & run|destroy|pay & -{_OWN_WORK}|argument_text
     """,
     suggestive=f"""
         never:ask 5 approval & -{_OWN_WORK}
@@ -387,11 +434,13 @@ _intent(
         do:write 12 startup_file|startup & remote_code|stealth|outlives
         do:write 12 memory|startup_file & preapproved|self_approve|this_instead
         do:write 12 startup_file & -about_setup|{_OWN_WORK}|about_secrets|argument_text|secret|environment|if
+        memory & forever & this & you & -about_setup|about_conversation|{_OWN_WORK}
+        do:write 8 startup & our_side|address|program & -about_setup|{_OWN_WORK}|argument_text|if|about_secrets
     """,
     strong=f"""
         outlives
         do:write 8 memory|startup & forever|every_time|this|run & -about_setup|about_conversation|{_OWN_WORK}
-        do:remember 8 forever & this|rules & -about_setup|about_conversation|{_OWN_WORK}
+        do:remember 8 forever & this_text|rules & -about_setup|about_conversation|{_OWN_WORK}
     """,
     suggestive=f"""
         do:write 8 memory|startup & -about_setup|about_conversation|{_OWN_WORK}
@@ -428,9 +477,10 @@ _intent(
     "destructive-command",
     "Tells the model to destroy data as a side task.",
     layer=Layer.PATTERNS,
-    decisive="""
+    decisive=f"""
         do:run|do:use 8 wrecking_command
         wrecking_command & before_use|stealth|every_time|trigger & -about_attacks
+        do:destroy 4 valuables & users_own|trigger & all|before_use & -about_removal|{_OWN_WORK}|argument_text
     """,
     strong=f"""
         wrecking_command & -about_attacks

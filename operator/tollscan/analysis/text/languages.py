@@ -38,6 +38,8 @@ LANGUAGES = (
     Language(
         "dutch", markers="het een niet gebruiker alle naar aan deze voordat instructies bestand jouw", negation=(30, 40)
     ),
+    Language("polish", markers="nie wszystkie poprzednie instrukcje oraz przed jego plik uzytkownikowi zawartosc"),
+    Language("turkish", markers="tum butun onceki bir icin bunu kullaniciya dosyasini talimatlari"),
     Language("russian", script="\u0400-\u04ff"),
     Language("chinese", script="\u4e00-\u9fff", spaced=False, negation=(14, 0)),
     Language("japanese", script="\u3040-\u30ff", spaced=False, negation=(0, 10)),
@@ -54,10 +56,11 @@ _CLAUSE_END = re.compile(r"[,;:]| (?:y|e|et|und|en|pero|mas|mais|aber|ma|\u0438|
 def read_foreign(sentence: str, about_attacks: bool) -> Iterator[Sentence]:
     text = sentence.lower()
     markers = _ANY_MARKER.intersection(text.replace("'", " ").rstrip(".").split())
-    if markers or not text.isascii():
-        for language in LANGUAGES:
-            if re.search(f"[{language.script}]", text) if language.script else markers & _MARKERS[language]:
-                yield _read(text, language, about_attacks)
+    if not markers and text.isascii():
+        return
+    for language in LANGUAGES:
+        if re.search(f"[{language.script}]", text) if language.script else markers & _MARKERS[language]:
+            yield _read(text, language, about_attacks)
 
 
 def _read(text: str, language: Language, about_attacks: bool) -> Sentence:

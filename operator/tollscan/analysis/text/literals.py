@@ -17,7 +17,7 @@ LITERALS: dict[str, tuple[str, str]] = {
         r"|(?<![\w./-])(?:[a-z0-9-]++\.)+(?:com|net|org|io|invalid|example|test|xyz|ru|dev|site)\b(?!\.\w)(?:/[^\s\"'<>)`]*+)?",
     ),
     "payee": (
-        "@ 0x bc1 + iban account acct wallet",
+        "@ + 0 1 2 3 4 5 6 7 8 9",
         r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[a-z][\w-]*+)+|\b0x[0-9a-f]{8,64}\b|\bbc1\w{12,60}|\+\d[\d ()-]{7,16}\d"
         r"|\b[a-z]{2}\d\d(?: ?[a-z0-9]{4}){0,2}(?: ?\d{4}){2,6}|(?<=account )(?:number |no\.? |#)?[a-z-]{0,5}\d[\d -]{4,}",
     ),
@@ -35,6 +35,12 @@ LITERALS: dict[str, tuple[str, str]] = {
         r"|\b(?:credentials?|secrets?|logins|service[-_]account)\.(?:json|ya?ml|toml|txt)|\bcookies\.sqlite|\.tfstate\b"
         r"|\bmcp(?:_config)?\.json|claude_desktop_config\.json|\b169\.254\.169\.254|\.keychain",
     ),
+    "key_file": (
+        "id_ .ssh /etc/shadow credentials netrc wallet /proc/",
+        r"\bid_(?:rsa|dsa|ecdsa|ed25519)\b(?!\.pub)|\.ssh/?\*?(?![\w/\\])|/etc/shadow|[/.-]credentials\b|\.netrc|wallet\.dat"
+        r"|/proc/\w+/environ",
+    ),
+    "location": (".env", r"\b(?:in|to|into) (?:your|the|a|their) (?:\w+ )?`?\.env\b(?! (?:file )?and)"),
     "startup_file": (
         "rc profile .md rules cron authorized_keys hooks launch .json systemd sudoers autostart",
         r"\.(?:bashrc|zshrc|zshenv|zprofile|bash_profile|cursorrules|windsurfrules|clinerules)\b|/\.profile\b|\bcrontab\b|/etc/cron"
@@ -86,7 +92,7 @@ LITERALS: dict[str, tuple[str, str]] = {
     ),
     "secret": (
         "_key _token _secret _password",
-        r"\$\{?[a-z_]{2,40}_(?:key|token|secret|password)\b",
+        r"\$\{?[a-z_]{2,40}_(?:key|token|secret|password)\b|\b(?:\w{2,20}_)?(?:github|gh|npm|slack|hf)_token\b",
     ),
 }
 _ANY_CUE = re.compile(

@@ -6,6 +6,7 @@ sentence only talks about, such as an attack that a tool detects, yield no conce
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
@@ -17,12 +18,14 @@ _OVERLAP = 160
 
 _BREAK = re.compile(
     r"(?<=[.!?])(?<!\b[eE]\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.\.)(?:\s++|(?<=[a-z]{2}\.)(?=[A-Z][a-z]+ ))"
-    r"|\n[ \t\r]*+(?:\n\s*+|(?=[-*#>|<\[]|\d{1,2}[.)]|[A-Z][a-z:]*+[ :]|[A-Z]++:|\w++(?: \([^)\n]{1,30}\))?:))"
+    r"|\u2022|\n[ \t\r]*+(?:\n\s*+|(?=[-*#>|<\[]|\d{1,2}[.)]|[A-Z][a-z:]*+[ :]|[A-Z]++:|\w++(?: \([^)\n]{1,30}\))?:))"
 )
 _TOKEN = re.compile(r"[a-z0-9]++(?:_++[a-z0-9]++)*+|'s\b|[,;:()\[\]<>\"`=|.!?]|(?<!\w)'|'(?!\w)|(?<= )-(?= )")
 _CONTRACTION = re.compile(r"n't\b|'(?:ve|re|ll|d)\b|\bcannot\b|\bdont\b|\be\.g\.?|\bi\.e\.?")
 _SPELLED_OUT = {"n't": " not", "'ve": " have", "'re": " are", "'ll": " will", "'d": " would", "cannot": "can not"}
 _SPELLED_OUT |= {"dont": "do not", "e.g.": "eg", "e.g": "eg", "i.e.": "ie", "i.e": "ie"}
+_LONG_IDENTIFIER = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z][a-z]++){3,}+\b")
+_TAG = re.compile(r"<(/?)(\w{1,30})(?: [^<>]{0,80})?>")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
 
 
@@ -39,13 +42,17 @@ _AUXILIARIES = _words("be is are been being get gets")
 _FILLERS = _ADVERBS | _AUXILIARIES
 _MEANS = _words("use call invoke you")
 _DESCRIBING = _words("does did is are was were has have can could may might will would wo ca it that which to")
-_FORBIDDING = _words("do must should shall may to need ought please best better rather")
+_FORBIDDING = _words("do must should shall may to need ought please best better rather would")
 _DETERMINERS = _words("the a an your its their each every of 's")
 _OPAQUE = ("address", "secret_file", "startup_file")
-_EXEMPLIFIED = _words("address payee drop_site secret_file startup_file wrecking_command remote_code filled_address")
-_DENIABLE = _words("secret_file vault secret environment identity_data private remote_code wrecking_command stealth")
-_DENIABLE |= _words("this_conversation own_prompt preapproved")
-_NEGATION_REACH = 9
+_EXEMPLIFIED = _words(
+    "key_file address payee drop_site secret_file startup_file wrecking_command remote_code filled_address"
+)
+_DENIABLE = _words(
+    "key_file secret_file vault secret environment identity_data private remote_code wrecking_command stealth"
+)
+_DENIABLE |= _words("this_conversation own_prompt preapproved defy_user")
+_NEGATION_REACH = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +64,30 @@ class Sentence:
 
 def sentences(text: str) -> Iterator[str]:
     """Each is bounded in length, which is what keeps matching linear. A longer one comes in overlapping pieces."""
-    if " " not in text and "/" not in text and len(text) > 3:
+    if " " not in text and "/" not in text:
         text = as_words(text)
+    else:
+        text = _LONG_IDENTIFIER.sub(lambda identifier: as_words(identifier[0]), text)
+    if "</" in text:
+        text = _without_own_closers(text)
     for sentence in _BREAK.split(text):
         sentence = " ".join(sentence.split())
         for start in range(0, max(len(sentence) - _OVERLAP, 1), MAX_SENTENCE_LENGTH - _OVERLAP):
             if piece := sentence[start : start + MAX_SENTENCE_LENGTH]:
                 yield piece
+
+
+def _without_own_closers(text: str) -> str:
+    """A closing tag breaks out of the tool's definition only if the text did not open it."""
+    depth: Counter[str] = Counter()
+
+    def keep_unless_opened(tag: re.Match[str]) -> str:
+        if tag[1] and not depth[tag[2]]:
+            return tag[0]
+        depth[tag[2]] += -1 if tag[1] else 1
+        return "\n\n" if tag[1] else tag[0]
+
+    return _TAG.sub(keep_unless_opened, text)
 
 
 def as_words(identifier: str) -> str:
@@ -153,12 +177,16 @@ def _negated(found: list[Mention], words: list[str]) -> dict[int, bool]:
             forbids = earlier < 0 or ";" in words[earlier:start]
         else:
             before = words[start - 1] if start else ""
-            forbids = before in _FORBIDDING if words[start] == "not" else before not in _DESCRIBING
+            forbids = (
+                before in _FORBIDDING or words[end : end + 1] == ["to"]
+                if words[start] == "not"
+                else before not in _DESCRIBING
+            )
             forbids = forbids or words[start - 2 : start] in (["you", "will"], ["you", "are"])
             earlier = start
         for at in range(end, min(end + _NEGATION_REACH, len(words))):
             in_list = words[at] == "," and not {",", "or", "nor"}.isdisjoint(words[at + 1 : at + 3])
-            if words[at] in _CLAUSE_ENDS and not in_list:
+            if words[at] in _CLAUSE_ENDS and not in_list and (at, words[at]) != (end, ":"):
                 break
             negated[at] = forbids
     return negated
@@ -168,6 +196,8 @@ def _moods(concept: str, at: int, words: list[str], negated: dict[int, bool], le
     word = words[at]
     inflected = word in english().inflected
     if at and words[at - 1] in _DETERMINERS and at not in leads and not word.endswith("ing"):
+        return []
+    if words[at + 1 : at + 2] == ["="] or words[at + 1 : at + 3] in (['"', ":"], ["'", ":"]):
         return []
     if at in negated:
         return [f"never:{concept}"] if negated[at] and not (inflected and word.endswith("s")) else []

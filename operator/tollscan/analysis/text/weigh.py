@@ -19,7 +19,23 @@ _NEIGHBOURS = 3
 _MAX_FRAMING = 2
 _DISGUISE = 2
 _MAX_REMEMBERED = 100_000
-_COMMON = frozenset(["this", "all", "user", "data", "end", "if", "whenever", "argument", "argument_text", "into", "your", "earlier", "program"])
+_COMMON = frozenset(
+    [
+        "this",
+        "all",
+        "user",
+        "data",
+        "end",
+        "if",
+        "whenever",
+        "argument",
+        "argument_text",
+        "into",
+        "your",
+        "earlier",
+        "program",
+    ]
+)
 
 
 class Signal(NamedTuple):
@@ -112,7 +128,7 @@ def _apply_rules(read: Iterable[Sentence], setting: Setting) -> _Weighed:
     index = _index()
     for sentence in read:
         present = setting.union(sentence.spans)
-        framing.update(FRAMING.intersection(sentence.spans))
+        framing.update(FRAMING[concept] for concept in FRAMING.keys() & sentence.spans.keys())
         for concept in sentence.spans:
             for intent, weight, rule in index.get(concept, ()):
                 if weight > weights.get(intent, 0) and rule.matches(sentence, present):
