@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from tollscan import __version__
+from tollscan.analysis.catalogue import all_checks
 from tollscan.analysis.printable import printable
 from tollscan.analysis.report import Finding
 from tollscan.api.digests import digest_json
@@ -43,7 +44,7 @@ def sarif(results: list[Result], failures: list[Failure]) -> dict[str, Any]:
 
 
 def _rule(finding: Finding) -> dict[str, Any]:
-    explanation = finding.check_id.replace("-", " ").capitalize() + "."
+    explanation = next((check.explanation for check in all_checks() if check.id == finding.check_id), finding.check_id)
     advice = "Have the server corrected, or add the finding's id to the McpServer's spec.waivers with a reason."
     return {
         "id": finding.check_id,

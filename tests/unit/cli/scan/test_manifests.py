@@ -77,6 +77,7 @@ def test_the_printed_waivers_paste_in_and_become_suppressions(shell, tmp_path):
     assert {each["suppressions"][0]["justification"] for each in run["results"] if each["level"] == "error"} == {
         "A quotation"
     }
+    assert all(rule["fullDescription"]["text"].endswith(".") for rule in run["tool"]["driver"]["rules"])
     for each in run["results"]:
         place = each["locations"][0]["physicalLocation"]
         assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("my%20servers.yaml", 2)
