@@ -630,6 +630,8 @@ spec:
                                         description: Its file, relative to the mount.
                                         type: string
                                       mode:
+                                        maximum: 511
+                                        minimum: 0
                                         type: integer
                                         description: The file's mode.
                                     required:
@@ -638,6 +640,8 @@ spec:
                                     type: object
                                   type: array
                                 defaultMode:
+                                  maximum: 511
+                                  minimum: 0
                                   type: integer
                                   description: Mode of the files.
                                 optional:
@@ -667,6 +671,8 @@ spec:
                                         description: Its file, relative to the mount.
                                         type: string
                                       mode:
+                                        maximum: 511
+                                        minimum: 0
                                         type: integer
                                         description: The file's mode.
                                     required:
@@ -675,6 +681,8 @@ spec:
                                     type: object
                                   type: array
                                 defaultMode:
+                                  maximum: 511
+                                  minimum: 0
                                   type: integer
                                   description: Mode of the files.
                                 optional:

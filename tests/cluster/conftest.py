@@ -19,6 +19,7 @@ from tests.cluster.harness.release import Release
 from tests.cluster.mcpservers import Servers
 
 FIXTURE_IMAGES = ["python", "node", "sample", "memory", "everything"]
+TEST_VALUES = {"signing": {"publishDelay": "4s"}, "resyncInterval": "10s"}
 CLUSTER = pytest.StashKey[Cluster]()
 NAMESPACES = pytest.StashKey[list]()
 
@@ -28,9 +29,11 @@ def pytest_addoption(parser):
     group.addoption("--kubeconfig", help="test on this cluster instead of the local one")
     group.addoption("--image", help="with --kubeconfig: the tollscan image, as REPOSITORY:TAG")
     group.addoption("--fixture-registry", help="with --kubeconfig: the prefix under which it finds the test images")
+    group.addoption("--full-fault-run", action="store_true", help="run the fault test at full length")
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "reconfigures: begins with release.configure(), which saves restoring first")
     if bool(config.getoption("kubeconfig")) != bool(config.getoption("image")):
         raise pytest.UsageError("--kubeconfig and --image go together")
     if (image := config.getoption("image")) and ("@" in image or ":" not in image.rpartition("/")[2]):
@@ -149,15 +152,16 @@ def eventually():
 
 @pytest.fixture(scope="session")
 def session_release(cluster, image_references):
-    release = Release(cluster, chart.values(image_references, mirrors=cluster.is_local))
+    release = Release(cluster, chart.values(image_references, mirrors=cluster.is_local) | TEST_VALUES)
     release.install()
     return release
 
 
 @pytest.fixture
-def release(session_release):
+def release(request, session_release):
     """The session's one release, with the base values and a running operator whatever the last test did."""
-    session_release.restore()
+    if not request.node.get_closest_marker("reconfigures"):
+        session_release.restore()
     return session_release
 
 

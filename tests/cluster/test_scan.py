@@ -92,6 +92,7 @@ def test_packages_from_a_registry_on_the_node(servers, mirrors):
     assert failure["reason"] == "InstallFailed" and "404" in failure["message"]
 
 
+@pytest.mark.reconfigures
 def test_packages_from_a_private_mirror_whose_credentials_the_server_never_sees(servers, cluster, release, mirrors):
     runners = {
         "npm": {"registry": mirrors.private_npm, "credentialsSecret": "mirror"},

@@ -38,7 +38,8 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [operator]
           env:
-            - name: POD_NAME
+            # kopf reads this name too. Without it, it looks up a user that the image need not have.
+            - name: POD_ID
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.name}
             - name: TOLLSCAN_CONFIG

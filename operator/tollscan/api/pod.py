@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from tollscan.api.model import ApiModel, Rule, exactly_one_of
 from tollscan.api.names import GROUP
@@ -15,7 +15,9 @@ ObjectName = Annotated[
 VolumeName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=56)]
 Key = Annotated[str, Field(pattern=r"^[-._a-zA-Z0-9]+$", max_length=253)]
 Quantity = Annotated[
-    int | float | Annotated[str, Field(pattern=_QUANTITY)],
+    Annotated[str, Field(pattern=_QUANTITY)],
+    # Kubernetes takes a number or a string. Digests take only integers of 53 bits, so all become strings.
+    BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value),
     WithJsonSchema(
         {"anyOf": [{"type": "integer"}, {"type": "string"}], "pattern": _QUANTITY, "x-kubernetes-int-or-string": True}
     ),
@@ -86,12 +88,12 @@ class Toleration(ApiModel):
 class KeyToPath(ApiModel):
     key: Key = Field(description="The key to mount.")
     path: str = Field(description="Its file, relative to the mount.")
-    mode: int | None = Field(None, description="The file's mode.")
+    mode: int | None = Field(None, ge=0, le=0o777, description="The file's mode.")
 
 
 class _KeyedVolume(ApiModel):
     items: list[KeyToPath] = Field([], description="The keys to mount. Default: all.")
-    default_mode: int | None = Field(None, description="Mode of the files.")
+    default_mode: int | None = Field(None, ge=0, le=0o777, description="Mode of the files.")
     optional: bool = Field(False, description="Go on if the object is missing.")
 
 

@@ -29,6 +29,6 @@ def run(argv: list[str]) -> int:
         raise CliError(explain(error, _CONFIG_VARIABLE)) from None
     log_as_json(config.log_level)
     try:
-        return asyncio.run(run_operator(config, identity=os.environ.get("POD_NAME") or os.uname().nodename))
+        return asyncio.run(run_operator(config, identity=os.environ.get("POD_ID") or os.uname().nodename))
     except ApiError as error:
         raise CliError(error.message) from None

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import os
+import ssl
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import kopf
@@ -87,6 +87,14 @@ async def watch(config: OperatorConfig, on_sighting: Callable[[Sighting], None])
         await asyncio.to_thread(thread.join, 3)
 
 
+class _Connection(kopf.ConnectionInfo):
+    def as_ssl_context(self) -> ssl.SSLContext:
+        """As lenient about a cluster's CA as `Kube.in_cluster` is."""
+        context = super().as_ssl_context()
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return context
+
+
 def _selector(kind: Kind) -> tuple[str, str]:
     return kind.api_version, kind.plural
 
@@ -99,7 +107,8 @@ def _registry(report: Callable[[Sighting], object]) -> kopf.OperatorRegistry:
         info = kopf.login_with_service_account(**arguments)
         # By address, as client-go does, so that a DNS outage does not blind the operator.
         host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ["KUBERNETES_SERVICE_PORT"]
-        return info and replace(info, server=f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}")
+        server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+        return info and _Connection(server=server, ca_path=info.ca_path, token=info.token)
 
     async def ring(*, event: kopf.RawEvent, param: Any = None, **_: Any) -> None:
         report(Sighting.of(param, event["object"], event["type"]))

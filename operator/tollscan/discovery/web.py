@@ -29,7 +29,7 @@ class Origin:
         self.url = given.copy_with(userinfo=b"", fragment=None)
         self._secrets = _secrets_of(given, headers)
         has_authorization = any(name.lower() == "authorization" for name in headers)
-        verify = _trust_only(ca_pem) if ca_pem else True
+        verify = _trust_also(ca_pem) if ca_pem else True
         try:
             self._client = httpx2.AsyncClient(
                 headers=_encode_headers({"User-Agent": f"tollscan/{__version__}"}, headers),
@@ -215,8 +215,8 @@ def _secrets_of(url: httpx2.URL, headers: Mapping[str, str]) -> list[str]:
     return sorted((secret for secret in secrets if len(secret) >= _MIN_SECRET_LENGTH), key=len, reverse=True)
 
 
-def _trust_only(ca_pem: str) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def _trust_also(ca_pem: str) -> ssl.SSLContext:
+    context = ssl.create_default_context()
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     try:
         # Bundles often have comments in other scripts, and `cadata` must be ASCII.

@@ -58,6 +58,8 @@ class Kube:
             config.load_incluster_config(client_configuration=configuration)
         except config.ConfigException as error:
             raise ApiError(0, f"this command runs in a pod, with a service account: {error}") from None
+        # Python 3.13 refuses CAs without key identifiers, which some clusters have. Chain and name are still checked.
+        configuration.disable_strict_ssl_verification = True
         return cls(configuration, rate_limit)
 
     async def close(self) -> None:

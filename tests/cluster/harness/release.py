@@ -3,8 +3,9 @@
 import json
 from contextlib import contextmanager
 
-from hack.devcluster import chart
+from hack.devcluster import chart, node
 from tests.cluster.harness.api import ApiError
+from tests.cluster.harness.cluster import run
 from tests.cluster.harness.waiting import eventually
 
 OPERATOR_LABEL = "app.kubernetes.io/component=operator"
@@ -73,6 +74,23 @@ class Release:
             self._cluster.delete("Pod", name, self.namespace, grace=grace)
         eventually(lambda: not old & {pod["metadata"]["name"] for pod in self.pods()}, 120)
         self._wait_for_rollout()
+
+    def kill(self, pod_name):
+        """SIGKILL, which deleting a pod cannot send without a SIGTERM first. False if it was not running."""
+        self._cluster.require_local("a container runtime that tests can reach")
+        pod = self._cluster.find("Pod", pod_name, self.namespace) or {"status": {}}
+        ids = [
+            status.get("containerID", "").partition("://")[2] for status in pod["status"].get("containerStatuses", [])
+        ]
+        kill = (
+            "--address",
+            f"/proc/{node.pid()}/root/run/containerd/containerd.sock",
+            "--namespace=k8s.io",
+            "tasks",
+            "kill",
+            "--signal=KILL",
+        )
+        return any(run("ctr", *kill, identifier, check=False).returncode == 0 for identifier in ids)
 
     def stop(self):
         self._is_pristine = False

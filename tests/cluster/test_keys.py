@@ -1,0 +1,86 @@
+"""The signing key: rotation, a key from the admin, and a damaged one."""
+
+import base64
+import json
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from tests.cluster.harness.api import ApiError
+from tests.cluster.harness.cluster import RESTRICTED
+from tests.cluster.harness.waiting import eventually
+from tollscan.verdict.keys import key_id, private_pem, public_pem
+
+
+def signer(server):
+    return server.status["attestation"]["signatures"][0]["keyid"]
+
+
+def public_keys(cluster, release):
+    return cluster.get("ConfigMap", "tollscan-public-keys", release.namespace)["data"]
+
+
+def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, images, release, new_namespace):
+    namespace = new_namespace({"tollscan.dev/admission": "enforce"})
+    server = servers.sample(namespace=namespace)
+    before, old = server.wait(), signer(server)
+    container = {"name": "gateway", "image": images.python, "securityContext": RESTRICTED}
+    metadata = {"name": "gateway", "labels": {"tollscan.dev/server": server.name}}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}}
+    writes, signers_and_keys = cluster.record_writes(), []
+
+    rotate = {"metadata": {"annotations": {"tollscan.dev/rotate": "now"}}}
+    cluster.patch("Secret", "tollscan-signing-key", release.namespace, rotate)
+
+    def admitted_for_a_while_after_the_change():
+        cluster.create(pod, namespace, dry_run=True)
+        signers_and_keys.append((signer(server), len(public_keys(cluster, release))))
+        return sum(signed_by != old for signed_by, _ in signers_and_keys) > 20
+
+    eventually(admitted_for_a_while_after_the_change, interval=0.02)
+    assert (old, signers_and_keys[-1][1]) in signers_and_keys, "the new key is published before it signs"
+    after, keys = server.status, public_keys(cluster, release)
+    assert after | {"attestation": None} == before | {"attestation": None}
+    assert after["attestation"]["payload"] == before["attestation"]["payload"]
+    assert keys["current.pem"] == keys[f"{signer(server)}.pem"] != keys[f"{old}.pem"]
+    assert "jobs" not in [write.resource for write in writes(namespace=namespace)]
+    audit = [entry for entry in map(json.loads, release.logs().splitlines()) if entry["logger"] == "tollscan.audit"]
+    assert after["attestation"] in [entry["envelope"] for entry in audit]
+
+    cluster.patch("ConfigMap", "tollscan-public-keys", release.namespace, {"data": {f"{old}.pem": None}})
+    server.edit(maxRisk="destructive")
+    assert server.wait()["lastScanTime"] == before["lastScanTime"]
+    with pytest.raises(ApiError):
+        cluster.create(
+            pod | {"metadata": metadata | {"labels": {"tollscan.dev/server": "other"}}}, namespace, dry_run=True
+        )
+
+
+@pytest.mark.reconfigures
+def test_a_supplied_key_signs_and_a_damaged_one_is_reported_and_left_alone(servers, cluster, release):
+    key = Ed25519PrivateKey.generate()
+    cluster.create_secret("own-key", release.namespace, {"key.pem": private_pem(key).decode()})
+    release.configure({"signing.existingSecret": "own-key"})
+    server = servers.sample()
+    server.wait()
+    assert signer(server) == key_id(key.public_key())
+    assert public_keys(cluster, release)["current.pem"] == public_pem(key.public_key())
+
+    cluster.create_secret("own-key", release.namespace, {"key.pem": "not a key"})
+    eventually(lambda: "tollscan_signing_key_usable 0.0" in release.metrics())
+    server.edit(maxRisk="destructive")
+    server.wait()
+
+    (old_pod,) = release.pods()
+    cluster.delete("Pod", old_pod["metadata"]["name"], release.namespace)
+
+    def readiness_of_the_new_pod():
+        (name,) = {pod["metadata"]["name"] for pod in release.pods()} - {old_pod["metadata"]["name"]} or [None]
+        try:
+            cluster.raw("GET", f"/api/v1/namespaces/{release.namespace}/pods/{name}:8080/proxy/readyz")
+        except ApiError as error:
+            return "Secret own-key is unusable: it is not a PEM private key" in error.message
+
+    eventually(readiness_of_the_new_pod)
+    assert cluster.list("Event", release.namespace, fields="reason=SigningKeyInvalid")
+    assert base64.b64decode(cluster.get("Secret", "own-key", release.namespace)["data"]["key.pem"]) == b"not a key"

@@ -1,0 +1,111 @@
+"""Clusters that change scan pods, or that differ from the default in other ways."""
+
+import json
+
+import pytest
+
+from hack.devcluster import layout
+from tests.cluster.harness.cluster import RESTRICTED
+from tests.cluster.harness.mutator import mutating
+from tests.cluster.mcpservers import Servers
+
+
+def test_j2_an_injected_container_that_never_exits_does_not_hold_the_result_up(servers, cluster, images, eventually):
+    injected = []
+
+    def mesh(pod):
+        if pod["metadata"]["labels"].get("sidecar.istio.io/inject") != "false":
+            injected.append(pod["metadata"]["annotations"]["tollscan.dev/mcpserver"])
+            proxy = {"name": "proxy", "image": images.python, "command": ["sleep", "1d"], "securityContext": RESTRICTED}
+            pod["spec"]["containers"].insert(0, proxy)
+
+    with mutating(cluster, servers.namespace, "pods", mesh):
+        plain = servers.sample("plain")
+        meshed = servers.sample("meshed", scan={"pod": {"labels": {"sidecar.istio.io/inject": "true"}}})
+        assert plain.wait()["surfaceDigest"] == meshed.wait()["surfaceDigest"]
+    assert injected == ["meshed"]
+    eventually(lambda: not servers.jobs())
+
+
+def test_j3_j5_junk_is_tolerated_and_results_that_are_not_whole_fail_and_free_their_slots(servers, cluster):
+    filters = {
+        "junk": r"sed -u 's/^@tollscan:part:/junk\n@tollscan:part:!!\n&/; s/^@tollscan:end:.*/&\nmore junk/'",
+        "no-parts": "grep --line-buffered -v ^@tollscan:part:",
+        "no-end": "sed -u '/^@tollscan:part:/{s/....$//;q}'; kill 0",
+        "damaged": "sed -u 's/^@tollscan:part:..../@tollscan:part:AAAA/'",
+    }
+
+    def saboteur(job):
+        if pipe := filters.get(job["metadata"]["annotations"]["tollscan.dev/mcpserver"].rstrip("0123456789")):
+            job["spec"]["template"]["spec"]["containers"][0]["command"] = ["sh", "-c", f"tollscan sidecar | ({pipe})"]
+
+    with mutating(cluster, servers.namespace, "jobs", saboteur):
+        broken = [servers.sample(name) for name in ("no-parts", "no-end", "damaged1", "damaged2")]
+        junk, clean = servers.sample("junk"), servers.sample("clean")
+        assert junk.wait()["surfaceDigest"] == clean.wait()["surfaceDigest"]
+        for server in broken:
+            assert server.failure()["reason"] == "ScannerFailed"
+            assert "verdict" not in server.status and server.config_map() is None
+
+
+@pytest.mark.reconfigures
+def test_j1_j9_a_private_scanner_image_on_a_cluster_that_assigns_user_ids(servers, cluster, images, release):
+    images.create_pull_secret(release.namespace, "scanner-pull")
+    repository = images.tollscan.rpartition(":")[0].replace(layout.REGISTRY, layout.PRIVATE_REGISTRY)
+    image = {"repository": repository, "pullPolicy": "Always"}
+    release.configure({"image": image, "imagePullSecrets": [{"name": "scanner-pull"}], "runAsUser": 0})
+    asked_for = []
+
+    def openshift(pod):
+        asked_for.append(json.dumps(pod["spec"]))
+        pod["spec"]["securityContext"]["runAsUser"] = 1000680000
+
+    with mutating(cluster, servers.namespace, "pods", openshift):
+        server = servers.sample(args=["--write-files"])
+        failure = server.failure()
+        assert failure["reason"] == "ImagePullFailed" and "scanner container" in failure["message"]
+        images.create_pull_secret(servers.namespace, "scanner-pull")
+        server.ask_for_rescan()
+        assert server.wait()["verdict"] == "PASS"
+    assert "runAsUser" not in "".join([*asked_for, json.dumps(release.pods()[0]["spec"])])
+
+
+@pytest.mark.reconfigures
+def test_an_install_limited_to_namespaces_has_no_rights_elsewhere(release, cluster, images, new_namespace):
+    first, second, elsewhere = new_namespace(), new_namespace(), new_namespace()
+    release.configure({"watchNamespaces": [first, second]})
+    ignored, *scanned = (Servers(cluster, images, namespace).sample() for namespace in (elsewhere, first, second))
+
+    assert [server.wait()["verdict"] for server in scanned] == ["PASS", "PASS"]
+    assert ignored.status == {"observedGeneration": -1}
+    for account in ("tollscan", "tollscan-webhook"):
+        rights = cluster.kubectl("auth", "can-i", "--list", "-n", elsewhere, "--as", release.user + account).stdout
+        assert not any(resource in rights for resource in ("configmaps", "jobs", "pods", "mcpservers", "secrets"))
+    # Its Roles must go before their namespaces do, or helm cannot tidy up.
+    release.restore()
+
+
+@pytest.mark.reconfigures
+def test_an_upgrade_loses_nothing_and_egress_posture_is_claimed_only_when_true(servers, cluster, release):
+    def posture(server):
+        return server.statement()["predicate"].get("egress_posture")
+
+    release.restore()
+    isolated = servers.sample("isolated")
+    before, key = isolated.wait(), cluster.get("Secret", "tollscan-signing-key", release.namespace)
+    (policy,) = cluster.list("NetworkPolicy", servers.namespace)
+    selector = {"matchLabels": {"tollscan.dev/isolated": isolated.read()["metadata"]["uid"]}}
+    assert policy["spec"] == {"podSelector": selector, "policyTypes": ["Ingress", "Egress"]}
+    assert posture(isolated) is None
+
+    release.configure({"scan": {"networkPolicyEnforced": True, "maxConcurrent": 2}})
+    open_network = servers.sample("open", scan={"network": "Open"})
+    open_network.wait()
+    assert isolated.status == before and cluster.get("Secret", "tollscan-signing-key", release.namespace) == key
+    isolated.rescan()
+    assert (posture(isolated), posture(open_network)) == ("no_network", None)
+
+    allow_dns = {"podSelector": {}, "policyTypes": ["Egress"], "egress": [{"ports": [{"port": 53}]}]}
+    cluster.create(policy | {"metadata": {"name": "allow-dns"}, "spec": allow_dns}, servers.namespace)
+    isolated.rescan()
+    assert posture(isolated) is None
