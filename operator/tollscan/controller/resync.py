@@ -33,8 +33,11 @@ class Resync:
     def servers(self) -> list[Key]:
         return [Key(namespace, name) for kind, namespace, name in self._seen if kind == MCP_SERVERS]
 
+    def snapshot(self) -> dict[Identity, Sighting]:
+        return dict(self._seen)
+
     async def missed(self, kube: Kube, scopes: list[str | None]) -> set[Key]:
-        before = dict(self._seen)
+        before = self.snapshot()
         listed = [
             Sighting.of(kind, item, None)
             for kind in (MCP_SERVERS, CONFIG_MAPS)
