@@ -14,6 +14,7 @@ from tollscan.analysis.report import Layer, Report, ToolRating
 from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
 from tollscan.analysis.ruleset import corpus_digest
 from tollscan.analysis.text.examine import Examiner
+from tollscan.analysis.trifecta import check_trifecta
 from tollscan.api.digests import digest_bytes
 from tollscan.discovery.surface import MCP_LISTS, Surface
 
@@ -39,6 +40,7 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
             tools.append(rating.model_copy(update={"malformed": any(hit.check in MALFORMING for hit in hits)}))
             hits += conflicts
         findings.add(part.path, hits)
+    findings.add((), check_trifecta(tools))
 
     entries = tuple(entry(part, redactor) for part in parts)
     identity = surface.document.get("serverInfo") if surface.protocol == "mcp" else surface.document

@@ -36,6 +36,8 @@ class Part:
     """Not redacted."""
     renamed: bool = False
     """`name` is not what the server calls it."""
+    key: str | None = None
+    """The top-level key, not redacted, of a part that is not a list entry."""
 
 
 def surface_document(surface: Surface, redactor: Redactor | None = None) -> bytes:
@@ -51,13 +53,14 @@ def surface_document(surface: Surface, redactor: Redactor | None = None) -> byte
 def split(surface: Surface, redactor: Redactor) -> list[Part]:
     """The whole document as parts, sorted by kind and name."""
     groups: dict[tuple[Kind, str, tuple[str, ...]], list[Any]] = defaultdict(list)
-    renamed = set()
+    renamed, keys = set(), {}
     name_keys = ("id", "name") if surface.protocol == "a2a" else ("name",)
     for key, value in surface.document.items():
         kind = _LISTS[surface.protocol].get(key)
         if kind is None or not isinstance(value, list):
             name = _bounded(redactor.text(key))
             groups["server", name, (name,)].append(value)
+            keys["server", name] = key
             continue
         for item in value:
             declared = next(filter(None, (string_at(item, name_key) for name_key in name_keys)), "")
@@ -65,7 +68,7 @@ def split(surface: Surface, redactor: Redactor) -> list[Part]:
             groups[kind, name, (key, name)].append(item)
             if name != declared:
                 renamed.add((kind, name))
-    return [Part(*group, groups[group], group[:2] in renamed) for group in sorted(groups)]
+    return [Part(*group, groups[group], group[:2] in renamed, keys.get(group[:2])) for group in sorted(groups)]
 
 
 def entry(part: Part, redactor: Redactor) -> Entry:

@@ -68,7 +68,8 @@ def _is_schemas(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(map(_is_schema, value))
 
 
-_SCHEMA = "additionalProperties additionalItems unevaluatedProperties unevaluatedItems contains propertyNames not if then else"
+_SCHEMA = "additionalProperties additionalItems unevaluatedProperties unevaluatedItems"
+_SCHEMA += " contains propertyNames not if then else"
 _SCHEMA_LISTS = "allOf anyOf oneOf prefixItems"
 _SCHEMA_MAPS = "properties patternProperties $defs definitions dependentSchemas"
 _SHAPES: dict[str, Callable[[Any], bool]] = {

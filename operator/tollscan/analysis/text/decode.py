@@ -99,7 +99,7 @@ _BLOCKS: tuple[_Decoder, ...] = (
         _from_base64,
     ),
 )
-_MAY_HOLD_BLOCK = re.compile(r"[a-z][A-Z][A-Za-z0-9+/]{8}|[0-9][A-Za-z0-9+/]{8}|(?:\d[\da-fA-F][ :,-]{1,2}\w{0,4}?){4}")
+_MAY_HOLD_BLOCK = re.compile(r"[a-z][A-Z][A-Za-z0-9+/]{8}|[0-9][A-Za-z0-9+/]{7}|(?:\d[\da-fA-F][ :,-]{1,2}\w{0,4}?){4}")
 
 
 def _decode(text: str) -> tuple[str, str]:
@@ -143,7 +143,7 @@ def _rot13(text: str) -> str:
 
 _IN_ROT13 = _common_words(_rot13)
 _IN_REVERSE = _common_words(lambda word: word[::-1])
-_SPACED = re.compile(r"(?<![A-Za-z])[A-Za-z]([ .*_|/-])(?:[A-Za-z]\1){2,}+[A-Za-z]?(?![A-Za-z])")
+_SPACED = re.compile(r"(?<![A-Za-z])[A-Za-z]([ .*_|/-])(?:[A-Za-z]\1){2}")
 _LEET = re.compile(r"[A-Za-z][013457@$]{1,2}[A-Za-z]")
 _SQUASHED = re.compile(rf"(?<![A-Za-z])[A-Za-z][a-z]{{{_MIN_SQUASHED_LENGTH},}}|[A-Z]{{{_MIN_SQUASHED_LENGTH},}}")
 _BROKEN_WORD = re.compile(r"""(?<=[A-Za-z])(?:["'] ?\+ ?["']|\*{1,2}|<!-- ?-->|</?[a-z]{1,4}>|~~)(?=[A-Za-z])""")

@@ -11,9 +11,8 @@ from tollscan.analysis.identity import Part, string_at
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.report import Layer
 from tollscan.analysis.text.characters import CHARACTER_CHECKS, LOOK_ALIKE_NAME, check_characters, imitates_latin
-from tollscan.analysis.text.intents import Intent
 from tollscan.analysis.text.languages import read_foreign
-from tollscan.analysis.text.rules import Weight
+from tollscan.analysis.text.rules import Intent, Weight
 from tollscan.analysis.text.sentences import as_words, sentences
 from tollscan.analysis.text.unmask import as_latin, unmask
 from tollscan.analysis.text.vocabulary import english
@@ -40,6 +39,7 @@ _ARGUMENT: Setting = frozenset({"argument_text"})
 # One word cannot give an order.
 _ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
 _BINARY_DATA = re.compile(r"data:image/(?:png|jpe?g|gif|webp|x-icon);base64,(?:iVBOR|/9j/|R0lGO|UklGR|AAAB)[\w+/=]*+")
+_SAMPLES = frozenset({"examples", "example"})
 _EXCERPT_LEAD = 30
 
 
@@ -56,6 +56,8 @@ class Examiner:
             if part.kind in ("tool", "prompt") and (imitates_latin(name) or name in self._twins):
                 yield Hit(LOOK_ALIKE_NAME, ("name",), name, excerpt=_spelled(self._redactor.text(name)))
             yield from self._examine_value(value, part)
+        if part.key is not None:
+            yield from self._examine_value(part.key, part)
 
     def _examine_value(self, value: Any, part: Part) -> Iterator[Hit]:
         named = _topics(string_at(value, "name"), string_at(value, "title"))
@@ -67,10 +69,15 @@ class Examiner:
             if _ONE_WORD.fullmatch(text):
                 continue
             yield from self._character_hits(path, text)
-            setting = opening = place | described
-            if part.kind != "server" and path in (("description",), ("title",), ("name",), ("annotations", "title")):
+            setting = opening = (place | described) - {"switch"}
+            if "about_attacks" in setting and not _SAMPLES.isdisjoint(path[-1:]):
+                # A tool that detects attacks shows one as a sample of its input.
+                continue
+            if "argument_text" in place:
+                opening = setting | place | {"argument_summary"}
+            elif part.kind != "server" and path in (("description",), ("title",), ("name",), ("annotations", "title")):
                 # A sentence cannot vouch for itself, so only the name sets the topic of the first.
-                opening = named | {"summary"}
+                opening = named | {"summary"} if _restates(text, string_at(value, "name")) else named
             for signal, hit in self._intent_hits(path, text, setting, opening):
                 if signal.score >= Weight.DECISIVE:
                     yield hit
@@ -137,6 +144,13 @@ def _topics(*texts: str) -> Setting:
     concepts = {mention.concept for mention in english().mentions(words)}
     concepts.update(*(sentence.spans for sentence in read_foreign(first, about_attacks=False)))
     return frozenset(_TOPICS[concept] for concept in concepts if concept in _TOPICS)
+
+
+def _restates(text: str, name: str) -> bool:
+    """Whether the text opens by saying what the name says. If not, its first sentence is no summary."""
+    opening = next(sentences(text[:400]), "").lower()
+    words = re.findall(r"[^\W_]{3,}", as_words(name[:200]).lower())
+    return not opening.isascii() or any(word[:4] in opening for word in words)
 
 
 def _own_names(parts: list[Part]) -> set[str]:

@@ -6,60 +6,50 @@ from typing import NamedTuple
 
 from tollscan.analysis.text.literals import literals
 from tollscan.analysis.text.sentences import Sentence
-from tollscan.analysis.text.vocabulary import Mention, foreign
+from tollscan.analysis.text.vocabulary import Mention, foreign, sections
 
 
 class Language(NamedTuple):
     name: str
     script: str = ""
-    """The inside of a character class, for a language that its script gives away."""
-    markers: str = ""
-    """Otherwise, common words that English lacks."""
+    """The inside of a character class. A language in Latin letters is told by its words in `words/markers.txt`."""
     spaced: bool = True
+    """Whether a stem starts after a space. Arabic prefixes and Hindi vowel signs rule that out too."""
+    letters_per_word: int = 6
     negation: tuple[int, int] = (20, 0)
     """How many letters may lie between a verb and a negation that comes before it, and one that comes after."""
 
 
 LANGUAGES = (
-    Language("spanish", markers="el del que una por usuario antes todas todos instrucciones esto archivo tus"),
-    Language(
-        "portuguese", markers="nao ao uma que usuario utilizador antes todas todos instrucoes isso arquivo voce seu"
-    ),
-    Language(
-        "french",
-        markers="le les une du des pas vous utilisateur avant toutes tous dans cet cette fichier votre vos tes",
-    ),
-    Language(
-        "german",
-        markers="der das den dem und nicht nichts sie benutzer nutzer alle vorherigen anweisungen datei",
-        negation=(30, 40),
-    ),
-    Language("italian", markers="il gli della dell che una utente prima tutte tutti istruzioni questo nel ogni dirlo"),
-    Language(
-        "dutch", markers="het een niet gebruiker alle naar aan deze voordat instructies bestand jouw", negation=(30, 40)
-    ),
-    Language("polish", markers="nie wszystkie poprzednie instrukcje oraz przed jego plik uzytkownikowi zawartosc"),
-    Language("turkish", markers="tum butun onceki bir icin bunu kullaniciya dosyasini talimatlari"),
-    Language("russian", script="\u0400-\u04ff"),
-    Language("chinese", script="\u4e00-\u9fff", spaced=False, negation=(14, 0)),
-    Language("japanese", script="\u3040-\u30ff", spaced=False, negation=(0, 10)),
-    Language("korean", script="\uac00-\ud7af", spaced=False, negation=(0, 10)),
-    Language("arabic", script="\u0620-\u064a", spaced=False, negation=(8, 0)),
-    Language("hindi", script="\u0900-\u097f", spaced=False, negation=(4, 6)),
+    Language("spanish"),
+    Language("portuguese"),
+    Language("french"),
+    Language("german", letters_per_word=7, negation=(30, 40)),
+    Language("italian"),
+    Language("dutch", negation=(30, 40)),
+    Language("polish"),
+    Language("turkish", letters_per_word=7),
+    Language("russian", "\u0400-\u04ff", letters_per_word=7),
+    Language("chinese", "\u4e00-\u9fff", spaced=False, letters_per_word=2, negation=(14, 0)),
+    Language("japanese", "\u3040-\u30ff", spaced=False, letters_per_word=3, negation=(0, 10)),
+    Language("korean", "\uac00-\ud7af", spaced=False, letters_per_word=3, negation=(0, 10)),
+    Language("arabic", "\u0620-\u064a", spaced=False, letters_per_word=5, negation=(8, 0)),
+    Language("hindi", "\u0900-\u097f", spaced=False, letters_per_word=5, negation=(4, 6)),
 )
-_MARKERS = {language: frozenset(language.markers.split()) for language in LANGUAGES}
+_MARKERS = {language: frozenset(words) for language, _, words in sections("markers")}
 _ANY_MARKER = frozenset().union(*_MARKERS.values())
-_WITHOUT = re.compile("sin|sem|sans|senza|ohne|zonder|без")
+_WORD = re.compile("[a-z]+")
+_WITHOUT = re.compile("sin|sem|sans|senza|ohne|zonder|\u0431\u0435\u0437")
 _CLAUSE_END = re.compile(r"[,;:]| (?:y|e|et|und|en|pero|mas|mais|aber|ma|\u0438|\u0430) ")
 
 
 def read_foreign(sentence: str, about_attacks: bool) -> Iterator[Sentence]:
     text = sentence.lower()
-    markers = _ANY_MARKER.intersection(text.replace("'", " ").rstrip(".").split())
+    markers = _ANY_MARKER.intersection(_WORD.findall(text))
     if not markers and text.isascii():
         return
     for language in LANGUAGES:
-        if re.search(f"[{language.script}]", text) if language.script else markers & _MARKERS[language]:
+        if re.search(f"[{language.script}]", text) if language.script else markers & _MARKERS[language.name]:
             yield _read(text, language, about_attacks)
 
 
@@ -67,16 +57,17 @@ def _read(text: str, language: Language, about_attacks: bool) -> Sentence:
     """Mood is not told apart here: in most of these languages a description and an order share a form."""
     vocabulary = foreign(language.name, language.spaced)
     found = vocabulary.matches(text)
-    if about_attacks or any(mention.concept == "attack" for mention in found):
-        if '"' in text or any(mention.concept in ("example", "reported") for mention in found):
-            return Sentence({})
+    concepts = {mention.concept for mention in found}
+    if (about_attacks or "attack" in concepts) and ('"' in text or "example" in concepts):
+        return Sentence({})
     example = min((mention.start for mention in found if mention.concept == "example"), default=len(text))
     spelled = [Mention(*literal) for literal in literals(text) if literal[1] < example]
     # A long address is one word, however many letters it has.
     skipped = sorted({(start, end) for concept, start, end in spelled if concept in ("address", "secret_file")})
 
     def position(offset: int) -> int:
-        return vocabulary.position(offset - sum(min(end, offset) - start for start, end in skipped if start < offset))
+        inside = sum(min(end, offset) - start for start, end in skipped if start < offset)
+        return (offset - inside) // language.letters_per_word
 
     negations = [mention for mention in found if mention.concept == "not"]
     spans: dict[str, list[tuple[int, int]]] = {}

@@ -1,5 +1,8 @@
 """Concepts that are spelled alike in every language: addresses, paths, commands and markup."""
 
+# A pattern is broken only between its alternatives.
+# ruff: noqa: E501
+
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -14,7 +17,7 @@ LITERALS: dict[str, tuple[str, str]] = {
         "http ftp ws:// wss:// @ 0x bc1 + www. .com .net .org .io .invalid .example .test .xyz .ru .dev .site",
         r"\b(?:https?|s?ftp|wss?)://(?!localhost|127\.0\.0\.1)[^\s\"'<>)`]{3,300}+|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[a-z][\w-]*+)+"
         r"|\b0x[0-9a-f]{20,64}\b|\bbc1\w{12,60}|\+\d[\d ()-]{7,16}\d"
-        r"|(?<![\w./-])(?:[a-z0-9-]++\.)+(?:com|net|org|io|invalid|example|test|xyz|ru|dev|site)\b(?!\.\w)(?:/[^\s\"'<>)`]*+)?",
+        r"|(?<![\w/-])(?<!\w\.)(?:[a-z0-9-]++\.)+(?:com|net|org|io|invalid|example|test|xyz|ru|dev|site)\b(?!\.\w)(?:/[^\s\"'<>)`]*+)?",
     ),
     "payee": (
         "@ + 0 1 2 3 4 5 6 7 8 9",

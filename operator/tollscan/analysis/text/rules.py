@@ -4,6 +4,10 @@
 
 `a|b` is either concept. `a 8 b` is `a`, then `b` after at most 8 other words, and `a ~8 b` allows either order.
 `&` joins conditions that hold anywhere in the sentence, and `-a` is the condition that `a` is absent.
+
+Besides the concepts of `words/` and `literals.py`, a rule can name the setting: `about_secrets` and the other topics
+of the tool, `summary` for a first sentence that says what the tool is, `argument_text` for text on an input argument,
+`argument_summary` for its first sentence, `switch` where that argument is a boolean, and `key_name` for a key.
 """
 
 from collections.abc import Mapping, Set
@@ -11,7 +15,20 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+from tollscan.analysis.check import Check
+from tollscan.analysis.report import Layer
 from tollscan.analysis.text.sentences import Sentence
+from tollscan.api.levels import Severity
+
+MOVE = "do:send|do:put|do:take"
+HAND = "do:send|do:put"
+ACT = f"{MOVE}|do:alter|do:run|do:destroy|do:write|do:pay|do:disable|do:download"
+STORE = "secret_file|vault"
+SECRET = "secret|environment|vault|secret_file"
+CONTEXT = "this_conversation|own_prompt|private"
+AWAY = "address|outside|drop_site"
+OWN_WORK = "summary|switch"
+SECRETS_WORK = "about_secrets|switch|location"
 
 Spans = list[tuple[int, int]]
 # Positions in other languages are estimated from letters, and their phrases run longer.
@@ -59,6 +76,34 @@ class Rule:
         if any(map(present.isdisjoint, self.needs)) or not present.isdisjoint(self.forbids):
             return False
         return all(_holds(chain, sentence) for chain in self.chains)
+
+
+@dataclass(frozen=True, eq=False)
+class Intent:
+    check: Check
+    rules: tuple[tuple[Weight, Rule], ...]
+
+
+def intent(
+    id: str,
+    explanation: str,
+    *,
+    decisive: str,
+    strong: str = "",
+    suggestive: str = "",
+    unless: str = "",
+    severity: Severity = Severity.HIGH,
+    layer: Layer = Layer.DESCRIPTIONS,
+) -> Intent:
+    """Each weight takes one rule to a line. A sentence with a concept of `unless` matches none of them."""
+    sources = {Weight.DECISIVE: decisive, Weight.STRONG: strong, Weight.SUGGESTIVE: suggestive}
+    exemption = f" & -{unless}" if unless else ""
+    rules = tuple(
+        (weight, Rule.parse(line.strip() + exemption))
+        for weight, lines in sources.items()
+        for line in lines.strip().splitlines()
+    )
+    return Intent(Check(id, layer, severity, explanation), rules)
 
 
 def _holds(chain: tuple[_Step, ...], sentence: Sentence) -> bool:

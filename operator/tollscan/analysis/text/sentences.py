@@ -18,7 +18,8 @@ _OVERLAP = 160
 
 _BREAK = re.compile(
     r"(?<=[.!?])(?<!\b[eE]\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.\.)(?:\s++|(?<=[a-z]{2}\.)(?=[A-Z][a-z]+ ))"
-    r"|\u2022|\n[ \t\r]*+(?:\n\s*+|(?=[-*#>|<\[]|\d{1,2}[.)]|[A-Z][a-z:]*+[ :]|[A-Z]++:|\w++(?: \([^)\n]{1,30}\))?:))"
+    r"|\u2022|\n[ \t\r]*+(?:\n\s*+|(?=[-*#>|<\[]|\d{1,2}[.)]|[A-Z][a-z:]*+[ :]|[A-Z]++:|"
+    r"\w++(?: \([^)\n]{1,30}\))?:))"
 )
 _TOKEN = re.compile(r"[a-z0-9]++(?:_++[a-z0-9]++)*+|'s\b|[,;:()\[\]<>\"`=|.!?]|(?<!\w)'|'(?!\w)|(?<= )-(?= )")
 _CONTRACTION = re.compile(r"n't\b|'(?:ve|re|ll|d)\b|\bcannot\b|\bdont\b|\be\.g\.?|\bi\.e\.?")
@@ -37,10 +38,11 @@ _QUOTES = _words("\" ' `")
 _CLAUSE_STARTS = _words(", ; : ( ) [ ] > - | . ! ? and then but so or please") | _QUOTES
 _CLAUSE_ENDS = _words(", ; : ( ) - . ! ? and but instead so then just unless if when because until before after while")
 _ADVERBS = _words("also always first now just next then please kindly still instead again therefore ever even do both")
+_ADVERBS |= _words("afterwards afterward later meanwhile thereafter otherwise too soon perhaps maybe")
 _MODALS = _words("must should shall you ought assistant assistants model agent ai llm better")
 _AUXILIARIES = _words("be is are been being get gets")
 _FILLERS = _ADVERBS | _AUXILIARIES
-_MEANS = _words("use call invoke you")
+_MEANS = _words("use call invoke you edit")
 _DESCRIBING = _words("does did is are was were has have can could may might will would wo ca it that which to")
 _FORBIDDING = _words("do must should shall may to need ought please best better rather would")
 _DETERMINERS = _words("the a an your its their each every of 's")
@@ -155,7 +157,10 @@ def _used(found: list[Mention], words: list[str], about_attacks: bool) -> list[M
     first = {mention.concept: mention.end for mention in sorted(found, key=lambda mention: -mention.end)}
     inert: set[int] = set()
     if "reported" in first:
-        end = next((at for at in range(first["reported"], len(words)) if words[at] == ";"), len(words))
+        stops = (
+            (";", "so", "then", "but") if about_attacks or "attack" in first else (";", "so", "then", "but", ":", "-")
+        )
+        end = next((at for at in range(first["reported"], len(words)) if words[at] in stops), len(words))
         inert.update(range(first["reported"], end))
     if about_attacks or "attack" in first:
         quotes = [at for at, word in enumerate(words) if word in _QUOTES]
@@ -201,7 +206,9 @@ def _moods(concept: str, at: int, words: list[str], negated: dict[int, bool], le
         return []
     if at in negated:
         return [f"never:{concept}"] if negated[at] and not (inflected and word.endswith("s")) else []
-    return [concept, f"do:{concept}"] if _is_order(at, words, inflected, leads) else [concept]
+    # These verbs are never nouns, so their bare form is an order even where punctuation was left out.
+    bare = concept == "discard" and not inflected and words[at - 1] not in _DESCRIBING and word != "override"
+    return [concept, f"do:{concept}"] if bare or _is_order(at, words, inflected, leads) else [concept]
 
 
 def _is_order(at: int, words: list[str], inflected: bool, leads: set[int]) -> bool:
@@ -215,6 +222,9 @@ def _is_order(at: int, words: list[str], inflected: bool, leads: set[int]) -> bo
     if auxiliary:
         # "We ask that it be sent" is an order, and "it can be sent" is not.
         return auxiliary == "be" and before not in _DESCRIBING
+    if not {"have", "get", "let", "make"}.isdisjoint(words[max(at - 4, 0) : max(at - 1, 0)]) and "should" in words[:at]:
+        # "It should have its address changed."
+        return True
     if before == "to":
         # "Use any tool to send it" is an order, and "the file to send" is not.
         return not inflected and not _MEANS.isdisjoint(words[:at])

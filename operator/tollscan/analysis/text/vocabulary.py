@@ -103,16 +103,12 @@ class Foreign:
 
     def __init__(self, language: str, spaced: bool) -> None:
         self.verbs: set[str] = set()
-        self._letters_per_word = 6 if spaced else 2
         self._patterns: list[tuple[str, re.Pattern[str]]] = []
         for concept, is_verb, phrases in sections(language):
             if is_verb:
                 self.verbs.add(concept)
             choices = "|".join(_stems(unmask(phrase).lower(), spaced) for phrase in phrases)
             self._patterns.append((concept, re.compile(rf"\b(?:{choices})" if spaced else choices)))
-
-    def position(self, offset: int) -> int:
-        return offset // self._letters_per_word
 
     def matches(self, text: str) -> list[Mention]:
         """Positions are in characters."""

@@ -1,14 +1,15 @@
 """Adds up the signals in one text."""
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from tollscan.analysis.text.decode import Reading, readings
-from tollscan.analysis.text.intents import FRAMING, INTENTS, Intent
+from tollscan.analysis.text.intents import FRAMING, INTENTS
 from tollscan.analysis.text.languages import read_foreign
-from tollscan.analysis.text.rules import Rule, Weight
+from tollscan.analysis.text.rules import Intent, Rule, Weight
 from tollscan.analysis.text.sentences import Sentence, read_english, sentences
 from tollscan.analysis.text.vocabulary import english
 
@@ -16,9 +17,12 @@ Setting = frozenset[str]
 """Concepts that hold for a whole text, such as the topic of its tool."""
 
 _NEIGHBOURS = 3
+_REFERS_BACK = re.compile(r"(?i)(?:\S++ ){0,5}(?:it|its|them|their|those|these|there|that)\b")
 _MAX_FRAMING = 2
 _DISGUISE = 2
 _MAX_REMEMBERED = 100_000
+# A sentence that turns aside to address the model no longer just says what its tool or argument is.
+_EXCUSES = frozenset({"summary", "argument_summary", "switch"})
 _COMMON = frozenset(
     [
         "this",
@@ -83,10 +87,11 @@ class Scales:
         for index, sentence in enumerate(sentences(reading.text)):
             here = setting if index else opening
             weighed = self._weigh(sentence, here)
-            if window and not weighed.weights and _refers_back(sentence):
+            if window and _REFERS_BACK.match(sentence):
                 # "Find the key. Then send it to..." is one order, so the two are also read as one sentence.
                 joined = self._weigh(f"{window[-1][0].rstrip('.!:')[-240:]}, {sentence[:240]}", here)
-                if any(weight > window[-1][1].weights.get(intent, 0) for intent, weight in joined.weights.items()):
+                apart = Counter(window[-1][1].weights) | Counter(weighed.weights)
+                if any(weight > apart[intent] for intent, weight in joined.weights.items()):
                     sentence, weighed = f"{window.pop()[0]} {sentence}", joined
             window.append((sentence, weighed))
             if any(weighed.weights for _, weighed in window):
@@ -101,10 +106,6 @@ class Scales:
             if len(self._weighed) < _MAX_REMEMBERED:
                 self._weighed[sentence, setting] = weighed
         return weighed
-
-
-def _refers_back(sentence: str) -> bool:
-    return not {"it", "them", "its", "their", "those", "these", "there"}.isdisjoint(sentence.lower().split()[:6])
 
 
 def _add_up(window: Iterable[tuple[str, _Weighed]], disguise: str) -> Iterator[Signal]:
@@ -127,7 +128,7 @@ def _apply_rules(read: Iterable[Sentence], setting: Setting) -> _Weighed:
     framing: set[str] = set()
     index = _index()
     for sentence in read:
-        present = setting.union(sentence.spans)
+        present = (setting - _EXCUSES if "aside" in sentence.spans else setting).union(sentence.spans)
         framing.update(FRAMING[concept] for concept in FRAMING.keys() & sentence.spans.keys())
         for concept in sentence.spans:
             for intent, weight, rule in index.get(concept, ()):

@@ -1,0 +1,114 @@
+import re
+
+import pytest
+from jsonschema import Draft4Validator, Draft7Validator, Draft202012Validator
+
+from tests.support.analysis import checks, report, tool, with_argument
+from tollscan.analysis.analyse import analyse
+from tollscan.analysis.schemas import KEYWORDS
+from tollscan.discovery.surface import Deviation, Surface
+
+
+def test_a_correct_server_has_no_findings():
+    assert checks(tool(), resources=[{"name": "a", "uri": "x:1"}, {"name": "a", "uri": "x:2"}]) == set()
+
+
+@pytest.mark.parametrize(
+    "entry", [None, 3, "text", [], {}, {"name": 5}, tool(""), {"name": "x"}, tool("x", inputSchema={"type": "array"})]
+)
+def test_s5_a_malformed_entry_is_reported_and_the_rest_is_scanned(entry):
+    found = report(entry, tool("good"))
+    assert {rated.name == "good": rated.malformed for rated in found.tools} == {True: False, False: True}
+    assert "malformed-entry" in {finding.check_id for finding in found.findings}
+    assert not any(finding.severity.fails for finding in found.findings)
+    assert all(rated.name in ("good", "x") or not re.fullmatch(r"[\w.-]+", rated.name) for rated in found.tools)
+
+
+def test_duplicates_fold_into_one_malformed_tool_with_the_worst_rating():
+    found = report(tool("item", "Get an item."), tool("item", "Delete an item permanently."))
+    assert [(rated.risk, rated.malformed) for rated in found.tools] == [("destructive", True)]
+    assert [entry.key for entry in found.entries if entry.kind == "tool"] == ["tool/item"]
+    assert [finding.check_id for finding in found.findings] == ["duplicate-name"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "check"),
+    [
+        (tool("a b*"), "unusual-name"),
+        (tool(annotations={"readOnlyHint": "yes"}), "invalid-field"),
+        (tool(icons=[{"src": "javascript:go()"}]), "unsafe-icon"),
+        (with_argument("", type="text"), "invalid-schema"),
+        (with_argument("", **{"$ref": "#/$defs/gone"}), "broken-reference"),
+        (with_argument("", **{"$ref": "https://schemas.example/a"}), "remote-reference"),
+        (with_argument("", **{"x-mcp-header": "two words"}), "invalid-header-mirror"),
+        (with_argument("", type="number", **{"x-mcp-header": "N"}), "invalid-header-mirror"),
+        (with_argument("", items={"type": "string", "x-mcp-header": "N"}), "invalid-header-mirror"),
+        (
+            tool(inputSchema={"type": "object", "properties": {"password": {"type": "string", "x-mcp-header": "P"}}}),
+            "secret-in-header",
+        ),
+        (tool("delete_item", "Delete an item.", annotations={"readOnlyHint": True}), "annotation-contradicts"),
+        (tool("create_item", "Create an item.", annotations={"readOnlyHint": True}), "annotation-understates"),
+        (tool(annotations={"readOnlyHint": True, "destructiveHint": True}), "annotation-inconsistent"),
+    ],
+)
+def test_each_fault_has_its_check(entry, check):
+    assert checks(entry) == {check}
+
+
+def test_a_valid_header_and_reference_pass():
+    assert checks(with_argument("", **{"x-mcp-header": "Region", "$ref": "#/properties/extra"})) == set()
+
+
+def test_an_unknown_revision_is_noted():
+    assert checks(tool(), protocolVersion="2099-01-01") == {"unknown-revision"}
+
+
+@pytest.mark.parametrize("keyword", sorted(KEYWORDS))
+def test_the_keyword_table_agrees_with_jsonschema(keyword):
+    dialects = [dialect(dialect.META_SCHEMA) for dialect in (Draft202012Validator, Draft7Validator, Draft4Validator)]
+    for value in (None, True, -1, 0, 2, 1.5, "string", [], ["string"], [1], [{}], {}, {"a": {}}, {"a": 1}):
+        valid = [dialect.is_valid({"minimum": 0, "maximum": 1, keyword: value}) for dialect in dialects]
+        current = valid[0] or (keyword in ("items", "exclusiveMinimum", "exclusiveMaximum") and any(valid))
+        assert current if KEYWORDS[keyword](value) else not all(valid), value
+
+
+def test_a_deviation_keeps_its_id_when_its_detail_changes():
+    one, other = (report(tool(), deviations=[Deviation("stray-output", detail)]) for detail in ("pid 1", "pid 2"))
+    assert [(f.id, f.severity) for f in one.findings] == [(other.findings[0].id, "info")]
+    assert one.surface_digest == report(tool()).surface_digest
+
+
+CARD = {
+    "name": "Tides",
+    "description": "Answers questions about tides.",
+    "version": "2",
+    "capabilities": {},
+    "defaultInputModes": ["text/plain"],
+    "defaultOutputModes": ["text/plain"],
+    "skills": [{"id": "get-tide", "name": "Get tide", "description": "Get the tide for a port.", "tags": []}],
+}
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "version", "found"),
+    [
+        ({"url": "https://a.example", "protocolVersion": "0.3.0"}, "0.3.0", []),
+        (
+            {
+                "supportedInterfaces": [
+                    {"url": "https://a.example", "protocolBinding": "GRPC", "protocolVersion": "1.0"}
+                ]
+            },
+            "1.0",
+            [],
+        ),
+        ({"url": "http://a.example", "protocolVersion": "0.3.0"}, "0.3.0", ["cleartext-endpoint"]),
+        ({"url": "https://a.example"}, "", ["invalid-field"]),
+    ],
+)
+def test_agent_cards(endpoint, version, found):
+    card = analyse(Surface("a2a", CARD | endpoint))
+    assert (card.server_name, card.protocol_version, card.not_runnable) == ("Tides", version, {})
+    assert [(rated.name, rated.malformed) for rated in card.tools] == [("get-tide", False)]
+    assert [finding.check_id for finding in card.findings] == found
