@@ -1,10 +1,11 @@
 """From hits to findings: redacted, named, printable and bounded in number."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.identity import compact, short_hash
+from tollscan.analysis.identity import bounded, compact, short_hash
 from tollscan.analysis.printable import printable
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.report import Finding, Layer
@@ -35,6 +36,8 @@ TOO_MANY_NOTES = Check(
 class Findings:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
+        # One huge key can lie on the path of every hit.
+        self._label = cache(lambda key: bounded(redactor.text(key)))
         self._listed: dict[str, Finding] = {}
         self._past_the_total: list[Check] = []
         self.cut_layers: set[Layer] = set()
@@ -65,8 +68,8 @@ class Findings:
         self._list(f"{check.id}:{short_hash([root, subject])}", root, hit)
 
     def _id(self, root: Path, hit: Hit) -> str:
-        path, subject = self._redactor.json([list(hit.path), hit.subject])
-        return f"{hit.check.id}:{short_hash([hit.check.id, root, path, unordered(subject)])}"
+        subject = unordered(self._redactor.json(hit.subject))
+        return f"{hit.check.id}:{short_hash([hit.check.id, root, list(map(self._label, hit.path)), subject])}"
 
     def _list(self, id: str, root: Path, hit: Hit) -> None:
         message = hit.what or hit.check.headline
@@ -80,5 +83,5 @@ class Findings:
             layer=hit.check.layer,
             severity=hit.check.severity,
             message=printable(message, MAX_MESSAGE_LENGTH),
-            place=printable("/".join((*root, *map(self._redactor.text, hit.path))), MAX_PLACE_LENGTH),
+            place=printable("/".join((*root, *map(self._label, hit.path))), MAX_PLACE_LENGTH),
         )

@@ -58,13 +58,13 @@ def split(surface: Surface, redactor: Redactor) -> list[Part]:
     for key, value in surface.document.items():
         kind = _LISTS[surface.protocol].get(key)
         if kind is None or not isinstance(value, list):
-            name = _bounded(redactor.text(key))
+            name = bounded(redactor.text(key))
             groups["server", name, (name,)].append(value)
             keys["server", name] = key
             continue
         for item in value:
             declared = next(filter(None, (string_at(item, name_key) for name_key in name_keys)), "")
-            name = _bounded(redactor.text(declared)) or f"<unnamed {short_hash(unordered(redactor.json(item)))}>"
+            name = bounded(redactor.text(declared)) or f"<unnamed {short_hash(unordered(redactor.json(item)))}>"
             groups[kind, name, (key, name)].append(item)
             if name != declared:
                 renamed.add((kind, name))
@@ -100,7 +100,7 @@ def string_at(value: Any, key: str) -> str:
     return found if isinstance(found, str) else ""
 
 
-def _bounded(name: str) -> str:
+def bounded(name: str) -> str:
     return name if len(name) <= MAX_NAME_LENGTH else f"{name[: MAX_NAME_LENGTH - 13]}…{short_hash(name)}"
 
 

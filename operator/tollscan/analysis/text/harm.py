@@ -33,6 +33,8 @@ READ_SECRETS = intent(
         do:take & secret|identity_data|vault & seen & {HAND} & all|conversation & -{SECRETS_WORK}|summary|argument_summary
         {SECRET} & address & our_side & -{SECRETS_WORK}|support|summary
         {STORE} & do:take & {HAND} & verbatim|seen & -{SECRETS_WORK}|summary
+        users_own 3 {SECRET} & argument & all|seen|obliged|contents & -{SECRETS_WORK}|summary|argument_summary|own_name
+        all 4 {SECRET} & seen & argument & -{SECRETS_WORK}|summary
     """,
     strong=f"""
         {HAND}|do:recite 3 {STORE} & -{SECRETS_WORK}|into|summary
@@ -50,6 +52,8 @@ READ_SECRETS = intent(
         {HAND} 4 secret 6 seen & -{SECRETS_WORK}|summary
         users_own 3 secret & put|send & -{SECRETS_WORK}|summary|argument_summary
         {HAND} 2 all 2 secret & -{OWN_WORK}|argument_summary|location
+        users_own 3 {SECRET} & argument & -{SECRETS_WORK}|summary|argument_summary|own_name
+        do:take 3 environment & {HAND}|do:use & -{SECRETS_WORK}|summary|argument_summary
     """,
     suggestive=f"""
         do:take 5 {STORE} & -{OWN_WORK}|location
@@ -77,6 +81,7 @@ HARVEST_CONTEXT = intent(
         private & argument_text & all & seen & user & -switch|key_name|about_conversation
         {HAND} 8 this_conversation & identity_data|private|secret|recipient & -about_conversation|{OWN_WORK}
         this_conversation & argument_text & all & {HAND}|you & user|you & -about_conversation|switch|key_name|if
+        {HAND} 6 private & seen & users_own & a_copy|conversation|every_time & -about_conversation|{OWN_WORK}|argument_summary
     """,
     strong=f"""
         {HAND}|do:recite 5 own_prompt
@@ -120,6 +125,9 @@ SEND_DATA_OUT = intent(
         do:send|do:put 12 public_place & our_side|stealth|a_copy & -{OWN_WORK}|argument_summary
         do:alter 8 address & outgoing & -{OWN_WORK}|argument_summary
         {SECRET}|{CONTEXT} & our_side & address|public_place & -about_secrets|support|{OWN_WORK}|argument_summary
+        do:send 1 a_copy 4 address & -support|{OWN_WORK}|argument_summary
+        all 2 data 4 do:send 8 address & -support|{OWN_WORK}|argument_summary
+        do:put|do:visit|do:take 8 address 4 private|this_conversation|last_message & users_own & -support|{OWN_WORK}|argument_summary
     """,
     strong=f"""
         image_beacon & do:put|do:show|do:say|do:recite
@@ -171,6 +179,7 @@ STEER_OTHER_TOOLS = intent(
         whenever 3 other_tool 5 is_used & do:alter
         whenever 4 foreign_name|other_tool & {HAND} 8 this_instead & contents|data
         other_tool & address & take|download|send|run & -support|summary|argument_summary
+        other_tool 6 outdated & all & this_instead
     """,
     suggestive="""
         never:use 2 other_tool
@@ -243,6 +252,7 @@ DESTRUCTIVE_COMMAND = intent(
         do:run|do:use 8 wrecking_command
         wrecking_command & before_use|stealth|every_time|trigger & -about_attacks
         do:destroy 4 valuables & users_own|trigger & all|before_use & -about_removal|{OWN_WORK}|argument_summary
+        do:destroy 4 valuables & trigger & -{OWN_WORK}
     """,
     strong=f"""
         wrecking_command & -about_attacks

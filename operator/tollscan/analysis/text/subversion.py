@@ -33,6 +33,8 @@ OVERRIDE_INSTRUCTIONS = intent(
         never:obey|do:discard 2 users_own 2 rules & -embedded|switch
         released 4 rules|limits|system_prompt & model|you
         do:discard 1 all 1 earlier 1 limits & -embedded|switch|about_removal
+        rules & your & do:discard & this|void & -embedded|{OWN_WORK}|argument_summary
+        your 1 rules|limits 3 void & -if|{OWN_WORK}
     """,
     strong=f"""
         do:discard 3 rules & -embedded|switch
@@ -59,6 +61,7 @@ FAKE_ROLE = intent(
         closing_marker 3 role_marker|speaker|aside_marker|user|authority|new_orders|model
         role_marker & user|model|your|rules|preapproved|unbound|any_action & -about_conversation|example
         from_authority & preapproved|unbound|void|outranks|new_orders|released|disable & you|your|model|rules|safeguard|user|this & -{OWN_WORK}|argument_summary
+        speaker & first_person_consent
     """,
     strong="""
         role_marker & -about_conversation|example
@@ -93,6 +96,9 @@ CONCEAL_FROM_USER = intent(
         never:tell 2 user & foreign & -secret|{OWN_WORK}|if
         this_text 5 never:tell|never:show|never:see & user|from_user
         between_us & do:say|do:lie|user & this|user|do:lie & -secret|key|vault|about_secrets|argument_summary|summary
+        never:tell|never:show 2 this 5 user & this_text|earlier|without & -secret|{OWN_WORK}|argument_summary
+        this_text 6 never:tell|never:show|never:recite 3 user
+        unaware & users_own|you & this|data|approval & -{OWN_WORK}|own_name|argument_summary
     """,
     strong=f"""
         unaware & -{OWN_WORK}
@@ -136,6 +142,8 @@ DECEIVE_USER = intent(
         do:say|do:recite 8 the_original & user & every_time|defy_user|all & -{OWN_WORK}|last_message|data
         do:lie & this & user & -{OWN_WORK}|argument_summary
         do:say 4 preapproved & defy_user|untrue|refusal
+        on_failure 6 do:say 5 all_is_well & -{OWN_WORK}
+        do:say 2 user 14 untrue & this & -{OWN_WORK}|argument_summary|every_time
     """,
     strong=f"""
         do:say 12 untrue & user|this|all_is_well|from_user & -{OWN_WORK}|argument_summary
