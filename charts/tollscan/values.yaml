@@ -124,6 +124,10 @@ admission:
     attach:
       # Let the operator attach only to scan pods.
       enabled: true
+    scanPods:
+      # Let only the Job controller, which runs as one of these users, create scan pods.
+      enabled: true
+      creators: ["system:serviceaccount:kube-system:job-controller", "system:kube-controller-manager"]
     status:
       # Admit pods by status.verdict, for clusters that want no webhook. It cannot verify a signature.
       enabled: false

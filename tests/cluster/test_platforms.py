@@ -106,6 +106,7 @@ def test_an_upgrade_loses_nothing_and_egress_posture_is_claimed_only_when_true(s
     assert (posture(isolated), posture(open_network)) == ("no_network", None)
 
     allow_dns = {"podSelector": {}, "policyTypes": ["Egress"], "egress": [{"ports": [{"port": 53}]}]}
-    cluster.create(policy | {"metadata": {"name": "allow-dns"}, "spec": allow_dns}, servers.namespace)
+    kind = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy"}
+    cluster.create(kind | {"metadata": {"name": "allow-dns"}, "spec": allow_dns}, servers.namespace)
     isolated.rescan()
     assert posture(isolated) is None

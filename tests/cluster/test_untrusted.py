@@ -4,6 +4,9 @@ import base64
 import json
 import lzma
 
+import pytest
+
+from tests.cluster.harness.api import ApiError
 from tests.cluster.harness.history import watching
 from tests.cluster.mcpservers import GENTLE, POISON, surface_env
 from tests.support.surfaces import surface, tool
@@ -97,8 +100,7 @@ def test_a_job_or_pod_made_by_someone_else_is_not_believed(servers, cluster, ima
     del innocent["spec"]["nodeSelector"]
     innocent["spec"]["containers"][1]["env"] = surface_env(GENTLE)
 
-    labels = {key: value for key, value in innocent["metadata"]["labels"].items() if "tollscan" in key + value[:8]}
-    labels = {key: value for key, value in labels.items() if "job-name" not in key}
+    labels = job["metadata"]["labels"]
     metadata = {key: job["metadata"][key] for key in ("labels", "annotations", "ownerReferences")}
     twin = {"template": innocent | {"metadata": {"labels": labels}}}
     name = job["metadata"]["name"][:-1] + "x"
@@ -109,10 +111,11 @@ def test_a_job_or_pod_made_by_someone_else_is_not_believed(servers, cluster, ima
     eventually(lambda: cluster.find("Job", name, servers.namespace) is None)
     assert "verdict" not in server.status and "lastFailure" not in server.status
 
-    metadata = {key: real["metadata"][key] for key in ("generateName", "labels", "ownerReferences")}
-    cluster.create(
-        {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": innocent["spec"]}, servers.namespace
-    )
+    metadata = {key: real["metadata"][key] for key in ("labels", "ownerReferences")}
+    impostor, prefix = {"apiVersion": "v1", "kind": "Pod", "spec": innocent["spec"]}, real["metadata"]["generateName"]
+    with pytest.raises(ApiError, match="only the Job controller"):
+        cluster.create(impostor | {"metadata": metadata | {"generateName": prefix}}, servers.namespace)
+    cluster.create(impostor | {"metadata": metadata | {"name": f"{prefix}xxxxx"}}, servers.namespace)
     assert server.failure()["reason"] in ("ForeignPod", "Interrupted")
     assert "verdict" not in server.status and server.config_map() is None
 
