@@ -1,0 +1,123 @@
+"""The operator with a fleet of scanned McpServers: `python -m benchmarks.scale`.
+
+It is restarted over each fleet, left idle, and watched through the API server's audit log.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks.fleet import Fleet, installed_release, make_fleet
+from tests.cluster.harness.api import ApiError
+from tests.cluster.harness.release import Release
+from tests.cluster.harness.waiting import eventually
+from tests.cluster.mcpservers import Server
+
+TARGET_MIB = 200
+TARGET_READY_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Figures:
+    ready_seconds: float
+    """From scaling the Deployment up until its pod is Ready."""
+    edit_seconds: float
+    """From the same moment until an edit, made while it was down, is acted on."""
+    checked_seconds: float
+    """From the same moment until every record is verified and every status and policy compared."""
+    peak_mib: float
+    idle_millicores: float
+    writes: list[str]
+
+
+def main(argv: Sequence[str] = ()) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--servers", type=int, nargs=2, default=[100, 1000], metavar=("SMALL", "LARGE"))
+    parser.add_argument("--idle", type=int, default=300, help="seconds, for the large fleet")
+    options = parser.parse_args(argv)
+
+    results = []
+    with installed_release() as (cluster, release, images):
+        for count, idle in zip(options.servers, (10, options.idle), strict=True):
+            namespace = cluster.create_namespace()
+            try:
+                fleet = make_fleet(cluster, namespace, count, release, images)
+                try:
+                    results.append(figures := measure(fleet, idle))
+                finally:
+                    fleet.remove()
+            finally:
+                cluster.delete("Namespace", namespace)
+            print(
+                f"{count} McpServers: ready in {figures.ready_seconds:.1f} s, an edit acted on in "
+                f"{figures.edit_seconds:.1f} s, all checked in {figures.checked_seconds:.1f} s; peak memory "
+                f"{figures.peak_mib:.0f} MiB; {idle} s idle at {figures.idle_millicores:.0f} millicores; "
+                f"writes besides the Lease: {figures.writes or 'none'}"
+            )
+
+    (small, large), growth = results, options.servers[1] / options.servers[0]
+    time_growth, memory_growth = large.checked_seconds / small.checked_seconds, large.peak_mib / small.peak_mib
+    print(f"{growth:g} times the fleet costs {time_growth:.1f} times the time and {memory_growth:.2f} times the memory")
+    print(f"targets: under {TARGET_MIB} MiB, ready within {TARGET_READY_SECONDS} s, no writes, linear growth")
+    within_limits = large.peak_mib < TARGET_MIB and large.ready_seconds <= TARGET_READY_SECONDS
+    return 0 if within_limits and not large.writes + small.writes and max(time_growth, memory_growth) <= growth else 1
+
+
+def measure(fleet: Fleet, idle_seconds: int) -> Figures:
+    cluster, release = fleet.cluster, fleet.release
+    writes = cluster.record_writes()
+    started = time.perf_counter()
+    release.start()
+    ready = time.perf_counter() - started
+    eventually(lambda: _metric(release, "tollscan_mcpserver_ready", fleet.namespace) == len(fleet.names), 600, 1)
+    checked = time.perf_counter() - started
+
+    cpu = _metric(release, "process_cpu_seconds_total")
+    time.sleep(idle_seconds)
+    millicores = 1000 * (_metric(release, "process_cpu_seconds_total") - cpu) / idle_seconds
+    peak = _peak_mib(release)
+    by_operator = [write for write in writes(user=release.user) if write.resource != "leases"]
+
+    # A second restart, because this one is meant to write.
+    release.stop()
+    last = Server(cluster, fleet.namespace, fleet.names[-1])
+    last.edit(maxRisk="destructive")
+    started = time.perf_counter()
+    release.start()
+    last.wait()
+    edit = time.perf_counter() - started
+    return Figures(ready, edit, checked, peak, millicores, [f"{w.verb} {w.resource}" for w in by_operator])
+
+
+def _metric(release: Release, name: str, namespace: str | None = None) -> float:
+    """The sum of a metric's series."""
+    try:
+        families = text_string_to_metric_families(release.metrics())
+    except ApiError:
+        return 0
+    samples = (sample for family in families for sample in family.samples if sample.name == name)
+    return sum(sample.value for sample in samples if sample.labels.get("namespace") == namespace)
+
+
+def _peak_mib(release: Release) -> float:
+    """The kernel's high-water mark of the operator's resident memory, which no sampling could miss."""
+    (pod,) = release.pods()
+    assert pod["status"]["containerStatuses"][0]["restartCount"] == 0
+    container = pod["status"]["containerStatuses"][0]["containerID"].partition("://")[2]
+    for cgroup in Path("/proc").glob("[0-9]*/cgroup"):
+        try:
+            if container in cgroup.read_text():
+                fields = dict(line.split(":", 1) for line in cgroup.with_name("status").read_text().splitlines())
+                return int(fields["VmHWM"].split()[0]) / 1024
+        except OSError:
+            continue
+    raise LookupError("the operator's process is not on this machine")
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
