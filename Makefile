@@ -26,12 +26,16 @@ unit: $(VENV) ## Run the tests that need no cluster
 cluster-test: $(VENV) ## Run the tests on a real cluster, starting one if need be
 	$(BIN)/pytest tests/cluster --durations=10 $(PYTEST_ARGS)
 
-generate: $(VENV) ## Regenerate the CRD and docs/checks.md
+generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/ (needs helm)
 	$(BIN)/python -m tollscan.api.crd > .venv/generated
 	cp .venv/generated crds/$(CRD)
 	cp .venv/generated charts/tollscan/crds/$(CRD)
+	cp .venv/generated deploy/crd.yaml
 	$(BIN)/python -m tollscan.analysis.catalogue > .venv/generated
 	cp .venv/generated docs/checks.md
+	PATH="$$($(BIN)/python -c 'from hack.devcluster.process import search_path; print(search_path())')" \
+		helm template tollscan charts/tollscan --namespace tollscan-system > .venv/generated
+	cp .venv/generated deploy/tollscan.yaml
 
 lock: | $(BIN)/uv ## Update requirements/*.txt from pyproject.toml
 	hack/lock
