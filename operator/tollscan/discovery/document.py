@@ -1,6 +1,7 @@
 """Puts a Surface together, the same way for a live server and for a file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from tollscan.discovery import ijson
@@ -19,6 +20,8 @@ from tollscan.discovery.surface import (
 OPENING_KEYS = ("protocolVersion", "serverInfo", "capabilities", "instructions")
 _BOOKKEEPING = ("resultType", "ttlMs", "cacheScope")
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
+_BATCH = 256
+_PIECE = 4096
 _CARD_KEYS = ("skills", "supportedInterfaces", "defaultInputModes", "defaultOutputModes", "preferredTransport")
 
 
@@ -84,8 +87,40 @@ def check_tool_count(count: int) -> None:
 
 def within_limits(surface: Surface) -> Surface:
     check_tool_count(len(surface.tools))
-    compact = ijson.encode(surface.document)
-    if len(compact) > MAX_SURFACE_BYTES:
-        raise too_large(ijson.TOO_MANY_BYTES)
-    ijson.measure(compact, MAX_VALUES, MAX_DEPTH)
+    size = values = 0
+    for depth, (scalars, objects, arrays) in enumerate(_levels(surface.document), 1):
+        if depth > MAX_DEPTH and (objects or arrays):
+            raise too_large(ijson.TOO_DEEP)
+        # An empty array counts twice, as it must for `ijson.measure`, or a saved surface might not load again.
+        values += len(scalars) + len(objects) + len(arrays) + arrays.count([])
+        if values > MAX_VALUES:
+            raise too_large(ijson.TOO_MANY_VALUES)
+        punctuation = 2 * sum(map(len, objects)) + sum(map(len, arrays)) + len(objects) + len(arrays)
+        size += punctuation + objects.count({}) + arrays.count([]) + _encoded_size(scalars)
+        if size > MAX_SURFACE_BYTES:
+            raise too_large(ijson.TOO_MANY_BYTES)
     return surface
+
+
+def _levels(value: Any) -> Iterator[tuple[list[Any], list[dict[str, Any]], list[list[Any]]]]:
+    """The keys and scalars, the objects and the arrays at each depth."""
+    level = [value]
+    while level:
+        objects = [item for item in level if type(item) is dict]
+        arrays = [item for item in level if type(item) is list]
+        scalars = [item for item in level if type(item) is not dict and type(item) is not list]
+        scalars += chain.from_iterable(objects)
+        yield scalars, objects, arrays
+        level = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(arrays)]
+
+
+def _encoded_size(scalars: list[Any]) -> int:
+    """In pieces: one emoji makes a whole text take four bytes for each character, and encoding copies it twice."""
+    size = 0
+    for start in range(0, len(scalars), _BATCH):
+        batch = scalars[start : start + _BATCH]
+        for index in [index for index, item in enumerate(batch) if type(item) is str and len(item) > _PIECE]:
+            text, batch[index] = batch[index], ""
+            size += sum(len(ijson.encode(text[at : at + _PIECE])) - 2 for at in range(0, len(text), _PIECE))
+        size += len(ijson.encode(batch)) - len(batch) - 1
+    return size

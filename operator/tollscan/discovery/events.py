@@ -5,17 +5,21 @@ httpx2's reader decodes to text first, which hides bad UTF-8 and can hold a larg
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tollscan.discovery import ijson
 from tollscan.discovery.errors import too_large
 
 # Each line is matched by the newline before it, which lets the search skip comments and junk at C speed.
-_FIELD_OR_BLANKS = re.compile(rb"\n(?:(data|event|id|retry): ?([^\n]*)|\n*(?=\n))")
+# A run of data lines is one match, since indented JSON has a line for each value.
+_FIELD_OR_BLANKS = re.compile(rb"\n(?:(data)(:[^\n]*+(?:\ndata:[^\n]*+)*+)|(event|id|retry): ?([^\n]*)|\n*(?=\n))")
+_LINES_IN_A_STEP = 16
 
 
 class EventParser:
-    def __init__(self) -> None:
+    def __init__(self, spend: Callable[[int], None]) -> None:
+        """`spend` is told of each step of work, and can raise to end a flood."""
+        self._spend = spend
         self.last_id = b""
         self.retry_milliseconds: int | None = None
         self._unread = bytearray(b"\n")
@@ -44,18 +48,22 @@ class EventParser:
             raise too_large(ijson.TOO_MANY_BYTES)
 
     def _read(self, lines: bytearray) -> Iterator[tuple[bytes, bytes]]:
+        self._spend(lines.count(b"\n") // _LINES_IN_A_STEP)
         for line in _FIELD_OR_BLANKS.finditer(lines):
-            field = line[1]
+            self._spend(1)
+            field, value = line.group(1, 2) if line[1] else line.group(3, 4)
             if field == b"data":
-                self._data += line[2]
+                # Each line's `data:` and one space go. The marker keeps a value that begins with `data:` whole.
+                unmarked = value.replace(b"\ndata:", b"\r").replace(b"\r ", b"\r").replace(b"\r", b"\n")
+                self._data += memoryview(unmarked)[2 if value.startswith(b": ") else 1 :]
                 self._data += b"\n"
             elif field == b"event":
-                self._name = line[2].strip()
+                self._name = value.strip()
             elif field == b"id":
-                self.last_id = line[2]
+                self.last_id = value
             elif field == b"retry":
-                if line[2].isdigit() and len(line[2]) < 10:
-                    self.retry_milliseconds = int(line[2])
+                if value.isdigit() and len(value) < 10:
+                    self.retry_milliseconds = int(value)
             else:
                 name, data = self._name or b"message", bytes(self._data)
                 self._name, self._data = b"", bytearray()

@@ -37,7 +37,7 @@ class _Body:
 
     def __init__(self, origin: Origin, response: httpx2.Response, inbox: Inbox) -> None:
         self.response = response
-        self.events = EventParser()
+        self.events = EventParser(inbox.spend)
         self.ended = False
         self._inbox = inbox
         self._chunks: AsyncGenerator[bytes] = origin.chunks(response)

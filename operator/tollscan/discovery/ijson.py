@@ -1,8 +1,12 @@
 """Untrusted bytes to I-JSON (RFC 7493), measured before anything is built and repaired without losing text."""
 
+import codecs
+import gc
 import json
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -29,6 +33,10 @@ DUPLICATE_KEY = Deviation(
 )
 
 _MAX_EXACT_INTEGER = 2**53 - 1
+_LARGE_BYTES = 4 * 1024 * 1024
+_BLOCK_BYTES = 256 * 1024
+_ESCAPED_NON_ASCII = re.compile(rb"\\[\x80-\xff]")
+_ASCII_ESCAPES = {char: json.dumps(char)[1:-1] for char in (*map(chr, range(32)), '"', "\x7f")}
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},:'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _STRING = re.compile(rb'"[^"]*"')
@@ -53,8 +61,21 @@ def parse(source: bytes, *, max_bytes: int = MAX_SOURCE_BYTES, max_values: int =
         raise too_large(TOO_MANY_BYTES)
     values = measure(source, max_values, MAX_SOURCE_DEPTH)
     builder = _Builder()
-    value = builder.build(builder.decode(source))
+    with _collector_paused():
+        value = builder.build(builder.decode(source))
     return Parsed(value, tuple(builder.repairs), size, values)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """JSON has no cycles, and looking for them would take most of a large parse's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def measure(source: bytes, max_values: int, max_depth: int) -> int:
@@ -77,6 +98,22 @@ def measure(source: bytes, max_values: int, max_depth: int) -> int:
 def mask_escapes(source: bytes) -> bytes:
     """The same length, with every remaining quote one that opens or closes a string."""
     return source.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+
+
+def ascii_text(source: bytes) -> str:
+    """The same JSON with all but ASCII escaped. Otherwise one emoji makes each character take four bytes."""
+    if _ESCAPED_NON_ASCII.search(mask_escapes(source)):
+        raise ValueError("Invalid \\escape")
+    blocks = (source[start : start + _BLOCK_BYTES] for start in range(0, len(source), _BLOCK_BYTES))
+    pieces = []
+    for block in codecs.iterdecode(blocks, "utf-8"):
+        # Only the encoder escapes at C speed, so let it escape everything and then undo what it did to ASCII.
+        piece = json.dumps(block)[1:-1].replace("\\\\", "\x80")
+        for char, escape in _ASCII_ESCAPES.items():
+            if char in block:
+                piece = piece.replace(escape, char)
+        pieces.append(piece.replace("\x80", "\\"))
+    return "".join(pieces)
 
 
 def encode(value: Any) -> bytes:
@@ -106,8 +143,13 @@ class _Builder:
             except UnicodeDecodeError:
                 self.repairs[BAD_UTF8] = None
                 source = source.decode(errors="replace").encode()
-        if not _SURROGATE.search(source):
-            return source.decode()
+                if len(source) > MAX_SOURCE_BYTES:
+                    raise too_large(TOO_MANY_BYTES) from None
+        if _SURROGATE.search(source):
+            source = self._without_lone_surrogates(source)
+        return source.decode() if len(source) < _LARGE_BYTES or source.isascii() else ascii_text(source)
+
+    def _without_lone_surrogates(self, source: bytes) -> bytes:
         # In place, because re.sub would hold each of what may be millions of pieces.
         repaired = bytearray(source)
         for lone in _LONE_SURROGATE.finditer(mask_escapes(source)):
@@ -115,7 +157,7 @@ class _Builder:
             repaired[end - 4 : end] = b"fffd"
         if repaired != source:
             self.repairs[LONE_SURROGATE] = None
-        return repaired.decode()
+        return bytes(repaired)
 
     def build(self, text: str, *, strict: bool = True) -> Any:
         try:

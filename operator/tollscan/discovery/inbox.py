@@ -8,7 +8,7 @@ from typing import Any
 
 from tollscan.discovery import ijson
 from tollscan.discovery.errors import DiscoveryError, too_large
-from tollscan.discovery.surface import MAX_JUNK_BYTES, Deviation
+from tollscan.discovery.surface import MAX_JUNK_BYTES, MAX_STRAY_MESSAGES, MAX_STRAY_VALUES, Deviation
 
 Message = dict[str, Any]
 
@@ -18,6 +18,16 @@ BATCH = Deviation("batch-reply", "The server sent a JSON-RPC batch although it w
 MAX_FRAME_BYTES = MAX_JUNK_BYTES + ijson.MAX_SOURCE_BYTES
 TOO_MUCH_JUNK = f"the server sent more than {MAX_JUNK_BYTES >> 20} MiB of output that answers no request"
 
+TOO_MANY_STRAYS = (
+    f"the server sent more than {MAX_STRAY_MESSAGES:,} messages that answer no request, "
+    f"or more than {MAX_STRAY_VALUES:,} JSON keys and values in them"
+)
+
+# Work is counted in steps of Python's loop. Looking at a line or an event's field is one, and parsing takes more.
+_STEPS_TO_PARSE = 16
+_STEPS_FOR_A_MESSAGE = _STEPS_TO_PARSE + 4
+_STEPS_FOR_A_REPLY = 4 * _STEPS_FOR_A_MESSAGE
+_LINES_TO_CLASSIFY = 16
 _MAX_VALUES_ON_A_LINE = 64
 _ENVELOPE_VALUES = 17
 _MESSAGE_KEY = re.compile(rb'"(?:jsonrpc|result)"\s*:')
@@ -35,7 +45,17 @@ class Inbox:
         self._received = 0
         self._reply_bytes = 0
         self._reply_values = 0
+        self._stray_values = 0
+        self._steps_left = MAX_STRAY_MESSAGES * _STEPS_FOR_A_MESSAGE
         self._line = bytearray()
+
+    def expect_reply(self) -> None:
+        self._steps_left += _STEPS_FOR_A_REPLY
+
+    def spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise too_large(TOO_MANY_STRAYS)
 
     def count(self, chunk: bytes) -> None:
         """Every byte from the server passes here, so that no kind of flood goes on for long."""
@@ -61,6 +81,14 @@ class Inbox:
         if b'"id"' not in frame or not _MESSAGE_KEY.search(frame):
             self._skip(frame)
             return
+        replied = self._reply_bytes
+        self._find_messages(frame)
+        if self._reply_bytes == replied:
+            self._stray_values += frame.count(b",") + frame.count(b":")
+            if self._stray_values > MAX_STRAY_VALUES:
+                raise too_large(TOO_MANY_STRAYS)
+
+    def _find_messages(self, frame: bytes) -> None:
         refusal = None
         if frame[:256].lstrip().startswith((b"{", b"[")):
             try:
@@ -75,6 +103,8 @@ class Inbox:
         for candidate in reversed(list(islice(_values_from_the_end(frame), _MAX_VALUES_ON_A_LINE))):
             if _MESSAGE_KEY.search(candidate):
                 self._add_json(candidate)
+            else:
+                self.spend(_STEPS_TO_PARSE)
         if len(self.messages) == waiting and b'"result"' in frame and b'"jsonrpc"' in frame:
             # The search gives up at the limits. A reply that lies past one must not pass for junk.
             if refusal or len(frame) > ijson.MAX_SOURCE_BYTES:
@@ -84,21 +114,31 @@ class Inbox:
     def _add_lines(self, lines: bytes) -> None:
         # Jumping from one likely message to the next keeps a flood of short lines out of Python's loop.
         position = 0
-        while key := _MESSAGE_KEY.search(lines, position):
-            start = max(position, lines.rfind(b"\n", position, key.start()) + 1)
-            end = lines.find(b"\n", key.end())
+        while (id_at := lines.find(b'"id"', position)) >= 0 and (key := _MESSAGE_KEY.search(lines, position)):
+            self.spend(2)
+            # A message has both, so it cannot be on a line before the later of the two.
+            later = max(id_at, key.start())
+            start = max(position, lines.rfind(b"\n", position, later) + 1)
+            end = lines.find(b"\n", later)
             end = len(lines) if end < 0 else end
-            self._skip(lines[position:start])
+            self._skip_lines(lines[position:start])
             self.add_frame(lines[start:end])
             position = end
-        self._skip(lines[position:])
+        self._skip_lines(lines[position:])
 
     def _skip(self, text: bytes) -> None:
         is_notification = b'"jsonrpc"' in text and b'"method"' in text
         if text and not text.isspace() and not is_notification:
             self.deviations[STRAY_OUTPUT] = None
 
+    def _skip_lines(self, lines: bytes) -> None:
+        """The first few are judged singly, so that a notification does not excuse a banner beside it."""
+        if STRAY_OUTPUT not in self.deviations:
+            for line in lines.split(b"\n", _LINES_TO_CLASSIFY):
+                self._skip(line)
+
     def _add_json(self, source: bytes) -> bool:
+        self.spend(_STEPS_TO_PARSE)
         try:
             parsed = ijson.parse(
                 source,

@@ -35,6 +35,7 @@ class Client:
 
     async def request(self, method: str, params: dict[str, Any]) -> int:
         self._last_id += 1
+        self.connection.inbox.expect_reply()
         await self.connection.send({"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params})
         return self._last_id
 

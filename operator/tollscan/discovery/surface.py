@@ -11,6 +11,9 @@ MAX_DEPTH = 64
 MAX_VALUES = 1_200_000
 MAX_PAGES = 10_000
 MAX_JUNK_BYTES = 32 * 1024 * 1024
+# Nor do bytes bound time. Most junk is skipped in bulk, but what resembles a message has to be read piece by piece.
+MAX_STRAY_MESSAGES = 10_000
+MAX_STRAY_VALUES = 200_000
 
 MCP_LISTS = ("tools", "prompts", "resources", "resourceTemplates")
 

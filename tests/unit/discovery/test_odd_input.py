@@ -1,4 +1,5 @@
 import json
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -6,11 +7,22 @@ from hypothesis import strategies as st
 
 from tests.support.discovery import codes, page, refusal, scan_pages
 from tollscan.api.digests import digest_json
-from tollscan.discovery import ijson
+from tollscan.discovery import document, ijson
 from tollscan.discovery.events import EventParser
-from tollscan.discovery.surface import MAX_DEPTH, MAX_JUNK_BYTES, MAX_SURFACE_BYTES, MAX_TOOLS, MAX_VALUES
+from tollscan.discovery.inbox import Inbox
+from tollscan.discovery.surface import (
+    MAX_DEPTH,
+    MAX_JUNK_BYTES,
+    MAX_STRAY_MESSAGES,
+    MAX_SURFACE_BYTES,
+    MAX_TOOLS,
+    MAX_VALUES,
+    Surface,
+)
 
 MIB = 1024 * 1024
+NOTIFICATION = b'{"jsonrpc":"2.0","method":"x"}\n'
+STRAY = b'{"jsonrpc":"2.0","id":99,"result":{}}\n'
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 
@@ -84,7 +96,49 @@ def test_only_lone_surrogates_are_replaced(pieces):
     assert ijson.parse(literal.encode()).value == expected
 
 
-@pytest.mark.parametrize("unit", [b"x", b"\n", b"{", b'{"level":"info"}\n'])
+def parsed(text):
+    try:
+        return json.loads(text(), strict=False)
+    except ValueError:
+        return None
+
+
+@seeded
+@given(st.lists(st.sampled_from([*'\\"\n\0\x7f\x80\xe9n\N{MEMO}', r"\\", r"\"", r"\u0000", "u007f", '",\n"'])))
+def test_escaping_a_large_text_changes_neither_its_value_nor_its_validity(pieces):
+    text = f'["{"".join(pieces)}"]'
+    with patch.object(ijson, "_BLOCK_BYTES", 3):
+        assert parsed(lambda: ijson.ascii_text(text.encode())) == parsed(lambda: text)
+
+
+@seeded
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.floats(0, 1) | st.text() | st.just('"\N{MEMO}' * 3000),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    )
+)
+def test_a_surface_is_weighed_exactly_as_its_compact_json(value):
+    surface = Surface("a2a", {"x": value})
+    compact = ijson.encode(surface.document)
+    exact = {"MAX_SURFACE_BYTES": len(compact), "MAX_VALUES": ijson.measure(compact, MAX_VALUES, MAX_DEPTH)}
+    for limit, figure in exact.items():
+        with patch.object(document, limit, figure):
+            assert document.within_limits(surface) is surface
+        with patch.object(document, limit, figure - 1):
+            assert refusal(document.within_limits, surface).reason == "SurfaceTooLarge"
+
+
+def test_as_many_stray_messages_as_allowed_are_skipped():
+    assert scan_pages([STRAY * MAX_STRAY_MESSAGES + page(b"1")]).tools == [1]
+
+
+def test_a_banner_is_noted_beside_a_notification_which_is_not():
+    assert codes(scan_pages([NOTIFICATION * 100 + page(b"1")])) == set()
+    assert codes(scan_pages([NOTIFICATION + b"banner\n" + NOTIFICATION + page(b"1")])) == {"stray-output"}
+
+
+@pytest.mark.parametrize("unit", [b"x", b"\n", b"{", b'{"level":"info"}\n', b'{"id":1,"error":"x"}\n', NOTIFICATION])
 def test_a_reply_after_the_most_junk_allowed_is_read(unit):
     assert scan_pages([unit * (MAX_JUNK_BYTES // len(unit)) + page(b"1")]).tools == [1]
 
@@ -114,6 +168,9 @@ def test_a_surface_at_the_limits_is_taken():
         (lambda: [b"junk" + page(b"[%b{}]" % (b"{}," * 5 * MIB))], "keys and values"),
         (lambda: [page(b"[%b0]" % (b"0," * MAX_VALUES))], "keys and values"),
         (lambda: [b"junk\n" * 11 * MIB], "32 MiB"),
+        (lambda: [STRAY * 2 * MAX_STRAY_MESSAGES], "10,000 messages"),
+        (lambda: [b'"id"\n"result":\n' * MIB], "10,000 messages"),
+        (lambda: [b'{"jsonrpc":"2.0","id":1,"method":"x","params":[%b0]}\n' % (b"0," * 150_000) * 2], "200,000 JSON"),
     ],
 )
 def test_input_past_a_limit_is_refused_by_name(pages, named):
@@ -127,8 +184,18 @@ def test_input_past_a_limit_is_refused_by_name(pages, named):
 def test_events_are_the_same_however_the_stream_is_cut(newline, size):
     stream = b": hi\n\n\nevent: endpoint\ndata: /m\n\nid: 7\ndata:a\n: x\ndata: \xff\n\ndata:\n\ndata: end"
     stream = stream.replace(b"\n", newline)
-    parser = EventParser()
+    parser = EventParser(Inbox().spend)
     chunks = [stream[start : start + size] for start in range(0, len(stream), size)]
     events = [event for chunk in [*chunks, b""] for event in parser.feed(chunk)]
     assert events == [(b"endpoint", b"/m\n"), (b"message", b"a\n\xff\n"), (b"message", b"end\n")]
     assert parser.last_id == b"7"
+
+
+def test_data_lines_lose_only_their_own_prefix():
+    stream = b"data:  a\ndata:data: b\ndata: data:\ndata:\ndata:  c\n\n"
+    assert list(EventParser(Inbox().spend).feed(stream)) == [(b"message", b" a\ndata: b\ndata:\n\n c\n")]
+
+
+def test_a_flood_of_events_is_refused():
+    parser = EventParser(Inbox().spend)
+    assert "10,000 messages" in refusal(list, parser.feed(b"data:\n\n" * MIB)).message
