@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 # A watch that ends on time proves that it was alive, even when nothing changed.
 WATCH_SECONDS = 30
+_RESUME_WITHIN_SECONDS = 45
 _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 5.0
 
@@ -58,6 +59,9 @@ class Feed:
 
     async def follow(self) -> None:
         """One watch, after a list if there is nothing to resume from."""
+        # A quiet watch proves nothing until it ends, which after an outage is too long to go on refusing.
+        if self.silence > _RESUME_WITHIN_SECONDS:
+            self._version = None
         version = self._version = self._version or await self._list()
         events = self._kube.watch(
             self._kind, self._namespace, version, labels=self._labels, fields=self._fields, seconds=WATCH_SECONDS

@@ -64,11 +64,21 @@ def test_health_follows_the_last_contact():
     assert health.why_not_ready() == "the cache is not current"
     script.follow()
     assert health.why_not_ready() is None
-    script.now = STALE_SECONDS
+    script.now = 20
     with pytest.raises(ApiError):
         script.follow(ApiError(0, "no answer"))
+    script.now = STALE_SECONDS
     assert not health.cache_is_current() and health.why_not_ready() and not health.why_not_alive()
     script.now = DEAD_SECONDS + 1
     assert health.why_not_alive()
     script.follow()
     assert health.why_not_ready() is health.why_not_alive() is None
+
+
+def test_after_an_outage_the_cache_is_current_before_any_watch_ends():
+    script = Script("a")
+    script.follow()
+    script.now = STALE_SECONDS
+    with pytest.raises(ApiError):
+        script.follow(ApiError(0, "cut off before its end"))
+    assert script.feed.silence == 0
