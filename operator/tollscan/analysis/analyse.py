@@ -13,6 +13,7 @@ from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.report import Layer, Report, ToolRating
 from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
 from tollscan.analysis.ruleset import corpus_digest
+from tollscan.analysis.sdk import check_with_sdk
 from tollscan.analysis.text.examine import Examiner
 from tollscan.analysis.trifecta import check_trifecta
 from tollscan.api.digests import digest_bytes
@@ -35,6 +36,8 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
         hits = list(examiner.examine(part))
         if part.kind != "server":
             hits += check_entry(part)
+            if surface.protocol == "mcp":
+                hits += check_with_sdk(part, _protocol_version(surface))
         if part.kind == "tool":
             rating, conflicts = _rate(part, surface, redactor)
             tools.append(rating.model_copy(update={"malformed": any(hit.check in MALFORMING for hit in hits)}))

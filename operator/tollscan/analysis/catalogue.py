@@ -2,7 +2,7 @@
 
 import sys
 
-from tollscan.analysis import annotations, conformance, findings, schemas, trifecta
+from tollscan.analysis import annotations, conformance, findings, schemas, sdk, trifecta
 from tollscan.analysis.check import Check
 from tollscan.analysis.report import Layer
 from tollscan.analysis.text import characters, examine
@@ -55,7 +55,7 @@ PASS means that no check fired on the declared surface. It says nothing of what 
 
 
 def all_checks() -> list[Check]:
-    modules = (conformance, schemas, annotations, characters, examine, trifecta, findings)
+    modules = (conformance, schemas, sdk, annotations, characters, examine, trifecta, findings)
     checks = {value for module in modules for value in vars(module).values() if isinstance(value, Check)}
     checks.update(characters.CHARACTER_CHECKS, (intent.check for intent in INTENTS))
     checks.update(Check(check.id, check.layer, check.severity, check.explanation) for check in VERDICT_CHECKS)
