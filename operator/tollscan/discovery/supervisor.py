@@ -27,7 +27,7 @@ def main(control: int) -> None:
     _adopt_orphans()
     signals = _signal_pipe()
     try:
-        server = os.posix_spawn(executable, argv, env, setsid=True, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ))
+        server = _spawn(executable, argv, env)
     except OSError as error:
         os.write(control, b"errno %d" % (error.errno or 0))
         return
@@ -37,6 +37,30 @@ def main(control: int) -> None:
         _watch(server, control, signals)
     finally:
         _end_all(server, signals)
+
+
+def _spawn(executable: str, argv: list[str], env: dict[str, str]) -> int:
+    """Starts a session's leader. posix_spawn cannot on a Python that was built for an old glibc, as conda's is."""
+    reader, writer = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        try:
+            os.setsid()
+            # Python ignores these, and exec would keep that.
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(number, signal.SIG_DFL)
+            os.execve(executable, argv, env)
+        except OSError as error:
+            os.write(writer, b"%d" % (error.errno or 0))
+        finally:
+            os._exit(127)
+    os.close(writer)
+    with open(reader, "rb") as report:
+        # A successful exec closes the pipe unwritten.
+        if failure := report.read():
+            os.waitpid(pid, 0)
+            raise OSError(int(failure), os.strerror(int(failure)))
+    return pid
 
 
 def _adopt_orphans() -> None:
