@@ -1,7 +1,8 @@
 """Puts a Surface together, the same way for a live server and for a file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import chain
+from operator import countOf, length_hint
 from typing import Any
 
 from tollscan.discovery import ijson
@@ -92,11 +93,12 @@ def within_limits(surface: Surface) -> Surface:
         if depth > MAX_DEPTH and (objects or arrays):
             raise too_large(ijson.TOO_DEEP)
         # An empty array counts twice, as it must for `ijson.measure`, or a saved surface might not load again.
-        values += len(scalars) + len(objects) + len(arrays) + arrays.count([])
+        values += len(scalars) + len(objects) + len(arrays) + countOf(map(len, arrays), 0)
         if values > MAX_VALUES:
             raise too_large(ijson.TOO_MANY_VALUES)
-        punctuation = 2 * sum(map(len, objects)) + sum(map(len, arrays)) + len(objects) + len(arrays)
-        size += punctuation + objects.count({}) + arrays.count([]) + _encoded_size(scalars)
+        size += (
+            _punctuation(objects, marks_per_item=2) + _punctuation(arrays, marks_per_item=1) + _encoded_size(scalars)
+        )
         if size > MAX_SURFACE_BYTES:
             raise too_large(ijson.TOO_MANY_BYTES)
     return surface
@@ -106,12 +108,23 @@ def _levels(value: Any) -> Iterator[tuple[list[Any], list[dict[str, Any]], list[
     """The keys and scalars, the objects and the arrays at each depth."""
     level = [value]
     while level:
-        objects = [item for item in level if type(item) is dict]
-        arrays = [item for item in level if type(item) is list]
-        scalars = [item for item in level if type(item) is not dict and type(item) is not list]
+        objects, arrays, scalars = [], [], []
+        for item in level:
+            if type(item) is dict:
+                objects.append(item)
+            elif type(item) is list:
+                arrays.append(item)
+            else:
+                scalars.append(item)
         scalars += chain.from_iterable(objects)
         yield scalars, objects, arrays
         level = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(arrays)]
+
+
+def _punctuation(containers: Iterable[Sized], marks_per_item: int) -> int:
+    """The opening bracket, then each item's colon and its comma or the closing bracket."""
+    lengths = list(map(len, containers))
+    return len(lengths) + marks_per_item * sum(lengths) + lengths.count(0)
 
 
 def _encoded_size(scalars: list[Any]) -> int:
@@ -119,8 +132,9 @@ def _encoded_size(scalars: list[Any]) -> int:
     size = 0
     for start in range(0, len(scalars), _BATCH):
         batch = scalars[start : start + _BATCH]
-        for index in [index for index, item in enumerate(batch) if type(item) is str and len(item) > _PIECE]:
-            text, batch[index] = batch[index], ""
-            size += sum(len(ijson.encode(text[at : at + _PIECE])) - 2 for at in range(0, len(text), _PIECE))
+        if max(map(length_hint, batch)) > _PIECE:
+            pieces = (item[at : at + _PIECE] for item in batch for at in range(0, length_hint(item), _PIECE))
+            size += sum(len(ijson.encode(piece)) - 2 for piece in pieces)
+            batch = ["" if type(item) is str else item for item in batch]
         size += len(ijson.encode(batch)) - len(batch) - 1
     return size

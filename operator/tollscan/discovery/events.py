@@ -40,14 +40,15 @@ class EventParser:
         head, newline, tail = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rpartition(b"\n")
         if newline:
             self._unread += head + newline
-            lines, self._unread = self._unread, bytearray(b"\n")
-            yield from self._read(lines)
+            # All are read before any is parsed, so that the copies made on the way are freed by then.
+            yield from list(self._read())
         self._unread += tail
         unread_data = len(self._unread) if self._unread.startswith(b"\ndata:") else 0
         if len(self._data) + unread_data > ijson.MAX_SOURCE_BYTES:
             raise too_large(ijson.TOO_MANY_BYTES)
 
-    def _read(self, lines: bytearray) -> Iterator[tuple[bytes, bytes]]:
+    def _read(self) -> Iterator[tuple[bytes, bytes]]:
+        lines, self._unread = self._unread, bytearray(b"\n")
         self._spend(lines.count(b"\n") // _LINES_IN_A_STEP)
         for line in _FIELD_OR_BLANKS.finditer(lines):
             self._spend(1)

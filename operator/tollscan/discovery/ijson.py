@@ -5,8 +5,9 @@ import gc
 import json
 import math
 import re
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -33,6 +34,7 @@ DUPLICATE_KEY = Deviation(
 )
 
 _MAX_EXACT_INTEGER = 2**53 - 1
+_MANY_VALUES = 50_000
 _LARGE_BYTES = 4 * 1024 * 1024
 _BLOCK_BYTES = 256 * 1024
 _ESCAPED_NON_ASCII = re.compile(rb"\\[\x80-\xff]")
@@ -40,7 +42,7 @@ _ASCII_ESCAPES = {char: json.dumps(char)[1:-1] for char in (*map(chr, range(32))
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},:'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _STRING = re.compile(rb'"[^"]*"')
-_SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _LONE_SURROGATE = re.compile(
     rb"\\ud(?:[89ab][0-9a-f]{2}(?!\\ud[c-f])|(?<!\\ud[89ab][0-9a-f]{2}\\ud)[c-f][0-9a-f]{2})", re.IGNORECASE
 )
@@ -61,7 +63,7 @@ def parse(source: bytes, *, max_bytes: int = MAX_SOURCE_BYTES, max_values: int =
         raise too_large(TOO_MANY_BYTES)
     values = measure(source, max_values, MAX_SOURCE_DEPTH)
     builder = _Builder()
-    with _collector_paused():
+    with _collector_paused() if values > _MANY_VALUES else nullcontext():
         value = builder.build(builder.decode(source))
     return Parsed(value, tuple(builder.repairs), size, values)
 
@@ -74,6 +76,9 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # This puts all that was built in the oldest generation at once, where the next collections pass it over.
+        gc.freeze()
+        gc.unfreeze()
         if was_enabled:
             gc.enable()
 
@@ -97,16 +102,18 @@ def measure(source: bytes, max_values: int, max_depth: int) -> int:
 
 def mask_escapes(source: bytes) -> bytes:
     """The same length, with every remaining quote one that opens or closes a string."""
-    return source.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    return source.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in source else source
 
 
 def ascii_text(source: bytes) -> str:
     """The same JSON with all but ASCII escaped. Otherwise one emoji makes each character take four bytes."""
     if _ESCAPED_NON_ASCII.search(mask_escapes(source)):
         raise ValueError("Invalid \\escape")
-    blocks = (source[start : start + _BLOCK_BYTES] for start in range(0, len(source), _BLOCK_BYTES))
     pieces = []
-    for block in codecs.iterdecode(blocks, "utf-8"):
+    for block in _decoded_blocks(source):
+        if block.isascii():
+            pieces.append(block)
+            continue
         # Only the encoder escapes at C speed, so let it escape everything and then undo what it did to ASCII.
         piece = json.dumps(block)[1:-1].replace("\\\\", "\x80")
         for char, escape in _ASCII_ESCAPES.items():
@@ -114,6 +121,11 @@ def ascii_text(source: bytes) -> str:
                 piece = piece.replace(escape, char)
         pieces.append(piece.replace("\x80", "\\"))
     return "".join(pieces)
+
+
+def _decoded_blocks(source: bytes) -> Iterator[str]:
+    blocks = (source[start : start + _BLOCK_BYTES] for start in range(0, len(source), _BLOCK_BYTES))
+    return codecs.iterdecode(blocks, "utf-8")
 
 
 def encode(value: Any) -> bytes:
@@ -139,7 +151,7 @@ class _Builder:
     def decode(self, source: bytes) -> str:
         if not source.isascii():
             try:
-                source.decode()
+                deque(_decoded_blocks(source), maxlen=0)
             except UnicodeDecodeError:
                 self.repairs[BAD_UTF8] = None
                 source = source.decode(errors="replace").encode()

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -76,12 +77,16 @@ async def _discover_while_loading(target: Target) -> Discovered:
     with progress(f"Scanning {target.label}"):
         if not discovery.done():
             # In a thread, so that loading does not use up the server's timeout.
-            asyncio.get_running_loop().run_in_executor(None, _load_the_rest)
+            asyncio.get_running_loop().run_in_executor(None, _load_the_rest, discovery.done)
         return await discovery
 
 
-def _load_the_rest() -> None:
+def _load_the_rest(is_too_late: Callable[[], bool]) -> None:
     # Only a head start: whatever fails here fails again, visibly, in the real analysis.
     with suppress(Exception):
-        import_module("tollscan.cli.scan.outputs")
+        for module in ("tollscan.analysis.report", "tollscan.analysis.analyse", "tollscan.cli.scan.outputs"):
+            import_module(module)
+            # A refusal has to wait for this thread.
+            if is_too_late():
+                return
         import_module("tollscan.cli.scan.result").warm_up()
