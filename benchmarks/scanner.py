@@ -1,0 +1,177 @@
+"""The scanner's speed and memory: `python -m benchmarks.scanner [peer] [growth] [limits]`.
+
+Every figure is of the real command, with compiled bytecode. Memory is the kernel's high-water mark of resident memory
+(VmHWM), read every 10 ms from each process. The first run installs the peer and the memory server into a cache.
+"""
+
+import argparse
+import compileall
+import gzip
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import median
+
+import tollscan
+from benchmarks import surfaces
+from benchmarks.measuring import Run, measure, without_network
+from tests.support.environments import python_with
+from tests.support.scripted_http import EVENTS, JSON, serve, streamable
+
+PEER = "cisco-ai-mcp-scanner==4.8.7"
+MEMORY_SERVER = "@modelcontextprotocol/server-memory"
+MEMORY_SERVER_VERSION = "2026.8.31"
+TARGET_TIMES_BETTER = 3
+TOOL_COUNTS = (500, 5_000)
+TARGET_REFUSAL_SECONDS = 2
+TARGET_REFUSAL_MIB = 300
+
+_SCAN = (str(Path(sys.executable).with_name("tollscan")), "scan", "--json")
+# Answers initialize, waits for the notification and tools/list, and then sends a file.
+_REPLAY = (
+    """read a; echo '{"jsonrpc":"2.0","id":1,"result":{"capabilities":{"tools":{}}}}'; read a; read a; cat "$0" """
+)
+
+
+def main(argv: Sequence[str] = ()) -> int:
+    parts = {"peer": (beside_the_peer, 9), "growth": (growth, 3), "limits": (refusals, 1)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="default: all")
+    parser.add_argument("--runs", type=int, help="of each command (default: 9 for peer, 3 for growth, 1 for limits)")
+    options = parser.parse_args(argv)
+    if set(options.parts) - parts.keys() or (options.runs is not None and options.runs < 1):
+        parser.error(f"the parts are {', '.join(parts)}, and --runs must be at least 1")
+    compileall.compile_dir(Path(tollscan.__file__).parent, quiet=1)
+    held = [run(options.runs or runs) for name, (run, runs) in parts.items() if name in (options.parts or parts)]
+    return 0 if all(held) else 1
+
+
+def beside_the_peer(runs: int) -> bool:
+    python = Path(python_with((PEER,)))
+    server = _install_memory_server(python.parents[2] / f"server-memory-{MEMORY_SERVER_VERSION}")
+    peer = (python.with_name("mcp-scanner"), "--analyzers", "yara", "--format", "raw")
+    commands = {
+        "tollscan": (*_SCAN, "node", server),
+        PEER: (*peer, "stdio", "--stdio-command", "node", "--stdio-arg", server),
+    }
+    results: dict[str, list[Run]] = {name: [] for name in commands}
+    for _ in range(1 + runs):
+        for name, command in commands.items():
+            # Without the variable, one of the peer's libraries tries to download a price list as it is imported.
+            run = measure((*without_network(), *command), {"LITELLM_LOCAL_MODEL_COST_MAP": "True"})
+            _require(run, run.status == 0 and "delete_relations" in run.stdout, f"{name} did not list the tools")
+            results[name].append(run)
+    ours, theirs = (_medians(measured[1:]) for measured in results.values())
+
+    network = "no network" if without_network() else "network not isolated"
+    print(f"\nThe live memory server, {network}: medians of {runs} interleaved runs, after one to warm up")
+    _table(zip(commands, (ours, theirs), strict=True))
+    print("  own: the scanner's processes added up, without the server. largest: one process, the server included.")
+    speed, memory = theirs.seconds / ours.seconds, theirs.own_mib / ours.own_mib
+    return all(
+        [
+            _target(f"{speed:.1f} times as fast, of at least {TARGET_TIMES_BETTER}", speed >= TARGET_TIMES_BETTER),
+            _target(
+                f"1/{memory:.1f} of the memory (1/{theirs.largest_mib / ours.largest_mib:.1f} by largest process), "
+                f"of at most 1/{TARGET_TIMES_BETTER}",
+                memory >= TARGET_TIMES_BETTER,
+            ),
+        ]
+    )
+
+
+def growth(runs: int) -> bool:
+    results: dict[int, list[Run]] = {count: [] for count in TOOL_COUNTS}
+    with tempfile.TemporaryDirectory() as folder:
+        files = {count: Path(folder, f"{count}.json") for count in TOOL_COUNTS}
+        for count, file in files.items():
+            file.write_text(json.dumps({"tools": surfaces.tools(count)}))
+        labels = [f"{count:,} tools, {file.stat().st_size / 1e6:.1f} MB" for count, file in files.items()]
+        for _ in range(runs):
+            for count, file in files.items():
+                run = measure((*_SCAN, "--surface", file))
+                _require(run, run.status == 0 and len(json.loads(run.stdout)["tools"]) == count, "the scan failed")
+                results[count].append(run)
+    few, many = map(_medians, results.values())
+
+    print(f"\nGenerated tools in a saved surface: medians of {runs} interleaved runs")
+    _table(zip(labels, (few, many), strict=True))
+    factor, allowed = many.seconds / few.seconds, TOOL_COUNTS[1] // TOOL_COUNTS[0]
+    return _target(f"{factor:.1f} times the time, of at most {allowed}", factor <= allowed)
+
+
+def refusals(runs: int) -> bool:
+    print("\nInput past a limit: the slowest route and the most memory, of stdio, HTTP (JSON, events) and a file")
+    rows = []
+    for excess in surfaces.EXCESSES:
+        content = excess.content()
+        routes = {route: _medians([_refuse(excess, content, route) for _ in range(runs)]) for route in excess.routes}
+        slowest = max(routes, key=lambda route: routes[route].seconds)
+        rows.append((f"{excess.limit}: {excess.shape} ({slowest})", _combined(list(routes.values()), max)))
+    _table(rows)
+    worst = _combined([run for _, run in rows], max)
+    return _target(
+        f"refused within {worst.seconds:.2f} s and {worst.own_mib:.0f} MiB, "
+        f"of at most {TARGET_REFUSAL_SECONDS} s and {TARGET_REFUSAL_MIB} MiB",
+        worst.seconds <= TARGET_REFUSAL_SECONDS and worst.own_mib <= TARGET_REFUSAL_MIB,
+    )
+
+
+def _refuse(excess: surfaces.Excess, content: bytes, route: str) -> Run:
+    if route in ("stdio", "file"):
+        with tempfile.NamedTemporaryFile() as file:
+            file.write(content)
+            file.flush()
+            run = measure((*_SCAN, *(("--surface",) if route == "file" else ("--", "sh", "-c", _REPLAY)), file.name))
+    else:
+        body = gzip.compress(b"data: %b\n" % content if route == "events" else content, 1)
+        answer = (200, (JSON if route == "http" else EVENTS) | {"Content-Encoding": "gzip"}, body)
+        usual = streamable({})
+        routes = {"POST /": lambda request: answer if request.message.get("method") == "tools/list" else usual(request)}
+        with serve(routes) as site:
+            run = measure((*_SCAN, site.url))
+    is_named = re.search(f"refused at a limit: .*({surfaces.NAMED[excess.limit]})", run.stderr) is not None
+    _require(run, run.status == 2 and is_named, f"{excess.limit}: {excess.shape} was not refused as such over {route}")
+    return run
+
+
+def _install_memory_server(folder: Path) -> Path:
+    if not (folder / "finished").exists():
+        folder.mkdir(exist_ok=True)
+        npm = ["npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", str(folder)]
+        subprocess.run([*npm, f"{MEMORY_SERVER}@{MEMORY_SERVER_VERSION}"], check=True)
+        (folder / "finished").touch()
+    return folder / "node_modules" / MEMORY_SERVER / "dist/index.js"
+
+
+def _require(run: Run, condition: bool, fault: str) -> None:
+    if not condition:
+        raise SystemExit(f"{fault} (exit status {run.status})\n{run.stdout[-1000:]}\n{run.stderr[-1000:]}")
+
+
+def _medians(runs: list[Run]) -> Run:
+    return _combined(runs, median)
+
+
+def _combined(runs: list[Run], pick: Callable[[Iterable[float]], float]) -> Run:
+    figures = ("seconds", "cpu_seconds", "own_mib", "largest_mib")
+    return Run(0, "", "", *(pick([getattr(run, figure) for run in runs]) for figure in figures))
+
+
+def _table(rows: Iterable[tuple[str, Run]]) -> None:
+    print(f"  {'':<56}{'wall s':>8}{'CPU s':>8}{'own MiB':>9}{'largest':>9}")
+    for label, run in rows:
+        print(f"  {label:<56}{run.seconds:>8.2f}{run.cpu_seconds:>8.2f}{run.own_mib:>9.0f}{run.largest_mib:>9.0f}")
+
+
+def _target(claim: str, holds: bool) -> bool:
+    print(f"  {'holds' if holds else 'MISSED'}: {claim}", flush=True)
+    return holds
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
