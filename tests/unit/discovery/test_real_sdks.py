@@ -40,6 +40,7 @@ def scan_every_way(python):
     return document
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="the pydantic that these SDKs need ends at Python 3.13")
 @pytest.mark.parametrize("requirements", [MCP_1_9_0, MCP_1_9_4], ids=lambda requirements: requirements[0])
 def test_an_old_sdk_gives_one_surface_over_each_transport(requirements):
     assert scan_every_way(python_with(requirements))["protocolVersion"] == "2025-03-26"
