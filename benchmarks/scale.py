@@ -13,7 +13,6 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.fleet import Fleet, installed_release, make_fleet
-from tests.cluster.harness.api import ApiError
 from tests.cluster.harness.release import Release
 from tests.cluster.harness.waiting import eventually
 from tests.cluster.mcpservers import Server
@@ -74,12 +73,14 @@ def measure(fleet: Fleet, idle_seconds: int) -> Figures:
     started = time.perf_counter()
     release.start()
     ready = time.perf_counter() - started
-    eventually(lambda: _metric(release, "tollscan_mcpserver_ready", fleet.namespace) == len(fleet.names), 600, 1)
+    series = f'namespace="{fleet.namespace}",verdict="PASS"'
+    # A scrape's cost grows with the fleet, so a large one is scraped less often.
+    eventually(lambda: release.metrics().count(series) == len(fleet.names), 600, max(0.2, len(fleet.names) / 500))
     checked = time.perf_counter() - started
 
-    cpu = _metric(release, "process_cpu_seconds_total")
+    cpu = _cpu_seconds(release)
     time.sleep(idle_seconds)
-    millicores = 1000 * (_metric(release, "process_cpu_seconds_total") - cpu) / idle_seconds
+    millicores = 1000 * (_cpu_seconds(release) - cpu) / idle_seconds
     peak = _peak_mib(release)
     by_operator = [write for write in writes(user=release.user) if write.resource != "leases"]
 
@@ -94,14 +95,9 @@ def measure(fleet: Fleet, idle_seconds: int) -> Figures:
     return Figures(ready, edit, checked, peak, millicores, [f"{w.verb} {w.resource}" for w in by_operator])
 
 
-def _metric(release: Release, name: str, namespace: str | None = None) -> float:
-    """The sum of a metric's series."""
-    try:
-        families = text_string_to_metric_families(release.metrics())
-    except ApiError:
-        return 0
-    samples = (sample for family in families for sample in family.samples if sample.name == name)
-    return sum(sample.value for sample in samples if sample.labels.get("namespace") == namespace)
+def _cpu_seconds(release: Release) -> float:
+    families = text_string_to_metric_families(release.metrics())
+    return next(family.samples[0].value for family in families if family.name == "process_cpu_seconds")
 
 
 def _peak_mib(release: Release) -> float:

@@ -102,6 +102,27 @@ def test_drift_is_held_until_approved_and_the_gateway_rolls_once_per_change(
     assert tollscan("diff", "memory", "-n", namespace).returncode == 0
 
 
+def test_a_stateful_set_rolls_for_a_changed_policy_and_for_nothing_else(servers, cluster, images, eventually):
+    server = servers.sample()
+    server.wait()
+    spec = {key: example_gateway(images.python)["spec"][key] for key in ("selector", "template")}
+    metadata = {"name": "gateway", "annotations": {"tollscan.dev/reload": "other, sample"}}
+    gateway = {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": metadata, "spec": spec | {"replicas": 2}}
+    cluster.create(gateway, servers.namespace)
+
+    def rolled_for():
+        template = cluster.get("StatefulSet", "gateway", servers.namespace)["spec"]["template"]
+        return template["metadata"].get("annotations", {}).get("policy.tollscan.dev/sample")
+
+    server.rescan()
+    server.edit(maxRisk="destructive")
+    server.wait()
+    assert rolled_for() is None
+    server.edit(policy={"actions": {"write": "deny"}})
+    assert server.wait()["policy"]["digest"] == rolled_for()
+    assert eventually(lambda: server.events("GatewayMayLag"))
+
+
 def test_fail_and_accept_do_as_they_say(servers, desk):
     strict, lenient = (
         changing(servers, desk, "strict", onDrift="Fail"),

@@ -41,6 +41,7 @@ class Run:
         self.random = random.Random(SEED)
         names = [f"{[*LATER][number % 3]}-{number}" for number in range(count)]
         self.fleet = [servers.sample(name, env=desk.env(name, GENTLE), scan={"network": "Open"}) for name in names]
+        self.fleet[0].wait()
         self.lost_records, self.deleted = set(), []
 
     def change(self, server):

@@ -24,7 +24,6 @@ UNUSED_SETTINGS = "UnusedSettings"
 
 # Retries go on after this many failures, but GitOps is told to stop waiting for them.
 FAILURES_UNTIL_STALLED = 3
-_MESSAGE_BYTES = 1500
 
 
 class Health(Enum):
@@ -59,8 +58,7 @@ def _stamped(
         Condition(
             type=kind,
             status="True" if holds else "False",
-            reason=str(cause.reason),
-            message=printable(cause.message, _MESSAGE_BYTES).encode()[:_MESSAGE_BYTES].decode(errors="ignore"),
+            **cause.presentable()._asdict(),
             observed_generation=generation,
             last_transition_time=since.get((kind, holds), now),
         )

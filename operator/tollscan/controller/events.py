@@ -31,7 +31,7 @@ def transitions(before: McpServerStatus, after: McpServerStatus, same_image: boo
         was = old.get(condition.type)
         if was and (was.status, was.reason, was.message) == (condition.status, condition.reason, condition.message):
             continue
-        if condition.type == READY and condition.reason != Reason.SCANNING:
+        if condition.type == READY and not _is_progress(condition.reason, after):
             yield Event(condition.reason, condition.message, is_warning=condition.status != "True")
         elif condition.type in _WARNINGS and condition.status == "True":
             yield Event(condition.type, condition.message, is_warning=True)
@@ -40,6 +40,11 @@ def transitions(before: McpServerStatus, after: McpServerStatus, same_image: boo
     if same_image and before.resolved_image and after.resolved_image not in (None, before.resolved_image):
         digest = ImageReference.parse(before.resolved_image).digest
         yield Event("ImageMoved", f"the image's tag moved from {digest} to {after.resolved_image}", is_warning=True)
+
+
+def _is_progress(reason: str, status: McpServerStatus) -> bool:
+    """Pulling an image is no news, unless the scan failed for it."""
+    return reason == Reason.SCANNING or (reason == Reason.POD_PENDING and status.last_failure is None)
 
 
 async def post(kube: Kube, subject: Object, event: Event) -> None:

@@ -15,30 +15,32 @@ _MAX_ANNOTATION_NAME = 63
 async def roll(kube: Kube, owner: Owner, policy_digest: str) -> AsyncIterator[Event]:
     """Safe to repeat: the digest in a pod template is what rolls it, and writing it again changes nothing."""
     annotation = f"policy.{names.GROUP}/{names.shorten(owner.name, _MAX_ANNOTATION_NAME)}"
+    refusal: ApiError | None = None
     for kind in (DEPLOYMENTS, STATEFUL_SETS):
         # No server-side selector reads annotations, so workloads are listed when needed instead of watched.
         async for listed in kube.each(kind, owner.namespace, metadata_only=True):
             wanted = listed["metadata"].get("annotations", {}).get(names.RELOAD_ANNOTATION, "")
-            if owner.name in (name.strip() for name in wanted.split(",")):
-                async for event in _roll_one(kube, kind, listed["metadata"], {annotation: policy_digest}):
+            if owner.name not in (name.strip() for name in wanted.split(",")):
+                continue
+            try:
+                for event in await _roll_one(kube, kind, listed["metadata"], {annotation: policy_digest}):
                     yield event
+            except ApiError as error:
+                # One gateway that cannot be patched must not leave the others on the old policy.
+                refusal = refusal if error.status == 404 else error
+    if refusal:
+        raise refusal
 
 
-async def _roll_one(kube: Kube, kind: Kind, metadata: Object, annotations: dict[str, str]) -> AsyncIterator[Event]:
+async def _roll_one(kube: Kube, kind: Kind, metadata: Object, annotations: dict[str, str]) -> list[Event]:
     changes = {"spec": {"template": {"metadata": {"annotations": annotations}}}}
-    try:
-        workload = await kube.patch(kind, metadata["namespace"], metadata["name"], changes)
-    except ApiError as error:
-        if error.status == 404:
-            return
-        raise
+    workload = await kube.patch(kind, metadata["namespace"], metadata["name"], changes)
     if workload["metadata"]["generation"] == metadata["generation"]:
-        return
+        return []
     name = f"{workload['kind']} {metadata['name']}"
-    if keeps_old_pods(workload):
-        message = f"{name} was told to roll, but its update strategy can keep pods with the old policy running"
-        yield Event("GatewayMayLag", message, is_warning=True)
-    yield Event("GatewayRolled", f"rolled {name} for the new policy", is_warning=False)
+    rolled = Event("GatewayRolled", f"rolled {name} for the new policy", is_warning=False)
+    lagging = Event("GatewayMayLag", f"the update strategy of {name} can keep pods with the old policy", True)
+    return [rolled, lagging] if keeps_old_pods(workload) else [rolled]
 
 
 def keeps_old_pods(workload: Object) -> bool:

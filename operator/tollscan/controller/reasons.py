@@ -3,6 +3,10 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from tollscan.analysis.printable import printable
+
+_MESSAGE_BYTES = 1400
+
 
 class Reason(StrEnum):
     # The verdict.
@@ -49,6 +53,11 @@ class Reason(StrEnum):
 class Cause(NamedTuple):
     reason: str
     message: str
+
+    def presentable(self) -> "Cause":
+        """Fit for a status, which is limited in bytes, and for a terminal."""
+        message = printable(self.message, _MESSAGE_BYTES).encode()[:_MESSAGE_BYTES].decode(errors="ignore")
+        return Cause(str(self.reason), message)
 
 
 # Trying again cannot mend these, so GitOps is told at once to stop waiting.

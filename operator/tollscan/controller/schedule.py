@@ -67,4 +67,4 @@ def current_failure(
     if not isinstance(outcome.result, Cause):
         return None
     count = previous.count + 1 if previous else 1
-    return Failure(attempt=attempt, count=count, time=outcome.time, **outcome.result._asdict())
+    return Failure(attempt=attempt, count=count, time=outcome.time, **outcome.result.presentable()._asdict())

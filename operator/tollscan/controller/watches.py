@@ -57,34 +57,26 @@ class WatchesEndedError(Exception):
 
 async def watch(config: OperatorConfig, on_sighting: Callable[[Sighting], None]) -> None:
     """Runs kopf until cancelled. It has its own thread, since it takes over the signals and tasks of its loop."""
-    loop, stop = asyncio.get_running_loop(), threading.Event()
-    ended: asyncio.Future[str] = loop.create_future()
-    registry = _registry(lambda sighting: loop.call_soon_threadsafe(on_sighting, sighting))
+    loop, kopf_loop = asyncio.get_running_loop(), asyncio.new_event_loop()
+    # Not a threading.Event: kopf would wait for that in a thread, which keeps it from ending when it fails.
+    stop = asyncio.Event()
     logging.getLogger("kopf").setLevel(logging.DEBUG if config.log_level == "debug" else logging.WARNING)
-
-    def run_kopf() -> None:
-        cause = "kopf stopped"
-        try:
-            kopf.run(
-                registry=registry,
-                settings=_settings(),
-                standalone=True,
-                clusterwide=not config.watch_namespaces,
-                namespaces=config.watch_namespaces,
-                stop_flag=stop,
-            )
-        except Exception as error:
-            cause = repr(error)
-        if not stop.is_set():
-            loop.call_soon_threadsafe(ended.set_result, cause)
-
-    thread = threading.Thread(target=run_kopf, name="kopf", daemon=True)
-    thread.start()
+    operator = kopf.operator(
+        registry=_registry(lambda sighting: loop.call_soon_threadsafe(on_sighting, sighting)),
+        settings=_settings(),
+        standalone=True,
+        clusterwide=not config.watch_namespaces,
+        namespaces=config.watch_namespaces,
+        stop_flag=stop,
+    )
+    threading.Thread(target=kopf_loop.run_forever, name="kopf", daemon=True).start()
+    running = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(operator, kopf_loop))
     try:
-        raise WatchesEndedError(await ended)
+        await asyncio.shield(running)
+        raise WatchesEndedError("kopf stopped")
     finally:
-        stop.set()
-        await asyncio.to_thread(thread.join, 3)
+        kopf_loop.call_soon_threadsafe(stop.set)
+        await asyncio.wait([running], timeout=3)
 
 
 class _Connection(kopf.ConnectionInfo):

@@ -51,6 +51,11 @@ class Release:
         self._wait_for_rollout()
         self._is_pristine = not changes
 
+    def uninstall(self):
+        self._is_pristine = False
+        self._cluster.helm("uninstall", self.name, "--namespace", self.namespace)
+        eventually(lambda: not self.pods())
+
     def restore(self):
         if not self._is_pristine:
             self._forget_interrupted_upgrade()

@@ -69,7 +69,8 @@ def _pod(spec: McpServerSpec, config: JobConfig) -> Object:
         "securityContext": {
             "runAsNonRoot": True,
             "seccompProfile": {"type": "RuntimeDefault"},
-            "fsGroup": config.run_as_user,
+            # This makes Secret files readable, but would also change the owner of everything on a claim.
+            "fsGroup": None if any(v.persistent_volume_claim for v in spec.scan.pod.volumes) else config.run_as_user,
         },
         "containers": [_scanner(spec, config, inputs)],
         "volumes": inputs.volumes,

@@ -6,7 +6,6 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from tollscan.analysis.printable import printable
 from tollscan.api.times import utc_now
 from tollscan.controller import metrics
 from tollscan.controller.ownership import Key
@@ -19,7 +18,6 @@ from tollscan.verdict.scan import Scan
 logger = logging.getLogger(__name__)
 
 RunScan = Callable[[ScanRequest, Callable[[Cause | None], None]], Awaitable[Scan]]
-_MESSAGE_CHARACTERS = 1500
 
 
 class Scheduler:
@@ -112,7 +110,6 @@ class Scheduler:
         key = ticket.request.owner.key
 
         def on_wait(obstacle: Cause | None) -> None:
-            obstacle = obstacle and _presentable(obstacle)
             if obstacle != ticket.obstacle:
                 ticket.obstacle = obstacle
                 self._on_news(key)
@@ -121,7 +118,7 @@ class Scheduler:
         try:
             result = await self._run_scan(ticket.request, on_wait)
         except ScanError as error:
-            result = _presentable(error.cause)
+            result = error.cause
         except Exception:
             logger.exception("a scan failed unexpectedly", extra={"mcpserver": str(key)})
             result = Cause(Reason.SCANNER_FAILED, "the operator failed, which is a bug; its log has the details")
@@ -133,7 +130,9 @@ class Scheduler:
         details = {"mcpserver": str(key), "seconds": round(seconds, 2)}
         if isinstance(result, Cause):
             metrics.SCAN_FAILURES.labels(result.reason).inc()
-            logger.warning("scan failed", extra=details | {"reason": result.reason, "cause": result.message})
+            logger.warning(
+                "scan failed", extra=details | {"reason": result.reason, "cause": result.presentable().message}
+            )
         else:
             metrics.SCAN_SECONDS.observe(seconds)
             logger.info("scan finished", extra=details)
@@ -144,7 +143,3 @@ def _cancel(task: asyncio.Task[None]) -> None:
     """Only once: a second cancellation would interrupt the deleting of the Job."""
     if not task.cancelling():
         task.cancel()
-
-
-def _presentable(cause: Cause) -> Cause:
-    return Cause(str(cause.reason), printable(cause.message, _MESSAGE_CHARACTERS))
