@@ -7,8 +7,8 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tests.cluster.harness.api import ApiError
-from tests.cluster.harness.cluster import RESTRICTED
 from tests.cluster.harness.waiting import eventually
+from tests.support.admission import ENFORCE, gateway, refusal, steady_stream
 from tollscan.verdict.keys import key_id, private_pem, public_pem
 
 
@@ -20,25 +20,22 @@ def public_keys(cluster, release):
     return cluster.get("ConfigMap", "tollscan-public-keys", release.namespace)["data"]
 
 
-def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, images, release, new_namespace):
-    namespace = new_namespace({"tollscan.dev/admission": "enforce"})
+def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, release, new_namespace):
+    namespace = new_namespace(ENFORCE)
     server = servers.sample(namespace=namespace)
     before, old = server.wait(), signer(server)
-    container = {"name": "gateway", "image": images.python, "securityContext": RESTRICTED}
-    metadata = {"name": "gateway", "labels": {"tollscan.dev/server": server.name}}
-    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}}
-    writes, signers_and_keys = cluster.record_writes(), []
+    writes, known_keys = cluster.record_writes(), public_keys(cluster, release).keys()
 
-    rotate = {"metadata": {"annotations": {"tollscan.dev/rotate": "now"}}}
-    cluster.patch("Secret", "tollscan-signing-key", release.namespace, rotate)
+    with steady_stream(cluster, namespace, gateway(server.name)) as outcomes:
+        rotate = {"metadata": {"annotations": {"tollscan.dev/rotate": "now"}}}
+        cluster.patch("Secret", "tollscan-signing-key", release.namespace, rotate)
+        eventually(lambda: public_keys(cluster, release).keys() > known_keys)
+        assert signer(server) == old, "the new key is published before it signs"
+        eventually(lambda: signer(server) != old)
+        so_far = len(outcomes)
+        eventually(lambda: len(outcomes) > so_far + 20)
+    assert set(outcomes) == {None}
 
-    def admitted_for_a_while_after_the_change():
-        cluster.create(pod, namespace, dry_run=True)
-        signers_and_keys.append((signer(server), len(public_keys(cluster, release))))
-        return sum(signed_by != old for signed_by, _ in signers_and_keys) > 20
-
-    eventually(admitted_for_a_while_after_the_change, interval=0.02)
-    assert (old, signers_and_keys[-1][1]) in signers_and_keys, "the new key is published before it signs"
     after, keys = server.status, public_keys(cluster, release)
     assert after | {"attestation": None} == before | {"attestation": None}
     assert after["attestation"]["payload"] == before["attestation"]["payload"]
@@ -50,10 +47,7 @@ def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, images, r
     cluster.patch("ConfigMap", "tollscan-public-keys", release.namespace, {"data": {f"{old}.pem": None}})
     server.edit(maxRisk="destructive")
     assert server.wait()["lastScanTime"] == before["lastScanTime"]
-    with pytest.raises(ApiError):
-        cluster.create(
-            pod | {"metadata": metadata | {"labels": {"tollscan.dev/server": "other"}}}, namespace, dry_run=True
-        )
+    assert refusal(cluster, namespace, gateway(server.name)) is None
 
 
 @pytest.mark.reconfigures

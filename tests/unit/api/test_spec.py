@@ -57,11 +57,17 @@ def test_mistakes_are_refused_with_their_cause(fields, cause):
         {"npm": "@scope/name@1.2.3-beta.1"},
         {"pypi": "name[extra]>=1.2,<2"},
         {"url": URL, "headers": [{"name": "Authorization", "valueFrom": SECRET}]},
-        {"image": "a", "scan": {"pod": {"volumes": [VOLUME]}}, "resources": {"limits": {"cpu": 1, "memory": "1Gi"}}},
+        {"image": "a", "scan": {"pod": {"volumes": [VOLUME]}}, "resources": {"limits": {"cpu": "1", "memory": "1Gi"}}},
     ],
 )
 def test_a_spec_reads_back_as_written(fields):
     assert McpServerSpec.model_validate(fields).to_json() == fields
+
+
+def test_a_quantity_may_be_a_number_of_any_size():
+    volume = {"name": "a", "emptyDir": {"sizeLimit": 2**60}}
+    spec = make_spec(resources={"limits": {"cpu": 1}}, scan={"pod": {"volumes": [volume]}})
+    assert spec.resources.limits == {"cpu": "1"} and spec.scan_inputs_digest != make_spec().scan_inputs_digest
 
 
 def test_a_yaml_date_is_its_first_instant():
