@@ -7,7 +7,16 @@ from tollscan.analysis.annotations import check_annotations
 from tollscan.analysis.check import Hit
 from tollscan.analysis.conformance import MALFORMING, check_entry, check_server
 from tollscan.analysis.findings import Findings
-from tollscan.analysis.identity import MAX_NAME_LENGTH, Part, entry, fingerprint, split, string_at, surface_document
+from tollscan.analysis.identity import (
+    MAX_NAME_LENGTH,
+    Part,
+    entry,
+    fingerprint,
+    is_volatile,
+    split,
+    string_at,
+    surface_document,
+)
 from tollscan.analysis.printable import printable
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.report import Layer, Report, ToolRating
@@ -45,7 +54,7 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
         findings.add(part.path, hits)
     findings.add((), check_trifecta(tools))
 
-    entries = tuple(entry(part, redactor) for part in parts)
+    entries = tuple(entry(part, redactor) for part in parts if not is_volatile(part, surface))
     identity = surface.document.get("serverInfo") if surface.protocol == "mcp" else surface.document
     surface_fingerprint = fingerprint(entries)
     listed = findings.close(surface_fingerprint)

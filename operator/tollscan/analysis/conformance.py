@@ -29,7 +29,7 @@ UNUSABLE_NAME = Check(
     "unusable-name",
     Layer.CONFORMANCE,
     Severity.MEDIUM,
-    f"A tool's name holds a secret or is over {MAX_NAME_LENGTH} characters long. No policy can name such a tool.",
+    f"A tool's name holds a secret or is over {MAX_NAME_LENGTH} bytes long. No policy can name such a tool.",
 )
 UNUSUAL_NAME = Check(
     "unusual-name",

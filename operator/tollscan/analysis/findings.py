@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.identity import bounded, compact, short_hash
+from tollscan.analysis.identity import bounded, compact, finding_id
 from tollscan.analysis.printable import printable
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.report import Finding, Layer
@@ -65,11 +65,11 @@ class Findings:
         self.cut_layers |= failing
         check = TOO_MANY_FAILURES if failing else TOO_MANY_NOTES
         hit = Hit(check, (), None, f"{len(checks):,} more findings here are not listed")
-        self._list(f"{check.id}:{short_hash([root, subject])}", root, hit)
+        self._list(finding_id(check.id, root, subject), root, hit)
 
     def _id(self, root: Path, hit: Hit) -> str:
         subject = unordered(self._redactor.json(hit.subject))
-        return f"{hit.check.id}:{short_hash([hit.check.id, root, list(map(self._label, hit.path)), subject])}"
+        return finding_id(hit.check.id, root, list(map(self._label, hit.path)), subject)
 
     def _list(self, id: str, root: Path, hit: Hit) -> None:
         message = hit.what or hit.check.headline

@@ -17,7 +17,8 @@ from tollscan.discovery.surface import Surface
 
 Kind = Literal["tool", "prompt", "resource", "resourceTemplate", "server"]
 
-MAX_NAME_LENGTH = 200
+MAX_NAME_LENGTH = 160
+"""In bytes of UTF-8, so that the names of the largest surface fit one record."""
 _LISTS: dict[str, dict[str, Kind]] = {
     "mcp": {"tools": "tool", "prompts": "prompt", "resources": "resource", "resourceTemplates": "resourceTemplate"},
     "a2a": {"skills": "tool"},
@@ -71,6 +72,11 @@ def split(surface: Surface, redactor: Redactor) -> list[Part]:
     return [Part(*group, groups[group], group[:2] in renamed, keys.get(group[:2])) for group in sorted(groups)]
 
 
+def is_volatile(part: Part, surface: Surface) -> bool:
+    """A card may be signed anew, with other bytes, on every start. That is no drift, so it gets no entry."""
+    return surface.protocol == "a2a" and part.key == "signatures"
+
+
 def entry(part: Part, redactor: Redactor) -> Entry:
     values = redactor.json(part.values)
     forms = sorted((compact(unordered(value)), compact(value)) for value in values)
@@ -91,7 +97,12 @@ compact = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", 
 
 
 def short_hash(value: Any) -> str:
-    return hashlib.sha256(compact(value).encode(errors="surrogatepass")).hexdigest()[:12]
+    """96 bits: a server's author writes both texts, and must not find two that share a waiver or a name."""
+    return hashlib.sha256(compact(value).encode(errors="surrogatepass")).hexdigest()[:24]
+
+
+def finding_id(check_id: str, *subject: Any) -> str:
+    return f"{check_id}:{short_hash([check_id, *subject])}"
 
 
 def string_at(value: Any, key: str) -> str:
@@ -101,7 +112,11 @@ def string_at(value: Any, key: str) -> str:
 
 
 def bounded(name: str) -> str:
-    return name if len(name) <= MAX_NAME_LENGTH else f"{name[: MAX_NAME_LENGTH - 13]}…{short_hash(name)}"
+    encoded = name[: MAX_NAME_LENGTH + 1].encode(errors="surrogatepass")
+    if len(encoded) <= MAX_NAME_LENGTH:
+        return name
+    ending = f"…{short_hash(name)}"
+    return encoded[: MAX_NAME_LENGTH - len(ending.encode())].decode(errors="ignore") + ending
 
 
 def _sorted_by_name(items: list[Any]) -> list[Any]:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from tollscan.analysis.identity import finding_id
 from tollscan.analysis.printable import printable
 from tollscan.analysis.report import Finding, Layer
-from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
 
 
@@ -17,9 +17,8 @@ class VerdictCheck:
 
     def finding(self, place: str, content: str, message: str) -> Finding:
         """`content` stands for what is at `place`, so that a waiver lapses when it changes."""
-        short_hash = digest_json([self.id, place, content]).removeprefix("sha256:")[:12]
         return Finding(
-            id=f"{self.id}:{short_hash}",
+            id=finding_id(self.id, place, content),
             check_id=self.id,
             layer=self.layer,
             severity=self.severity,
