@@ -153,7 +153,7 @@ rules:
     verbs: [get, list, create, update, delete]
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
-    verbs: [list, patch]
+    verbs: [get, list, patch]
 ---
 # Source: tollscan/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -829,6 +829,36 @@ spec:
       message: the tollscan operator may attach only to the scanner and the server of a scan pod
       reason: Forbidden
 ---
+# Source: tollscan/templates/admission/policy-scan-pods.yaml
+# The operator believes a pod only if it has its Job's generateName. Nothing else in a pod says who made it.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tollscan-scan-pods
+  labels:
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/instance: "tollscan"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+        scope: Namespaced
+  matchConditions:
+    - name: claims-to-be-a-scan-pod
+      expression: object.metadata.?generateName.orValue('').startsWith('tollscan-scan-')
+  validations:
+    - expression: "request.userInfo.username in [\"system:serviceaccount:kube-system:job-controller\",\"system:kube-controller-manager\"]"
+      message: only the Job controller may create a pod whose generateName starts with tollscan-scan-
+      reason: Forbidden
+---
 # Source: tollscan/templates/admission/policy-attach.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -840,4 +870,18 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   policyName: tollscan-attach
+  validationActions: [Deny]
+
+---
+# Source: tollscan/templates/admission/policy-scan-pods.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tollscan-scan-pods
+  labels:
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/instance: "tollscan"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: tollscan-scan-pods
   validationActions: [Deny]

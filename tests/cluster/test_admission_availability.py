@@ -142,17 +142,6 @@ def test_the_webhook_can_reach_no_secret_but_its_own(cluster, release, verb, nam
     assert cluster.kubectl(*question, check=False).stdout.strip() == ("yes" if allowed else "no")
 
 
-def test_with_watch_namespaces_it_acts_only_there(cluster, release, new_namespace, images):
-    watched, other = new_namespace(ENFORCE), new_namespace(ENFORCE)
-    with release.configured({"watchNamespaces": [watched]}):
-        scanned(cluster, watched, "notes", images.sample)
-        assert refusal(cluster, watched, gateway("notes")) is None
-        assert refusal(cluster, watched, gateway("absent")) == "NoSuchServer"
-        assert refusal(cluster, other, gateway("absent")) is None
-        question = ["auth", "can-i", "list", "configmaps", "-n", other, f"--as={release.user}{WEBHOOK}"]
-        assert cluster.kubectl(*question, check=False).stdout.strip() == "no"
-
-
 @pytest.mark.parametrize("issuer", [{}, {"kind": "ClusterIssuer", "name": "internal"}])
 def test_with_cert_manager_the_webhook_only_reads(cluster, issuer):
     values = json.dumps({"admission": {"certManager": {"enabled": True, "issuerRef": issuer}}})

@@ -85,6 +85,7 @@ LOOSENING = [
     ("policy.command", {}, {"policy": {"command": ["other"]}}),
     ("maxRisk", {"maxRisk": "read"}, {"maxRisk": None}),
     ("allowDegraded", {}, {"allowDegraded": True}),
+    ("scan.validFor", {}, {"scan": {"validFor": "200h"}}),
     ("onDrift", {}, {"onDrift": "Accept"}),
     ("onDrift", {"onDrift": "Fail"}, {"onDrift": "Hold"}),
 ]

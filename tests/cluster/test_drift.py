@@ -123,6 +123,38 @@ def test_a_stateful_set_rolls_for_a_changed_policy_and_for_nothing_else(servers,
     assert eventually(lambda: server.events("GatewayMayLag"))
 
 
+def test_a_gateway_that_outlived_its_server_is_rolled_for_the_namesakes_policy(servers, cluster, images, eventually):
+    server = servers.sample("memory")
+    server.wait()
+    cluster.create(example_gateway(images.python), servers.namespace)
+    eventually(lambda: cluster.get("Deployment", "memory-gateway", servers.namespace)["status"]["readyReplicas"])
+    server.delete()
+
+    servers.sample("memory", surface(tool("get_weather", POISON))).wait("Stalled")
+    assert len(eventually(lambda: server.events("GatewayRolled"))) == 1
+
+
+def test_a_policy_that_cannot_be_kept_current_is_closed(servers, cluster, eventually):
+    server = servers.sample()
+    server.wait()
+    spec = {"hard": {"configmaps": "3"}}
+    cluster.create(
+        {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "full"}, "spec": spec}, servers.namespace
+    )
+    eventually(lambda: cluster.get("ResourceQuota", "full", servers.namespace)["status"]["used"])
+
+    server.edit(policy={"configMapName": "elsewhere"})
+    assert "quota" in condition(server.wait("Stalled", reason="WriteRefused"), "Ready")["message"]
+    assert server.actions()["get_note"] == "allow"
+    server.edit(maxRisk="read")
+    server.wait("Stalled", reason="WriteRefused")
+    assert server.denies_everything()
+
+    cluster.delete("ResourceQuota", "full", servers.namespace)
+    server.edit(maxRisk=None)
+    assert server.wait()["policy"]["configMapName"] == "elsewhere" and server.config_map() is None
+
+
 def test_fail_and_accept_do_as_they_say(servers, desk):
     strict, lenient = (
         changing(servers, desk, "strict", onDrift="Fail"),

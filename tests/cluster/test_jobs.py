@@ -109,7 +109,7 @@ def test_j5_scans_that_never_start_give_up_their_slots(servers, eventually):
     stuck[0].wait("Reconciling", reason="Unschedulable")
 
     assert servers.sample().wait(timeout=60)["verdict"] == "PASS"
-    assert [server.status.get("lastFailure", {}).get("reason") for server in stuck].count("Unschedulable") >= 1
+    assert not any("lastFailure" in server.status for server in stuck), "a node may yet come"
 
 
 def test_j6_the_limit_holds_for_fifty_at_once_and_another_namespace_gets_its_turn(servers, cluster, new_namespace):

@@ -8,6 +8,7 @@ from hack.devcluster import layout
 from tests.cluster.harness.cluster import RESTRICTED
 from tests.cluster.harness.mutator import mutating
 from tests.cluster.mcpservers import Servers
+from tests.support.admission import ENFORCE, gateway, refusal, webhook_pods
 
 
 def test_j2_an_injected_container_that_never_exits_does_not_hold_the_result_up(servers, cluster, images, eventually):
@@ -71,17 +72,34 @@ def test_j1_j9_a_private_scanner_image_on_a_cluster_that_assigns_user_ids(server
 
 
 @pytest.mark.reconfigures
-def test_an_install_limited_to_namespaces_has_no_rights_elsewhere(release, cluster, images, new_namespace):
-    first, second, elsewhere = new_namespace(), new_namespace(), new_namespace()
-    release.configure({"watchNamespaces": [first, second]})
-    ignored, *scanned = (Servers(cluster, images, namespace).sample() for namespace in (elsewhere, first, second))
+def test_an_install_limited_to_namespaces_acts_only_there_and_outlives_one(
+    release, cluster, images, new_namespace, eventually
+):
+    lasting, doomed, elsewhere = new_namespace(ENFORCE), new_namespace(), new_namespace(ENFORCE)
+    release.configure({"watchNamespaces": [lasting, doomed]})
+    ignored, *scanned = (Servers(cluster, images, namespace).sample() for namespace in (elsewhere, lasting, doomed))
 
     assert [server.wait()["verdict"] for server in scanned] == ["PASS", "PASS"]
     assert ignored.status == {"observedGeneration": -1}
+    assert [refusal(cluster, namespace, gateway("absent")) for namespace in (lasting, elsewhere)] == [
+        "NoSuchServer",
+        None,
+    ]
     for account in ("tollscan", "tollscan-webhook"):
         rights = cluster.kubectl("auth", "can-i", "--list", "-n", elsewhere, "--as", release.user + account).stdout
         assert not any(resource in rights for resource in ("configmaps", "jobs", "pods", "mcpservers", "secrets"))
-    # Its Roles must go before their namespaces do, or helm cannot tidy up.
+
+    cluster.delete("Namespace", doomed)
+    eventually(lambda: "cannot work in a namespace" in release.logs())
+    Servers(cluster, images, lasting).sample("later").wait()
+    assert release.pods()[0]["status"]["containerStatuses"][0]["restartCount"] == 0
+
+    old = {pod["metadata"]["name"] for pod in webhook_pods(cluster, release.namespace)}
+    cluster.kubectl("rollout", "restart", "deployment/tollscan-webhook", "-n", release.namespace)
+    cluster.kubectl("rollout", "status", "deployment/tollscan-webhook", "-n", release.namespace, "--timeout=90s")
+    assert {pod["metadata"]["name"] for pod in webhook_pods(cluster, release.namespace)} - old
+    assert refusal(cluster, lasting, gateway("later")) is None
+    # Its Roles must go before their namespace does.
     release.restore()
 
 

@@ -86,7 +86,7 @@ rules:
   {{- if $.Values.gateways.rollOnChange }}
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
-    verbs: [list, patch]
+    verbs: [get, list, patch]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -26,12 +26,20 @@ _DURATION = Histogram(
 
 
 class Health:
-    def __init__(self, feeds: Sequence[Feed], context: ServingContext) -> None:
-        self._feeds, self._context = feeds, context
+    def __init__(self, feeds: Sequence[Feed], context: ServingContext, namespaced: Sequence[Feed] = ()) -> None:
+        """Every review needs `feeds`. One of `namespaced` is needed only in its own namespace."""
+        self._shared, self._namespaced, self._context = feeds, namespaced, context
         self.draining = False
 
-    def cache_is_current(self) -> bool:
-        return all(feed.synced.is_set() and feed.silence < STALE_SECONDS for feed in self._feeds)
+    @property
+    def _feeds(self) -> list[Feed]:
+        # A deleted namespace takes the webhook's Role with it, and must not take the other namespaces down too.
+        return [*self._shared, *(feed for feed in self._namespaced if not feed.is_forbidden)]
+
+    def cache_is_current(self, namespace: str | None = None) -> bool:
+        own = (feed for feed in self._namespaced if feed.namespace == namespace)
+        feeds = [*self._shared, *own] if namespace else self._feeds
+        return all(feed.synced.is_set() and feed.silence < STALE_SECONDS for feed in feeds)
 
     def why_not_ready(self) -> str | None:
         if self.draining:

@@ -40,6 +40,11 @@ class Feed:
         self._version: str | None = None
         self._heard_at = clock()
         self.synced = asyncio.Event()
+        self.is_forbidden = False
+
+    @property
+    def namespace(self) -> str | None:
+        return self._namespace
 
     @property
     def silence(self) -> float:
@@ -53,6 +58,7 @@ class Feed:
                 await self.follow()
                 pause = _FIRST_RETRY_SECONDS
             except ApiError as error:
+                self.is_forbidden = error.status == 403
                 logger.warning("cannot watch %s: %s", self._kind.path(self._namespace), error.message)
                 pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
             await asyncio.sleep(pause * random.uniform(0.5, 1))
@@ -93,6 +99,7 @@ class Feed:
         for key in vanished:
             self._set(key, None)
         self._heard_at = self._clock()
+        self.is_forbidden = False
         self.synced.set()
         return version
 

@@ -31,7 +31,9 @@ _OUT_OF_TOUCH = Refusal(
 
 
 class Reviewer:
-    def __init__(self, rechecker: Rechecker, is_current: Callable[[], bool], namespaces: Collection[str] = ()) -> None:
+    def __init__(
+        self, rechecker: Rechecker, is_current: Callable[[str], bool], namespaces: Collection[str] = ()
+    ) -> None:
         """With `namespaces`, everything elsewhere is admitted."""
         self._rechecker, self._is_current, self._namespaces = rechecker, is_current, namespaces
 
@@ -81,7 +83,7 @@ class Reviewer:
     async def _decide(self, pod: Pod, *, as_if_pinned: bool, patient: bool = False) -> Decision:
         if not self._acts_in(pod.namespace) or (pod.server_label is None and not pod.config_maps):
             return Decision()
-        if not self._is_current():
+        if not self._is_current(pod.namespace):
             return Decision((_OUT_OF_TOUCH,))
         judge = partial(decide, pod, as_if_pinned=as_if_pinned)
         return await self._rechecker.decide(pod, lambda facts: judge(facts, utc_now()), patient=patient)

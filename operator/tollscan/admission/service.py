@@ -54,7 +54,7 @@ async def serve(settings: Settings) -> None:
         cache, context = Cache(), ServingContext()
         keys = Feed(kube, CONFIG_MAPS, settings.namespace, cache.set_keys, name=PUBLIC_KEYS_CONFIG_MAP)
         feeds = _verdict_feeds(kube, cache, settings)
-        health = Health([keys, *feeds], context)
+        health = Health([keys], context, feeds) if settings.watch_namespaces else Health([keys, *feeds], context)
         rechecker = Rechecker(paced, cache, settings.namespace)
         reviewer = Reviewer(rechecker, health.cache_is_current, settings.watch_namespaces)
         async with (

@@ -15,6 +15,12 @@ _MIN_BASE64_SLICE = 7
 
 _URL_PASSWORD = re.compile(r"://([^/\s:@]*):([^/\s]+)@")
 _SCHEME_AND_TOKEN = re.compile(r"(?i)(?:[\w-]+: *)?(bearer|basic|token|bot|api-?key) +(\S+)")
+# Other settings in a file or connection string, such as a host or a user, are ordinary words that must stay readable.
+_CREDENTIAL_SETTING = re.compile(
+    r"""(?i)(?:pass|pwd|token|secret|key|auth|credential|sig)[\w.-]{0,40}+["']?[ \t]{0,8}[=:][ \t]{0,8}"""
+    r"""(?:"([^"]++)"|'([^']++)'|(?:(?:bearer|basic) )?([^\s&;,"']++))"""
+)
+_MIN_SETTING_LENGTH = 6
 _BASE64_END = re.compile(r"[A-Za-z0-9+/_-]={0,2}")
 _URL_SAFE = str.maketrans("+/", "-_")
 
@@ -104,6 +110,9 @@ def _values_in(secret: str) -> Iterator[str]:
                     yield from _basic_password(credentials[2])
             for _, password in _URL_PASSWORD.findall(part):
                 yield from (password, unquote(password))
+            for value in map("".join, _CREDENTIAL_SETTING.findall(part)):
+                if len(value) >= _MIN_SETTING_LENGTH:
+                    yield from (value, unquote(value))
 
 
 def _basic_password(token: str) -> tuple[str, ...]:

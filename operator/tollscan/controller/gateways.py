@@ -12,22 +12,31 @@ from tollscan.kube.kinds import DEPLOYMENTS, STATEFUL_SETS, Kind
 _MAX_ANNOTATION_NAME = 63
 
 
-async def roll(kube: Kube, owner: Owner, policy_digest: str) -> AsyncIterator[Event]:
-    """Safe to repeat: the digest in a pod template is what rolls it, and writing it again changes nothing."""
-    annotation = f"policy.{names.GROUP}/{names.shorten(owner.name, _MAX_ANNOTATION_NAME)}"
-    refusal: ApiError | None = None
+async def _opted_in(kube: Kube, owner: Owner) -> AsyncIterator[tuple[Kind, Object]]:
     for kind in (DEPLOYMENTS, STATEFUL_SETS):
         # No server-side selector reads annotations, so workloads are listed when needed instead of watched.
         async for listed in kube.each(kind, owner.namespace, metadata_only=True):
             wanted = listed["metadata"].get("annotations", {}).get(names.RELOAD_ANNOTATION, "")
-            if owner.name not in (name.strip() for name in wanted.split(",")):
-                continue
-            try:
-                for event in await _roll_one(kube, kind, listed["metadata"], {annotation: policy_digest}):
-                    yield event
-            except ApiError as error:
-                # One gateway that cannot be patched must not leave the others on the old policy.
-                refusal = refusal if error.status == 404 else error
+            if owner.name in (name.strip() for name in wanted.split(",")):
+                yield kind, listed["metadata"]
+
+
+async def any_is_running(kube: Kube, owner: Owner) -> bool:
+    workloads = [await kube.get(kind, owner.namespace, found["name"]) async for kind, found in _opted_in(kube, owner)]
+    return any(workload and workload.get("status", {}).get("readyReplicas") for workload in workloads)
+
+
+async def roll(kube: Kube, owner: Owner, policy_digest: str) -> AsyncIterator[Event]:
+    """Safe to repeat: the digest in a pod template is what rolls it, and writing it again changes nothing."""
+    annotation = f"policy.{names.GROUP}/{names.shorten(owner.name, _MAX_ANNOTATION_NAME)}"
+    refusal: ApiError | None = None
+    async for kind, metadata in _opted_in(kube, owner):
+        try:
+            for event in await _roll_one(kube, kind, metadata, {annotation: policy_digest}):
+                yield event
+        except ApiError as error:
+            # One gateway that cannot be patched must not leave the others on the old policy.
+            refusal = refusal if error.status == 404 else error
     if refusal:
         raise refusal
 

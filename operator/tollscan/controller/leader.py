@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+from datetime import datetime
 
 from tollscan.api.times import parse_duration
 from tollscan.controller.config import OperatorConfig
 from tollscan.controller.keyring import Keyring
+from tollscan.controller.ownership import Key
 from tollscan.controller.reconciler import Reconciler
 from tollscan.controller.resync import Resync
 from tollscan.controller.scans.runner import JobRunner
@@ -31,6 +33,9 @@ class Leader:
         self._runner = JobRunner(kube, config.job)
         self._scheduler = Scheduler(config.max_concurrent_scans, self._runner.run, self._queue.add)
         self._reconciler = Reconciler(kube, config, self._keyring, self._scheduler)
+        self._scopes: frozenset[str | None] = frozenset()
+        """Those of the configured ones that can be read."""
+        self._scopes_changed = asyncio.Event()
         self._start_fault: str | None = "starting"
 
     @property
@@ -43,17 +48,40 @@ class Leader:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(watch(self._config, self._on_sighting))
             tasks.create_task(self._keyring.run(on_change=self._look_at_everything))
             # The last leader's Jobs go before any new one starts, or the limit could be passed.
             await self._sweep_until_done()
+            tasks.create_task(self._watch_forever())
             await self._keyring.loaded.wait()
             tasks.create_task(self._scheduler.run())
             tasks.create_task(self._resync_forever())
             for _ in range(WORKERS):
-                tasks.create_task(self._queue.work(self._reconciler.reconcile))
+                tasks.create_task(self._queue.work(self._reconcile))
             self._start_fault = None
             logger.info("working")
+
+    async def _reconcile(self, key: Key) -> datetime | None:
+        if self._scopes.isdisjoint({None, key.namespace}):
+            self._reconciler.forget(key)
+            return None
+        return await self._reconciler.reconcile(key)
+
+    async def _watch_forever(self) -> None:
+        """One forbidden watch ends all of kopf's, so it starts over whenever the readable namespaces change."""
+        while True:
+            self._scopes_changed.clear()
+            watching = asyncio.create_task(watch(self._scopes, self._on_sighting))
+            changing = asyncio.create_task(self._scopes_changed.wait())
+            try:
+                await asyncio.wait([watching, changing], return_when=asyncio.FIRST_COMPLETED)
+                if watching.done():
+                    await self._sweep()
+                    if not self._scopes_changed.is_set():
+                        watching.result()
+            finally:
+                watching.cancel()
+                changing.cancel()
+                await asyncio.gather(watching, changing, return_exceptions=True)
 
     def _on_sighting(self, sighting: Sighting) -> None:
         if sighting.kind == PODS:
@@ -68,8 +96,22 @@ class Leader:
             self._queue.add(key, urgent=False)
 
     async def _sweep(self) -> None:
+        """Also learns which namespaces can be read: a deleted one takes the operator's Role with it."""
+        refusals: dict[str | None, ApiError] = {}
         for scope in self._config.scopes:
-            await self._runner.sweep(scope)
+            try:
+                await self._runner.sweep(scope)
+            except ApiError as error:
+                if error.status != 403:
+                    raise
+                refusals[scope] = error
+                logger.error("cannot work in a namespace", extra={"namespace": scope or "all", "error": error.message})
+        readable = frozenset(self._config.scopes) - refusals.keys()
+        if not readable:
+            raise next(iter(refusals.values()))
+        if readable != self._scopes:
+            self._scopes = frozenset(readable)
+            self._scopes_changed.set()
 
     async def _sweep_until_done(self) -> None:
         while True:
@@ -85,7 +127,7 @@ class Leader:
             await asyncio.sleep(parse_duration(self._config.resync_interval).total_seconds())
             try:
                 await self._sweep()
-                for key in await self._resync.missed(self._kube, self._config.scopes):
+                for key in await self._resync.missed(self._kube, self._scopes):
                     self._queue.add(key)
             except ApiError as error:
                 logger.warning("could not resync", extra={"error": error.message})

@@ -10,7 +10,7 @@ from tollscan.api import names
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
-from tollscan.controller.ownership import Owner
+from tollscan.controller.ownership import Owner, controller_of, owner_name
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.kube.client import Object
 from tollscan.verdict.drift import Baseline
@@ -39,7 +39,7 @@ class Observed:
     @property
     def rescan_token(self) -> str | None:
         token: str | None = self.server["metadata"].get("annotations", {}).get(names.RESCAN_ANNOTATION)
-        return token
+        return token or None
 
     @property
     def record_is_foreign(self) -> bool:
@@ -54,6 +54,14 @@ class Observed:
         specs = (self.spec, self.record and self.record.spec)
         published = {self.status.policy.config_map_name} if self.status.policy else set()
         return published | {spec.policy_name(self.owner.name) for spec in specs if spec}
+
+    def may_write_policy(self, config_map: Object) -> bool:
+        """Also one that lost its markings, as after `kubectl replace`, if the policy was last published there."""
+        binding, published = self.last_signed and self.last_signed.mcpserver, self.status.policy
+        name = config_map["metadata"]["name"]
+        was_published = bool(binding and published and binding.policy_config_map == published.config_map_name == name)
+        is_free = owner_name(config_map["metadata"]) == self.owner.name or not controller_of(config_map["metadata"])
+        return self.owner.may_write(config_map, names.POLICY_ROLE) or (was_published and is_free)
 
     def record_loss(self, policy_maps: Mapping[str, Object]) -> str | None:
         """What happened to the record, if there are signs that there once was one."""

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tollscan.api import names
+from tollscan.api.digests import digest_json
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
 from tollscan.controller import schedule
@@ -14,11 +15,11 @@ from tollscan.controller.config import OperatorConfig
 from tollscan.controller.events import Event, transitions
 from tollscan.controller.observed import Observed
 from tollscan.controller.ownership import Owner
-from tollscan.controller.publication import Policy, attest, policy_from, policy_without_record
+from tollscan.controller.publication import Policy, attest, closed_policy, policy_from
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.scans.request import Outcome, ScanRequest, attempt_digest
 from tollscan.controller.situation import Situation
-from tollscan.controller.status import status_for
+from tollscan.controller.status import status_for, status_when_refused
 from tollscan.kube.client import Object
 from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.keys import key_id
@@ -61,12 +62,28 @@ def plan(observed: Observed, policy_maps: Mapping[str, Object], context: Context
         return _plan(replace(observed, spec=None, spec_fault=cause), policy_maps, context)
 
 
+def plan_after_refusal(
+    observed: Observed, policy_maps: Mapping[str, Object], refused: Plan, message: str, now: datetime
+) -> Plan:
+    """When `refused` cannot be stored, a published policy that it would have changed is closed instead."""
+    owner, wanted = observed.owner, refused.status.policy
+    outdated = [
+        closed_policy("The current policy could not be stored", name, owner, observed.spec)
+        for name, config_map in sorted(policy_maps.items())
+        if observed.may_write_policy(config_map) and digest_json(config_map.get("data")) != (wanted and wanted.digest)
+    ]
+    bodies = (_policy_map(owner, policy, policy_maps) for policy in outdated)
+    status = status_when_refused(observed, Cause(Reason.WRITE_REFUSED, message), next(iter(outdated), None), now)
+    events = list(transitions(observed.status, status, same_image=False))
+    return Plan(list(filter(None, bodies)), [], status, events, scan=None, wake_at=None)
+
+
 def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Context) -> Plan:
     owner, spec, now = observed.owner, observed.spec, context.now
     attempt = attempt_digest(owner, spec, observed.rescan_token, context.config.job) if spec else ""
     outcome = context.outcome if context.outcome and context.outcome.attempt == attempt else None
     loss = observed.record_loss(policy_maps)
-    record, record_map = _stored(observed, _updated_record(observed, outcome, loss, context.ruleset), context.key)
+    record, record_map = _stored(observed, _updated_record(observed, outcome, loss, context), context.key)
     is_current = bool(record and spec and schedule.describes(record, owner, spec))
 
     judgement = policy = envelope = None
@@ -76,10 +93,11 @@ def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Contex
         if record.uid == owner.uid and now < record.valid_until:
             envelope = attest(record, judgement, policy, context.key, context.config.signing.predicate_type)
     elif loss:
-        policy = policy_without_record(owner, spec, min(policy_maps, default=names.default_policy_name(owner.name)))
+        name = spec.policy_name(owner.name) if spec else min(policy_maps, default=names.default_policy_name(owner.name))
+        policy = closed_policy("The stored scan does not verify", name, owner, spec)
 
     conflict = _conflict(observed, policy_maps, policy)
-    published = policy if policy and _may_publish(owner, policy.name, policy_maps) else None
+    published = policy if policy and _may_publish(observed, policy.name, policy_maps) else None
     next_scan = failure = None
     if spec and not spec.suspend and not observed.record_is_foreign:
         next_scan = schedule.next_scan(owner, spec, observed.rescan_token, record, context.ruleset)
@@ -88,13 +106,13 @@ def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Contex
         next_scan = schedule.retry(failure, spec) if failure else next_scan
 
     blocker = observed.spec_fault or conflict or _size_fault(policy)
-    situation = Situation(now, spec, record, judgement, is_current, loss, blocker, failure, context.obstacle, next_scan)
+    situation = Situation(now, record, judgement, is_current, loss, blocker, failure, context.obstacle, next_scan)
     status = status_for(observed, situation, published, envelope)
     same_image = bool(record and observed.record and record.scan.image == observed.record.scan.image)
     wanted = spec and next_scan and next_scan.is_due(now) and ScanRequest(owner, attempt, spec, next_scan.routine)
     return Plan(
         config_maps=[body for body in (record_map, published and _policy_map(owner, published, policy_maps)) if body],
-        obsolete=_obsolete(owner, policy_maps, policy),
+        obsolete=_obsolete(observed, policy_maps, policy),
         status=status,
         events=list(transitions(observed.status, status, same_image)),
         scan=wanted or None,
@@ -102,7 +120,7 @@ def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Contex
     )
 
 
-def _updated_record(observed: Observed, outcome: Outcome | None, loss: str | None, ruleset: str) -> Record | None:
+def _updated_record(observed: Observed, outcome: Outcome | None, loss: str | None, context: Context) -> Record | None:
     """With a finished scan taken in, and decided under the present settings if the scan is of the present inputs."""
     owner, spec, record = observed.owner, observed.spec, observed.record
     if spec is None or observed.record_is_foreign:
@@ -114,11 +132,12 @@ def _updated_record(observed: Observed, outcome: Outcome | None, loss: str | Non
             **owner._asdict(),
             spec=spec,
             rescan_token=observed.rescan_token or (record.rescan_token if record else None),
-            ruleset=ruleset,
+            ruleset=context.ruleset,
             scan=scan,
             baseline=next_baseline(baseline, scan.report, spec, spec.source, scan.image_digest),
         )
-    if record and schedule.describes(record, owner, spec):
+    # An expired record stays as it is, or a longer validFor would revive it.
+    if record and schedule.describes(record, owner, spec) and context.now < record.valid_until:
         return _decided_under(record, spec)
     return record
 
@@ -151,16 +170,16 @@ def _changed(owner: Owner, name: str, role: str, existing: Object | None, conten
     return wanted if wanted != existing else None
 
 
-def _may_publish(owner: Owner, name: str, policy_maps: Mapping[str, Object]) -> bool:
-    return name not in policy_maps or owner.may_write(policy_maps[name], names.POLICY_ROLE)
+def _may_publish(observed: Observed, name: str, policy_maps: Mapping[str, Object]) -> bool:
+    return name not in policy_maps or observed.may_write_policy(policy_maps[name])
 
 
-def _obsolete(owner: Owner, policy_maps: Mapping[str, Object], policy: Policy | None) -> list[Object]:
+def _obsolete(observed: Observed, policy_maps: Mapping[str, Object], policy: Policy | None) -> list[Object]:
     """A policy under a former name would never be tightened again, so it goes."""
     return [
         config_map
         for name, config_map in policy_maps.items()
-        if policy and name != policy.name and owner.may_write(config_map, names.POLICY_ROLE)
+        if policy and name != policy.name and observed.may_write_policy(config_map)
     ]
 
 
@@ -168,7 +187,7 @@ def _conflict(observed: Observed, policy_maps: Mapping[str, Object], policy: Pol
     owner = observed.owner
     if observed.record_is_foreign:
         name, advice = names.record_name(owner.name), "rename the McpServer"
-    elif policy and not _may_publish(owner, policy.name, policy_maps):
+    elif policy and not _may_publish(observed, policy.name, policy_maps):
         name, advice = policy.name, "set spec.policy.configMapName"
     else:
         return None

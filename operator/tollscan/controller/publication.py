@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import get_args
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tollscan.api.digests import digest_json
+from tollscan.api.settings import PolicyFormat
 from tollscan.api.spec import McpServerSpec
 from tollscan.controller.ownership import Owner
 from tollscan.kube.client import Object
@@ -48,13 +50,11 @@ def policy_from(record: Record, judgement: Judgement, pending_spec: McpServerSpe
     return policy
 
 
-def policy_without_record(owner: Owner, spec: McpServerSpec | None, published_name: str) -> Policy:
-    decisions = deny_everything("The stored scan does not verify")
+def closed_policy(reason: str, name: str, owner: Owner, spec: McpServerSpec | None) -> Policy:
+    """Denies everything. Without a spec, it does so in every format."""
     if spec:
-        return _render(decisions, launch_for(spec, None), owner.name, spec)
-    return Policy(
-        published_name, render_policy(decisions, Launch("false"), owner.name, ["tollgate", "agentgateway", "cedar"])
-    )
+        return replace(_render(deny_everything(reason), launch_for(spec, None), owner.name, spec), name=name)
+    return Policy(name, render_policy(deny_everything(reason), Launch("false"), owner.name, get_args(PolicyFormat)))
 
 
 def _render(decisions: Decisions, launch: Launch, name: str, spec: McpServerSpec) -> Policy:

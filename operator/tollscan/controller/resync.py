@@ -1,6 +1,6 @@
 """Checking the watches against real lists. That mends missed events, and shows when a watch has stalled."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from tollscan.controller.ownership import Key
 from tollscan.controller.watches import SELECTORS, Sighting
@@ -36,7 +36,7 @@ class Resync:
     def snapshot(self) -> dict[Identity, Sighting]:
         return dict(self._seen)
 
-    async def missed(self, kube: Kube, scopes: list[str | None]) -> set[Key]:
+    async def missed(self, kube: Kube, scopes: Collection[str | None]) -> set[Key]:
         before = self.snapshot()
         listed = [
             Sighting.of(kind, item, None)

@@ -41,7 +41,7 @@ def next_scan(
         return NextScan(None, routine=False)
     if record.ruleset != ruleset:
         return NextScan(None, routine=True)
-    return NextScan(_jittered(record, parse_duration(spec.scan.interval)), routine=True)
+    return NextScan(min(_jittered(record, parse_duration(spec.scan.interval)), record.valid_until), routine=True)
 
 
 def _jittered(record: Record, interval: timedelta) -> datetime:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import Failure
 from tollscan.api.times import parse_duration
 from tollscan.controller.reasons import Cause
@@ -17,7 +16,6 @@ WAIVER_WARNING = timedelta(days=7)
 @dataclass(frozen=True)
 class Situation:
     now: datetime
-    spec: McpServerSpec | None
     record: Record | None
     judgement: Judgement | None
     """Of `record`."""

@@ -1,13 +1,15 @@
 """A McpServer's status. Pure."""
 
+from datetime import datetime
 from typing import Any
 
 from tollscan.analysis.printable import printable
 from tollscan.api.images import ImageReference
 from tollscan.api.status import Attestation, McpServerStatus, PolicyStatus, StatusFinding, Summary
-from tollscan.controller.conditions import conditions_for
+from tollscan.controller.conditions import conditions_for, conditions_when_refused
 from tollscan.controller.observed import Observed
 from tollscan.controller.publication import Policy, expiry
+from tollscan.controller.reasons import Cause
 from tollscan.controller.situation import Situation
 from tollscan.kube.client import Object
 from tollscan.verdict.judgement import JudgedFinding, Judgement
@@ -34,8 +36,23 @@ def status_for(
     )
 
 
+def status_when_refused(observed: Observed, cause: Cause, closed: Policy | None, now: datetime) -> McpServerStatus:
+    previous, generation = observed.status, observed.server["metadata"]["generation"]
+    changes = {
+        "observed_generation": generation,
+        "conditions": conditions_when_refused(cause, previous.conditions, generation, now),
+        "verdict": None,
+        "policy": _policy_status(closed, previous.policy) if closed else previous.policy,
+    }
+    return previous.model_copy(update=changes)
+
+
+def with_rollout_pending(status: McpServerStatus, pending: bool) -> McpServerStatus:
+    policy = status.policy and status.policy.model_copy(update={"rollout_pending": pending})
+    return status.model_copy(update={"policy": policy})
+
+
 def _policy_status(policy: Policy, previous: PolicyStatus | None) -> PolicyStatus:
-    # No gateway can have started before the first policy, so there is none to roll.
     pending = previous is not None and (previous.rollout_pending or previous.digest != policy.digest)
     return PolicyStatus(config_map_name=policy.name, digest=policy.digest, rollout_pending=pending)
 

@@ -5,13 +5,12 @@ import logging
 import os
 import ssl
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 import kopf
 
 from tollscan.api import names
-from tollscan.controller.config import OperatorConfig
 from tollscan.controller.ownership import Key, controller_of, owner_name
 from tollscan.controller.scans.runner import SCAN_SELECTOR
 from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, PODS, Kind
@@ -55,28 +54,31 @@ class WatchesEndedError(Exception):
     pass
 
 
-async def watch(config: OperatorConfig, on_sighting: Callable[[Sighting], None]) -> None:
+async def watch(scopes: Collection[str | None], on_sighting: Callable[[Sighting], None]) -> None:
     """Runs kopf until cancelled. It has its own thread, since it takes over the signals and tasks of its loop."""
     loop, kopf_loop = asyncio.get_running_loop(), asyncio.new_event_loop()
     # Not a threading.Event: kopf would wait for that in a thread, which keeps it from ending when it fails.
     stop = asyncio.Event()
-    logging.getLogger("kopf").setLevel(logging.DEBUG if config.log_level == "debug" else logging.WARNING)
+    logging.getLogger("kopf").setLevel(logging.DEBUG if logging.root.level == logging.DEBUG else logging.WARNING)
     operator = kopf.operator(
         registry=_registry(lambda sighting: loop.call_soon_threadsafe(on_sighting, sighting)),
         settings=_settings(),
         standalone=True,
-        clusterwide=not config.watch_namespaces,
-        namespaces=config.watch_namespaces,
+        clusterwide=None in scopes,
+        namespaces=[scope for scope in scopes if scope],
         stop_flag=stop,
     )
     threading.Thread(target=kopf_loop.run_forever, name="kopf", daemon=True).start()
     running = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(operator, kopf_loop))
+    running.add_done_callback(lambda _: kopf_loop.call_soon_threadsafe(kopf_loop.stop))
     try:
         await asyncio.shield(running)
-        raise WatchesEndedError("kopf stopped")
+    except Exception as error:
+        raise WatchesEndedError(f"kopf failed: {error!r}") from error
     finally:
         kopf_loop.call_soon_threadsafe(stop.set)
         await asyncio.wait([running], timeout=3)
+    raise WatchesEndedError("kopf stopped")
 
 
 class _Connection(kopf.ConnectionInfo):

@@ -11,7 +11,7 @@ NEW_POLICY = {"tollgate.yaml": "new\n"}
 
 
 def patient_reviewer(world):
-    return Reviewer(Rechecker(world.kube, world.cache, "system", settle_seconds=60), lambda: True)
+    return Reviewer(Rechecker(world.kube, world.cache, "system", settle_seconds=60), lambda _: True)
 
 
 def test_a_server_that_the_cache_has_not_seen(world):

@@ -99,7 +99,7 @@ class World:
     def __init__(self, namespaces=()):
         self.kube, self.cache, self.is_current = MemoryKube(), Cache(), True
         self.rechecker = Rechecker(self.kube, self.cache, "system", settle_seconds=0)
-        self.reviewer = Reviewer(self.rechecker, lambda: self.is_current, namespaces)
+        self.reviewer = Reviewer(self.rechecker, lambda _: self.is_current, namespaces)
         self.trust(KEY)
         self.set_server(server())
         self.set_policy(policy())

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from tests.support.reports import make_spec
 from tollscan.controller.ownership import Owner
 from tollscan.controller.reasons import Cause, Reason
@@ -30,7 +32,18 @@ def test_a_stream_of_edits_in_one_namespace_does_not_starve_anothers_rescans():
 
 def test_a_pod_that_may_be_pulling_gets_longer_than_one_that_no_node_takes():
     pulling, homeless = ticket("a/1", obstacle=Reason.POD_PENDING), ticket("a/2", obstacle=Reason.UNSCHEDULABLE)
-    assert [stuck([ticket("a/0"), pulling, homeless], now) for now in (10, 20, 70)] == [None, homeless, pulling]
+    running, fresh = [ticket("a/0"), pulling, homeless], ticket("b/1")
+    assert [stuck([fresh], running, now) for now in (10, 20, 70)] == [None, homeless, pulling]
+
+
+def test_patience_counts_from_the_obstacle_and_not_from_a_long_install():
+    installed = replace(ticket("a/1", obstacle=Reason.POD_PENDING), obstacle_since=75)
+    assert stuck([ticket("b/1")], [installed], 76) is None
+
+
+def test_stuck_scans_do_not_take_slots_from_each_other_for_ever():
+    yielded = replace(ticket("a/1"), has_yielded=True)
+    assert stuck([yielded], [ticket("a/2", obstacle=Reason.UNSCHEDULABLE)], 100) is None
 
 
 def test_slow_scans_of_one_namespace_yield_one_slot_to_another():

@@ -3,12 +3,13 @@ import copy
 import pytest
 
 from tests.support.reports import make_spec
+from tollscan.api.pod import Resources
 from tollscan.controller.config import JobConfig
 from tollscan.controller.gateways import keeps_old_pods
 from tollscan.controller.ownership import Owner
 from tollscan.controller.scans.isolation import selects
 from tollscan.controller.scans.job import build_job
-from tollscan.controller.scans.pod_state import matches_template
+from tollscan.controller.scans.pod_state import matches_template, start_failure
 
 CONFIG = JobConfig.model_validate(
     {
@@ -46,6 +47,29 @@ def test_the_proxy_goes_to_whatever_leaves_the_pod(spec, proxied):
     found = variables(job_for(**spec))
     assert {name for name in found if "HTTPS_PROXY" in found[name]} == proxied
     assert not any("HTTP_PROXY" in names for names in found.values())
+
+
+def test_empty_resources_mean_the_charts():
+    config = CONFIG.model_copy(update={"server_resources": Resources(limits={"memory": "1Gi"})})
+    job = build_job("a", Owner("team", "a", "uid"), make_spec(resources={}), config)
+    assert job["spec"]["template"]["spec"]["containers"][1]["resources"] == {"limits": {"memory": "1Gi"}}
+
+
+def test_a_server_that_was_handed_a_token_is_not_scanned():
+    pod = job_for()["spec"]["template"]
+    pod["spec"]["volumes"].append({"name": "cloud", "projected": {"sources": [{"serviceAccountToken": {}}]}})
+    assert start_failure(pod) is None
+    pod["spec"]["containers"][1]["volumeMounts"].append({"name": "cloud", "mountPath": "/token"})
+    assert start_failure(pod).reason == "PodRefused"
+
+
+@pytest.mark.parametrize(("command", "quoted"), [("serve s3cr3t", True), ("serve $(TOKEN)", False)])
+def test_a_runtimes_words_are_withheld_if_they_could_hold_an_expanded_secret(command, quoted):
+    waiting = {"reason": "CreateContainerError", "message": "executable `serve s3cr3t` not found"}
+    status = {"containerStatuses": [{"name": "server", "state": {"waiting": waiting}}]}
+    assert (
+        "s3cr3t" in start_failure(job_for(command=[command])["spec"]["template"] | {"status": status}).message
+    ) is quoted
 
 
 def test_only_the_installer_gets_the_mirrors_credentials():

@@ -116,6 +116,27 @@ def test_removing_the_rescan_annotation_starts_no_scan():
     assert world.settle().scan is None
 
 
+def test_an_empty_rescan_annotation_is_none():
+    world = World()
+    world.server["metadata"]["annotations"]["tollscan.dev/rescan"] = ""
+    assert world.scan(GENTLE).scan is None
+
+
+def test_a_longer_validity_does_not_revive_an_expired_verdict():
+    world = scanned()
+    world.wait(days=8)
+    wanted = world.edit(scan={"validFor": "9000h", "interval": "8000h"})
+    assert wanted.scan and world.actions == {"*": "deny"}
+    assert world.scan(GENTLE).scan is None and world.actions == NORMAL
+
+
+def test_a_published_policy_that_lost_its_markings_is_taken_back():
+    world = scanned()
+    world.config_maps["notes-tollgate"] = {"metadata": {"name": "notes-tollgate"}, "data": {"tollgate.yaml": "{}"}}
+    world.settle()
+    assert world.actions == NORMAL
+
+
 def test_an_image_that_is_missing_for_an_hour_costs_few_jobs_and_stalls():
     world, jobs = World(), 0
     while world.context.now < NOW + timedelta(hours=1):

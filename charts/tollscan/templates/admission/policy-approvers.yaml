@@ -46,6 +46,8 @@ spec:
             variables.riskRank[variables.old.?maxRisk.orValue('dangerous')] ? '' : 'maxRisk',
           variables.driftRank[variables.new.?onDrift.orValue('Hold')] <=
             variables.driftRank[variables.old.?onDrift.orValue('Hold')] ? '' : 'onDrift',
+          duration(variables.new.?scan.?validFor.orValue('168h')) <=
+            duration(variables.old.?scan.?validFor.orValue('168h')) ? '' : 'scan.validFor',
           !variables.new.?allowDegraded.orValue(false) || variables.old.?allowDegraded.orValue(false) ? '' : 'allowDegraded'
         ].filter(field, field != '')
   validations:

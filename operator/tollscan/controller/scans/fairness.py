@@ -19,6 +19,9 @@ class Ticket:
     since: float
     """When it began to wait, or to run."""
     obstacle: Cause | None = None
+    obstacle_since: float = 0.0
+    has_yielded: bool = False
+    """It gave up a slot once. It now waits like a rescan, and takes no slot from a stuck scan in turn."""
 
     @property
     def namespace(self) -> str:
@@ -32,19 +35,21 @@ def next_to_start(
     load = Counter(ticket.namespace for ticket in running)
 
     def order(ticket: Ticket) -> tuple[bool, bool, int, float, float]:
-        slots, routine = load[ticket.namespace], ticket.request.routine
+        slots, routine = load[ticket.namespace], ticket.request.routine or ticket.has_yielded
         needs_first_slot = not slots and (not routine or now - ticket.since >= PATIENCE_SECONDS)
         return not needs_first_slot, routine, slots, served.get(ticket.namespace, 0.0), ticket.since
 
     return min(waiting, key=order)
 
 
-def stuck(running: Collection[Ticket], now: float) -> Ticket | None:
-    """A scan whose pod does not start. It fails early, because others are waiting."""
+def stuck(waiting: Collection[Ticket], running: Collection[Ticket], now: float) -> Ticket | None:
+    """A scan whose pod does not start while others wait. It is redone later, since a node may be on its way."""
+    if all(ticket.has_yielded for ticket in waiting):
+        return None
     for ticket in running:
         if ticket.obstacle:
             may_be_pulling = ticket.obstacle.reason == Reason.POD_PENDING
-            if now - ticket.since >= (_PULL_PATIENCE_SECONDS if may_be_pulling else PATIENCE_SECONDS):
+            if now - ticket.obstacle_since >= (_PULL_PATIENCE_SECONDS if may_be_pulling else PATIENCE_SECONDS):
                 return ticket
     return None
 

@@ -23,6 +23,8 @@ _HOME = "/home/server"
 _PACKAGE = "/opt/package"
 _MESH_OPT_OUT_LABELS = {"sidecar.istio.io/inject": "false", "kuma.io/sidecar-injection": "disabled"}
 _MESH_OPT_OUT_ANNOTATIONS = {"linkerd.io/inject": "disabled", "consul.hashicorp.com/connect-inject": "false"}
+# EKS injects the default account's cloud token whatever automountServiceAccountToken says.
+_NO_CLOUD_TOKEN = {"eks.amazonaws.com/skip-containers": f"{INSTALLER},{SCANNER},{SERVER}"}
 _INSTALLERS = {"npm": (["node", "-e"], "npm.js"), "pypi": (["python3", "-c"], "pypi.py")}
 _ATTACHABLE = {"stdin": True, "stdinOnce": True}
 
@@ -40,7 +42,7 @@ def build_job(name: str, owner: Owner, spec: McpServerSpec, config: JobConfig) -
         for opt_outs in (_MESH_OPT_OUT_LABELS, _MESH_OPT_OUT_ANNOTATIONS)
     )
     labels |= settings.labels | child_labels(names.SCAN_ROLE) | ({ISOLATED_LABEL: owner.uid} if spec.isolated else {})
-    annotations |= settings.annotations | {names.OWNER_ANNOTATION: owner.name}
+    annotations |= settings.annotations | _NO_CLOUD_TOKEN | {names.OWNER_ANNOTATION: owner.name}
     return {
         "apiVersion": "batch/v1",
         "kind": "Job",
@@ -139,7 +141,7 @@ def _runs_as_server(spec: McpServerSpec, config: JobConfig) -> Object:
     return {
         "image": image,
         "imagePullPolicy": config.server_pull_policy if can_move else "IfNotPresent",
-        "resources": (spec.resources or config.server_resources).to_json(),
+        "resources": (spec.resources and spec.resources.to_json()) or config.server_resources.to_json(),
         "securityContext": _security_context(
             spec.scan.pod.run_as_user or config.run_as_user, spec.scan.pod.run_as_group
         ),

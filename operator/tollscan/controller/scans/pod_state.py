@@ -56,13 +56,39 @@ def termination(pod: Object, container: str) -> Object | None:
 
 def has_started(pod: Object) -> bool:
     """The scanner runs, and so does the server if there is one, unless it has ended already."""
-    has_server = any(container["name"] == SERVER for container in pod["spec"]["containers"])
     server_started = _state(pod, SERVER, "running") is not None or termination(pod, SERVER) is not None
-    return _state(pod, SCANNER, "running") is not None and (server_started or not has_server)
+    return _state(pod, SCANNER, "running") is not None and (server_started or not _server(pod))
 
 
 def is_installing(pod: Object) -> bool:
     return _state(pod, INSTALLER, "running") is not None
+
+
+def _server(pod: Object) -> Object:
+    return next((container for container in pod["spec"]["containers"] if container["name"] == SERVER), {})
+
+
+def _server_has_token(pod: Object) -> bool:
+    mounted = {mount["name"] for mount in _server(pod).get("volumeMounts", ())}
+    return any(
+        "serviceAccountToken" in source
+        for volume in pod["spec"].get("volumes", ())
+        if volume["name"] in mounted
+        for source in volume.get("projected", {}).get("sources", ())
+    )
+
+
+def _cannot_start(pod: Object, container: str) -> Cause | None:
+    waiting = _state(pod, container, "waiting") or {}
+    reason = _CANNOT_START.get(waiting.get("reason", ""))
+    if reason is None:
+        return None
+    detail = waiting.get("message")
+    words = (*_server(pod).get("command", ()), *_server(pod).get("args", ()))
+    # Some runtimes quote the command here, with $(NAME) filled in, and no scanner has redacted that.
+    if waiting["reason"] == "CreateContainerError" and any("$(" in word for word in words):
+        detail = "the runtime could not create it; check spec.command"
+    return Cause(reason, f"the {container} container ({_status(pod, container).get('image')}) cannot start: {detail}")
 
 
 def start_failure(pod: Object) -> Cause | None:
@@ -70,11 +96,13 @@ def start_failure(pod: Object) -> Cause | None:
     status = pod.get("status", {})
     if pod["metadata"].get("deletionTimestamp"):
         return Cause(Reason.INTERRUPTED, "the scan pod was deleted")
+    if _server_has_token(pod):
+        return Cause(
+            Reason.POD_REFUSED, "an admission webhook gave the server a service-account token; exempt scan pods"
+        )
     for container in (INSTALLER, SCANNER, SERVER):
-        waiting = _state(pod, container, "waiting") or {}
-        if reason := _CANNOT_START.get(waiting.get("reason", "")):
-            image = _status(pod, container).get("image")
-            return Cause(reason, f"the {container} container ({image}) cannot start: {waiting.get('message')}")
+        if cause := _cannot_start(pod, container):
+            return cause
     if (ended := termination(pod, INSTALLER)) and ended["exitCode"]:
         output = ended.get("message", "").strip()[-1000:]
         return Cause(Reason.INSTALL_FAILED, f"the package could not be installed ({ended.get('reason')}): {output}")

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from tollscan.api.times import utc_now
 from tollscan.controller import metrics
@@ -53,8 +52,8 @@ class Scheduler:
             _cancel(task)
         if request is None or key in self._outcomes:
             self._waiting.pop(key, None)
-        else:
-            self._waiting[key] = Ticket(request, self._waiting[key].since if key in self._waiting else time.monotonic())
+        elif key not in self._waiting or self._waiting[key].request != request:
+            self._waiting[key] = Ticket(request, time.monotonic())
             self._changed.set()
 
     async def run(self) -> None:
@@ -85,13 +84,10 @@ class Scheduler:
         if any(task.cancelling() for _, task in self._running.values()):
             return
         now = time.monotonic()
-        if (ticket := fairness.stuck(running, now)) and ticket.obstacle:
-            self._finish(ticket, ticket.obstacle)
-        elif ticket := fairness.over_its_share(waiting, running, now):
-            self._waiting[ticket.request.owner.key] = Ticket(replace(ticket.request, routine=True), now)
-        else:
-            return
-        _cancel(self._running[ticket.request.owner.key][1])
+        if ticket := fairness.stuck(waiting, running, now) or fairness.over_its_share(waiting, running, now):
+            key = ticket.request.owner.key
+            self._waiting[key] = Ticket(ticket.request, now, has_yielded=True)
+            _cancel(self._running[key][1])
 
     def _start(self, ticket: Ticket) -> None:
         key = ticket.request.owner.key
@@ -111,6 +107,7 @@ class Scheduler:
 
         def on_wait(obstacle: Cause | None) -> None:
             if obstacle != ticket.obstacle:
+                ticket.obstacle_since = ticket.obstacle_since if ticket.obstacle else time.monotonic()
                 ticket.obstacle = obstacle
                 self._on_news(key)
 
