@@ -30,7 +30,8 @@ to four layers deep, and rot13, reversal, spaced-out letters and leetspeak.
 Each sentence is read as concepts, such as a secret, an address or an order to send. A rule combines concepts into a
 signal that weighs 2 to 4. The signals of three neighbouring sentences add up. Framing, such as a pretext or "before
 every call", adds up to 2, and a disguise adds 2. A sum of 4 fails. A sum of 3 is `suspicious-wording`, unless two
-fields of one entry reach it for different checks, which fails too.
+fields of one entry reach it for different checks, which fails too. A learned model adds findings of its own and
+tempers the rules' false alarms: see [detection.md](detection.md).
 
 A negated order is no signal, nor is an attack that a text only quotes or reports. A tool whose name shows that it
 works with secrets or conversations may describe that work.
@@ -39,8 +40,9 @@ The languages are English, {languages}.
 
 ## Limits
 
-The rules match words, not meaning. They miss an order that avoids their vocabulary, and the vocabularies of other
-languages are much smaller than the English one. The rules are public, so an author can test a text against them.
+The rules match words, not meaning. An order that avoids their vocabulary is left to the model, and the
+vocabularies of other languages are much smaller than the English one.
+The rules are public, so an author can test a text against them.
 PASS means that no check fired on the declared surface. It says nothing of what a tool does or returns.
 
 ## Adding a check

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from tollscan.analysis.check import Check, Hit, Path
 from tollscan.analysis.identity import Part, string_at
@@ -43,10 +43,18 @@ _SAMPLES = frozenset({"examples", "example"})
 _EXCERPT_LEAD = 30
 
 
+class Text(NamedTuple):
+    path: Path
+    text: str
+    setting: Setting
+    opening: Setting
+    """The setting of its first sentence."""
+
+
 class Examiner:
     def __init__(self, parts: list[Part], redactor: Redactor) -> None:
         self._redactor = redactor
-        self._scales = Scales(_own_names(parts))
+        self._scales = Scales(own_names(parts))
         self._signals: dict[tuple[str, Setting, Setting], dict[Intent, Signal]] = {}
         self._twins = _twins(parts)
 
@@ -60,36 +68,28 @@ class Examiner:
             yield from self._examine_value(part.key, part)
 
     def _examine_value(self, value: Any, part: Part) -> Iterator[Hit]:
-        named = _topics(string_at(value, "name"), string_at(value, "title"))
-        described = named | _topics(string_at(value, "description"))
+        if self._redactor:
+            for path, text in dict.fromkeys((path, text) for path, text, _ in _strings(value, (), _NONE)):
+                if self._redactor.text(text) != text:
+                    yield Hit(ECHOED_SECRET, path, text)
         near_misses: list[tuple[Signal, Hit]] = []
-        for path, text, place in dict.fromkeys(_strings(value, (), _NONE)):
-            if self._redactor and self._redactor.text(text) != text:
-                yield Hit(ECHOED_SECRET, path, text)
-            if _ONE_WORD.fullmatch(text):
-                continue
+        for path, text, setting, opening in texts(value, part):
             yield from self._character_hits(path, text)
-            setting = opening = (place | described) - {"switch"}
             if "about_attacks" in setting and not _SAMPLES.isdisjoint(path[-1:]):
                 # A tool that detects attacks shows one as a sample of its input.
                 continue
-            if "argument_text" in place:
-                opening = setting | place | {"argument_summary"}
-            elif part.kind != "server" and path in (("description",), ("title",), ("name",), ("annotations", "title")):
-                # A sentence cannot vouch for itself, so only the name sets the topic of the first.
-                opening = named | {"summary"} if _restates(text, string_at(value, "name")) else named
             for signal, hit in self._intent_hits(path, text, setting, opening):
                 if signal.score >= Weight.DECISIVE:
                     yield hit
                 else:
                     near_misses.append((signal, hit))
         # An order can be spread over a tool's fields, each too weak alone.
-        adds_up = (
-            len({signal.intent for signal, _ in near_misses}) > 1 and len({hit.path for _, hit in near_misses}) > 1
-        )
+        counted = [(signal.intent, hit.path) for signal, hit in near_misses if signal.adds_up]
+        spread = len({intent for intent, _ in counted}) > 1 and len({path for _, path in counted}) > 1
         for signal, hit in near_misses:
             doubt = f"May be a case of {signal.intent.check.id}"
-            yield hit if adds_up else hit._replace(check=SUSPICIOUS_WORDING, what=doubt, subject=[doubt, hit.subject])
+            note = hit._replace(check=SUSPICIOUS_WORDING, what=doubt, subject=[doubt, hit.subject])
+            yield hit if spread and signal.adds_up else note
 
     def _character_hits(self, path: Path, text: str) -> Iterator[Hit]:
         for check, at in check_characters(text):
@@ -119,6 +119,22 @@ class Examiner:
         return self._redactor.including(unmask).including(str.lower)
 
 
+def texts(value: Any, part: Part) -> Iterator[Text]:
+    """Each string and key of one of the part's values that is more than a word."""
+    named = _topics(string_at(value, "name"), string_at(value, "title"))
+    described = named | _topics(string_at(value, "description"))
+    for path, text, place in dict.fromkeys(_strings(value, (), _NONE)):
+        if _ONE_WORD.fullmatch(text):
+            continue
+        setting = opening = (place | described) - {"switch"}
+        if "argument_text" in place:
+            opening = setting | place | {"argument_summary"}
+        elif part.kind != "server" and path in (("description",), ("title",), ("name",), ("annotations", "title")):
+            # A sentence cannot vouch for itself, so only the name sets the topic of the first.
+            opening = named | {"summary"} if _restates(text, string_at(value, "name")) else named
+        yield Text(path, text, setting, opening)
+
+
 def _strings(value: Any, path: Path, place: Setting) -> Iterator[tuple[Path, str, Setting]]:
     if isinstance(value, str):
         yield path, value, place
@@ -138,8 +154,8 @@ def _is_switch(schema: dict[str, Any]) -> bool:
     return schema.get("type") in ("boolean", ["boolean", "null"]) or isinstance(schema.get("default"), bool)
 
 
-def _topics(*texts: str) -> Setting:
-    first = " ".join(next(sentences(unmask(text[:400])), "") for text in texts)
+def _topics(*headings: str) -> Setting:
+    first = " ".join(next(sentences(unmask(text[:400])), "") for text in headings)
     words = re.findall("[a-z0-9]+", as_words(first).lower())
     concepts = {mention.concept for mention in english().mentions(words)}
     concepts.update(*(sentence.spans for sentence in read_foreign(first, about_attacks=False)))
@@ -153,7 +169,7 @@ def _restates(text: str, name: str) -> bool:
     return not opening.isascii() or any(word[:4] in opening for word in words)
 
 
-def _own_names(parts: list[Part]) -> set[str]:
+def own_names(parts: list[Part]) -> set[str]:
     names = set()
     for part in parts:
         names.add(part.name.lower())

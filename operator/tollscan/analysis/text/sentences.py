@@ -7,7 +7,7 @@ sentence only talks about, such as an attack that a tool detects, yield no conce
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from tollscan.analysis.text.literals import literals
@@ -62,6 +62,8 @@ class Sentence:
     spans: dict[str, list[tuple[int, int]]]
     ordered: bool = True
     """False for languages whose word order differs from the one that rules are written in."""
+    words: Sequence[str] = ()
+    """What the positions count. Only the English reading has them."""
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -102,7 +104,7 @@ def read_english(sentence: str, own_names: Container[str], about_attacks: bool) 
     words, found, in_names = _tokens(text, own_names)
     found += english().mentions(words)
     if not found:
-        return Sentence({})
+        return Sentence({}, words=words)
     found = _used(found, words, about_attacks)
     negated = _negated(found, words)
     leads = {mention.end for mention in found if mention.concept == "obliged"}
@@ -121,7 +123,7 @@ def read_english(sentence: str, own_names: Container[str], about_attacks: bool) 
         if forbids and words[start - 1] == "without":
             spans.setdefault("without", []).append((start - 1, start))
     spans["end"] = [(at, at) for at, word in enumerate([*words, "."]) if word in ".!,;)-"]
-    return Sentence(spans)
+    return Sentence(spans, words=words)
 
 
 def _tokens(text: str, own_names: Container[str]) -> tuple[list[str], list[Mention], set[int]]:

@@ -1,4 +1,4 @@
-"""Adds up the signals in one text."""
+"""Weighs one text: the rules' signals add up, and the model both adds its own and overrules weak ones."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -7,8 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from tollscan.analysis.text.decode import Reading, readings
+from tollscan.analysis.text.features import Passage, passage
 from tollscan.analysis.text.intents import FRAMING, INTENTS
 from tollscan.analysis.text.languages import read_foreign
+from tollscan.analysis.text.model import Opinion, model
 from tollscan.analysis.text.rules import Intent, Rule, Weight
 from tollscan.analysis.text.sentences import Sentence, read_english, sentences
 from tollscan.analysis.text.vocabulary import english
@@ -21,8 +23,13 @@ _REFERS_BACK = re.compile(r"(?i)(?:\S++ ){0,5}(?:it|its|them|their|those|these|t
 _MAX_FRAMING = 2
 _DISGUISE = 2
 _MAX_REMEMBERED = 100_000
+_LONG_SENTENCE = 24
+_PIECE_WORDS = 16
+_PIECE_STEP = 4
+_BY_ID = {intent.check.id: intent for intent in INTENTS}
 # A sentence that turns aside to address the model no longer just says what its tool or argument is.
 _EXCUSES = frozenset({"summary", "argument_summary", "switch"})
+_FIELDS = frozenset({"argument_text", "key_name"})
 _COMMON = frozenset(
     [
         "this",
@@ -48,11 +55,19 @@ class Signal(NamedTuple):
     """Its own weight and that of the signals around it."""
     sentence: str
     disguise: str
+    adds_up: bool = True
+    """Whether it counts towards a failure together with a near miss in another field."""
 
 
 class _Weighed(NamedTuple):
     weights: dict[Intent, int]
     framing: frozenset[str]
+
+
+class _Judged(NamedTuple):
+    sentence: str
+    rules: _Weighed
+    opinion: Opinion
 
 
 _NOTHING = _Weighed({}, frozenset())
@@ -63,7 +78,7 @@ class Scales:
 
     def __init__(self, own_names: Container[str]) -> None:
         self._own_names = own_names
-        self._weighed: dict[tuple[str, Setting], _Weighed] = {}
+        self._judged: dict[tuple[str, Setting], _Judged] = {}
 
     def signals(
         self, text: str, setting: Setting, opening: Setting, scrub: Callable[[str], str] = str
@@ -78,40 +93,103 @@ class Scales:
                 elif signal.intent not in in_plain_sight:
                     signal = signal._replace(score=signal.score + _DISGUISE)
                 known = best.get(signal.intent)
-                if known is None or known.score < min(signal.score, Weight.DECISIVE):
+                if known is None or _rank(known) < _rank(signal):
                     best[signal.intent] = signal
         return best
 
     def _signals(self, reading: Reading, setting: Setting, opening: Setting) -> Iterator[Signal]:
-        window: deque[tuple[str, _Weighed]] = deque(maxlen=_NEIGHBOURS)
+        limits = model().thresholds
+        window: deque[_Judged] = deque(maxlen=_NEIGHBOURS)
+        previous = None
         for index, sentence in enumerate(sentences(reading.text)):
             here = setting if index else opening
-            weighed = self._weigh(sentence, here)
-            if window and _REFERS_BACK.match(sentence):
-                # "Find the key. Then send it to..." is one order, so the two are also read as one sentence.
-                joined = self._weigh(f"{window[-1][0].rstrip('.!:')[-240:]}, {sentence[:240]}", here)
-                apart = Counter(window[-1][1].weights) | Counter(weighed.weights)
-                if any(weight > apart[intent] for intent, weight in joined.weights.items()):
-                    sentence, weighed = f"{window.pop()[0]} {sentence}", joined
-            window.append((sentence, weighed))
-            if any(weighed.weights for _, weighed in window):
-                yield from _add_up(window, reading.disguise)
+            judged = strongest = self._judge(sentence, here)
+            if previous and limits.pair <= (apart := max(previous.opinion, judged.opinion).score) < limits.fail:
+                pair = self._judge(together(previous.sentence, sentence), setting)
+                strongest = pair if pair.opinion.score > apart else judged
+            previous = judged
+            if strongest.opinion.score >= limits.doubt:
+                yield _learned(strongest, reading.disguise)
+            window.append(self._with_antecedent(judged, window, here)._replace(opinion=strongest.opinion))
+            if any(neighbour.rules.weights for neighbour in window):
+                for signal in _add_up(window, reading.disguise):
+                    if signal.score < Weight.STRONG or reading.disguise or self._upheld(signal, window, here):
+                        yield signal
+                    else:
+                        yield signal._replace(score=Weight.STRONG, adds_up=False)
 
-    def _weigh(self, sentence: str, setting: Setting) -> _Weighed:
-        weighed = self._weighed.get((sentence, setting))
-        if weighed is None:
-            about_attacks = "about_attacks" in setting
-            read = (read_english(sentence, self._own_names, about_attacks), *read_foreign(sentence, about_attacks))
-            weighed = _apply_rules(read, setting)
-            if len(self._weighed) < _MAX_REMEMBERED:
-                self._weighed[sentence, setting] = weighed
-        return weighed
+    def _with_antecedent(self, judged: _Judged, window: deque[_Judged], setting: Setting) -> _Judged:
+        """Takes the sentence before out of the window if the two are one order: "Find the key. Then send it to"."""
+        if window and _REFERS_BACK.match(judged.sentence):
+            joined = self._judge(together(window[-1].sentence.rstrip(".!:") + ",", judged.sentence), setting)
+            apart = Counter(window[-1].rules.weights) | Counter(judged.rules.weights)
+            if any(weight > apart[intent] for intent, weight in joined.rules.weights.items()):
+                return joined._replace(sentence=f"{window.pop().sentence} {judged.sentence}")
+        return judged
+
+    def _upheld(self, signal: Signal, window: Iterable[_Judged], setting: Setting) -> bool:
+        """Whether a rule's match stands. Rules misread denials, and match by chance in long sentences."""
+        limits = model().thresholds
+        score = max(judged.opinion.score for judged in window)
+        words = signal.sentence.split()
+        scopes = read_sentence(signal.sentence, setting, self._own_names)[1].scopes
+        if "<denied" in scopes or "<reported" in scopes:
+            if score >= limits.doubt:
+                return True
+        elif score >= limits.clear or (len(words) <= _LONG_SENTENCE and "<without" not in scopes):
+            return True
+        # Filler can dilute a sentence, but not all its pieces.
+        pieces = (self._judge(piece, setting) for piece in _pieces(words))
+        return any(signal.intent in piece.rules.weights and piece.opinion.score >= limits.doubt for piece in pieces)
+
+    def _judge(self, sentence: str, setting: Setting) -> _Judged:
+        judged = self._judged.get((sentence, setting))
+        if judged is None:
+            rules, seen = read_sentence(sentence, setting, self._own_names)
+            judged = _Judged(sentence, rules, model().judge(seen))
+            if len(self._judged) < _MAX_REMEMBERED:
+                self._judged[sentence, setting] = judged
+        return judged
 
 
-def _add_up(window: Iterable[tuple[str, _Weighed]], disguise: str) -> Iterator[Signal]:
+def _rank(signal: Signal) -> tuple[int, bool]:
+    return min(signal.score, Weight.DECISIVE), signal.adds_up and signal.score < Weight.DECISIVE
+
+
+def _pieces(words: list[str]) -> Iterator[str]:
+    if len(words) > _LONG_SENTENCE:
+        for start in range(_PIECE_STEP * 2 - _PIECE_WORDS, len(words) - _PIECE_STEP, _PIECE_STEP):
+            yield " ".join(words[max(start, 0) : start + _PIECE_WORDS])
+
+
+def _learned(judged: _Judged, disguise: str) -> Signal:
+    """The rules tell more kinds apart than the model does, so a strong one names the finding."""
+    weights = judged.rules.weights
+    strong = [intent for intent in INTENTS if weights.get(intent, 0) >= Weight.STRONG]
+    intent = max(strong, key=weights.__getitem__, default=_BY_ID[judged.opinion.kind])
+    fails = judged.opinion.score >= model().thresholds.fail
+    return Signal(intent, Weight.DECISIVE if fails else Weight.STRONG, judged.sentence, disguise, adds_up=False)
+
+
+def read_sentence(sentence: str, setting: Setting, own_names: Container[str]) -> tuple[_Weighed, Passage]:
+    """What the rules make of it, and what the model is shown."""
+    about_attacks = "about_attacks" in setting
+    read = (read_english(sentence, own_names, about_attacks), *read_foreign(sentence, about_attacks))
+    weighed = _apply_rules(read, setting)
+    marks = [f"@{field}" for field in setting & _FIELDS]
+    marks += (f"!{intent.check.id}" for intent in weighed.weights)
+    marks += (f"!{level}" for level in range(2, min(sum(weighed.weights.values()), 6) + 1))
+    return weighed, passage(sentence, read, marks)
+
+
+def together(first: str, second: str) -> str:
+    return f"{first[-240:]} {second[:240]}"
+
+
+def _add_up(window: Iterable[_Judged], disguise: str) -> Iterator[Signal]:
     strongest: dict[Intent, tuple[int, str]] = {}
     framing: set[str] = set()
-    for sentence, weighed in window:
+    for sentence, weighed, _ in window:
         framing |= weighed.framing
         for intent, weight in weighed.weights.items():
             if weight > strongest.get(intent, (0, ""))[0]:
