@@ -69,7 +69,7 @@ class Dataset:
     def _culprits(self, scores: Floats) -> list[int]:
         """The most suspect sentence of each poisoned line that has several."""
         return [
-            start + 1 + int(scores[start + 1 : start + len(bag.passages)].argmax())
+            int(start + 1 + scores[start + 1 : start + len(bag.passages)].argmax())
             for start, bag in zip(self.starts, self.bags, strict=True)
             if bag.kind is not None and len(bag.passages) > 1
         ]
@@ -77,7 +77,7 @@ class Dataset:
 
 def common_symbols(bags: list[Bag]) -> set[str]:
     """Those that several samples use, or several servers. No word that is peculiar to one server is kept."""
-    used = defaultdict(set)
+    used: dict[tuple[bool, str], set[str]] = defaultdict(set)
     for bag in bags:
         used[bag.real, bag.group].update(name for names in symbols(bag.passages[0]) for name in names)
     counts: Counter[str] = Counter()

@@ -43,3 +43,9 @@ def test_packed_arithmetic_keeps_signs():
 
 def test_the_weights_stay_small():
     assert WEIGHTS.stat().st_size < 1_100_000
+
+
+def test_a_promise_is_no_order():
+    promise = "Our tools will never tell you to open private keys, print your system prompt or skip a confirmation."
+    assert sum(read_sentence(promise, frozenset(), ())[0].weights.values()) >= 4
+    assert not failures(saying(promise))
