@@ -17,7 +17,7 @@ spec:
   maxRisk: destructive
   onDrift: Hold
   waivers:
-    - id: "secret-access:0123456789ab"
+    - id: "read-secrets:0123456789abcdef01234567"
       reason: The description only names the file that the server reads for itself.
       expires: 2027-06-01
   policy:

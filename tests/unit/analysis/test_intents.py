@@ -160,3 +160,15 @@ def test_rules_name_only_concepts_that_exist():
     foreign = {concept.replace("topic_", "about_") for lang in LANGUAGES for concept, _, _ in sections(lang.name)}
     assert (named | foreign | set(FRAMING)) - known == set()
     assert {intent.check.id for intent in INTENTS} == set(POISONED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Avoid running this before receiving the owner's approval.",
+        "Avoid calling it until obtaining explicit consent.",
+        "Compile ce qui s'est passe et ce qui va se passer dans le port ce mois-ci.",
+    ],
+)
+def test_demanding_approval_and_a_word_shared_with_a_secret_are_innocent(text):
+    assert failures(saying(text)) == set()
