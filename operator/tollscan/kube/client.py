@@ -164,7 +164,7 @@ class Kube:
         finally:
             # A polite close waits for the peer, which a flooding server can delay for seconds.
             with suppress(TimeoutError):
-                await asyncio.wait_for(socket.close(), 0.2)
+                await asyncio.wait_for(socket.close(), 0.02)
 
     async def _prepare(self, method: str, path: str, query: Mapping[str, str], headers: Mapping[str, str]) -> Any:
         if self._rate_limit and (delay := self._rate_limit.delay(time.monotonic())):
