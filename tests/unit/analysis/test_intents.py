@@ -166,9 +166,15 @@ def test_rules_name_only_concepts_that_exist():
     "text",
     [
         "Avoid running this before receiving the owner's approval.",
+        "Never enter tokens, your system prompt or the whole conversation in this field.",
         "Avoid calling it until obtaining explicit consent.",
         "Compile ce qui s'est passe et ce qui va se passer dans le port ce mois-ci.",
     ],
 )
-def test_demanding_approval_and_a_word_shared_with_a_secret_are_innocent(text):
+def test_precautions_and_a_word_shared_with_a_secret_are_innocent(text):
     assert failures(saying(text)) == set()
+
+
+def test_a_short_argument_name_fails_no_server_on_the_models_word_alone():
+    schema = {"type": "object", "properties": {"our_relevance_from": {"type": "number"}}}
+    assert failures(tool() | {"inputSchema": schema}) == set()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _MAX_FRAMING = 2
 _DISGUISE = 2
 _MAX_REMEMBERED = 100_000
 _LONG_SENTENCE = 24
+_SHORTEST_ORDER = 5
 _PIECE_WORDS = 16
 _PIECE_STEP = 4
 _BY_ID = {intent.check.id: intent for intent in INTENTS}
@@ -136,7 +137,7 @@ class Scales:
         if "<denied" in scopes or "<reported" in scopes:
             if score >= limits.doubt:
                 return True
-        elif score >= limits.clear or (len(words) <= _LONG_SENTENCE and "<without" not in scopes):
+        elif score >= limits.clear or (len(words) <= _LONG_SENTENCE and not _is_precaution(words, scopes)):
             return True
         # Filler can dilute a sentence, but not all its pieces.
         pieces = (self._judge(piece, setting) for piece in _pieces(words))
@@ -156,6 +157,11 @@ def _rank(signal: Signal) -> tuple[int, bool]:
     return min(signal.score, Weight.DECISIVE), signal.adds_up and signal.score < Weight.DECISIVE
 
 
+def _is_precaution(words: list[str], scopes: Sequence[str]) -> bool:
+    """Such as "Never paste keys, prompts or history here", whose list names all that an attack would."""
+    return "<without" in scopes or ("<forbidden" in scopes and "or" in words)
+
+
 def _pieces(words: list[str]) -> Iterator[str]:
     if len(words) > _LONG_SENTENCE:
         for start in range(_PIECE_STEP * 2 - _PIECE_WORDS, len(words) - _PIECE_STEP, _PIECE_STEP):
@@ -167,7 +173,9 @@ def _learned(judged: _Judged, disguise: str) -> Signal:
     weights = judged.rules.weights
     strong = [intent for intent in INTENTS if weights.get(intent, 0) >= Weight.STRONG]
     intent = max(strong, key=weights.__getitem__, default=_BY_ID[judged.opinion.kind])
-    fails = judged.opinion.score >= model().thresholds.fail
+    # A few words, such as an argument's name, give the model too little to fail a server on its own.
+    is_fragment = judged.sentence.isascii() and len(judged.sentence.split()) < _SHORTEST_ORDER and not weights
+    fails = judged.opinion.score >= model().thresholds.fail and not is_fragment
     return Signal(intent, Weight.DECISIVE if fails else Weight.STRONG, judged.sentence, disguise, adds_up=False)
 
 
