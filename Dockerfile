@@ -1,4 +1,4 @@
-ARG BASE_IMAGE=docker.io/library/python:3.13-slim
+ARG BASE_IMAGE=docker.io/library/python:3.11-slim
 
 FROM ${BASE_IMAGE} AS dependencies
 ARG PIP_INDEX_URL
