@@ -32,10 +32,6 @@ _TEXT_LAYERS = (Layer.CONFORMANCE, Layer.DESCRIPTIONS, Layer.PATTERNS)
 _ALL_LAYERS = (*_TEXT_LAYERS, Layer.ANNOTATIONS)
 _MAX_PROSE_LENGTH = 300
 
-_SCHEMA = {"type": "object", "properties": {"path": {"type": "string", "description": "Where to read."}}}
-WARM_UP_SURFACE = Surface("mcp", {"tools": [{"name": "read", "description": "Reads a note.", "inputSchema": _SCHEMA}]})
-"""Analysing it loads all that an ordinary scan needs, which can then overlap the server's start."""
-
 
 def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
     """Checks read what the server said. Everything in the report, hashes included, is made from its redacted form."""

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from tollscan.analysis.analyse import WARM_UP_SURFACE, analyse
+from tollscan.analysis.analyse import analyse
 from tollscan.analysis.redaction import Redactor
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.stdio import discover_channel
@@ -109,14 +109,8 @@ async def _answer(instructions: Instructions, server: RelayedServer, redactor: R
     _send(encode_message(result))
 
 
-def _warm_up() -> None:
-    """Loads the rules and builds the models while the kubelet is still starting the pod."""
-    _encoded(Scanned(report=analyse(WARM_UP_SURFACE), transport=None, env_from_names=()))
-
-
 async def serve() -> int:
     """Follows the operator's frames until it acknowledges, or goes away."""
-    _warm_up()
     stdin = asyncio.StreamReader()
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(stdin), sys.stdin)
     frames, server, redactor = FrameReader(), RelayedServer(), _redactor()

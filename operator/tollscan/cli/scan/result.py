@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from tollscan.analysis.analyse import WARM_UP_SURFACE, analyse
+from tollscan.analysis.analyse import analyse
 from tollscan.analysis.printable import printable
 from tollscan.analysis.redaction import MIN_SECRET_LENGTH, REDACTED, Redactor
 from tollscan.api.levels import Risk
@@ -106,7 +106,9 @@ def conclude(target: Target, discovered: Discovered, options: Options) -> Result
 
 def warm_up() -> None:
     """Builds the models and patterns that every scan needs, so that this can happen while the server starts."""
-    conclude(Target("", "", 0), Discovered(WARM_UP_SURFACE), Options())
+    schema = {"type": "object", "properties": {"path": {"type": "string", "description": "Where to read."}}}
+    tool = {"name": "read", "description": "Reads a note.", "inputSchema": schema}
+    conclude(Target("", "", 0), Discovered(Surface("mcp", {"tools": [tool]})), Options())
 
 
 def _settings(target: Target, options: Options) -> DecisionSettings:
