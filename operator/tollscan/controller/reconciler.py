@@ -72,7 +72,9 @@ class Reconciler:
         self._scheduler.want(key, None)
         metrics.FLEET.forget(key)
 
-    async def _replaces_an_unrecorded_policy(self, observed: Observed, policy_maps: Object, wanted: Plan) -> bool:
+    async def _replaces_an_unrecorded_policy(
+        self, observed: Observed, policy_maps: dict[str, Object], wanted: Plan
+    ) -> bool:
         """A re-created or restored McpServer has no policy in its status, yet a gateway may be running on one."""
         policy = wanted.status.policy
         if observed.status.policy or policy is None or not self._config.roll_gateways:
