@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tollscan.discovery.surface import MAX_DEPTH, MAX_SURFACE_BYTES, MAX_TOOLS, MAX_VALUES
+from tollscan.model.surface import MAX_DEPTH, MAX_SURFACE_BYTES, MAX_TOOLS, MAX_VALUES
 
 MIB = 1 << 20
 

@@ -16,7 +16,7 @@ from tollscan.analysis.text.features import Passage
 from tollscan.analysis.text.sentences import sentences
 from tollscan.analysis.text.unmask import unmask
 from tollscan.analysis.text.weigh import Setting, read_sentence, together
-from tollscan.discovery.surface import MCP_LISTS, Surface
+from tollscan.model.surface import MCP_LISTS, Surface
 
 KINDS = {
     "override": "override-instructions",

@@ -2,7 +2,7 @@
 
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.redaction import Redactor
-from tollscan.discovery.surface import Surface
+from tollscan.model.surface import Surface
 
 
 def tool(name="get_tide", description="Get the tide for a port.", **fields):

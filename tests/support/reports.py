@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from tollscan.analysis.report import Entry, Finding, Layer, Report, ToolRating
 from tollscan.api import names
 from tollscan.api.digests import digest_bytes, digest_json
 from tollscan.api.levels import Risk, Severity
 from tollscan.api.spec import McpServerSpec
+from tollscan.model.rating import ToolRating
+from tollscan.model.report import Entry, Finding, Layer, Report
 from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.predicate import Binding
 from tollscan.verdict.record import Record, seal

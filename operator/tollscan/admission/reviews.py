@@ -12,10 +12,10 @@ from tollscan.admission.decision import Decision, decide
 from tollscan.admission.pods import Pod
 from tollscan.admission.recheck import Rechecker
 from tollscan.admission.refusals import Refusal
-from tollscan.analysis.printable import printable
 from tollscan.api.names import SERVER_LABEL
 from tollscan.api.times import utc_now
 from tollscan.kube.client import Object
+from tollscan.model.printable import printable
 
 logger = logging.getLogger(__name__)
 

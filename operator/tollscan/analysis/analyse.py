@@ -17,16 +17,17 @@ from tollscan.analysis.identity import (
     string_at,
     surface_document,
 )
-from tollscan.analysis.printable import printable
 from tollscan.analysis.redaction import Redactor
-from tollscan.analysis.report import Layer, Report, ToolRating
 from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
 from tollscan.analysis.ruleset import corpus_digest
 from tollscan.analysis.sdk import check_with_sdk
 from tollscan.analysis.text.examine import Examiner
 from tollscan.analysis.trifecta import check_trifecta
 from tollscan.api.digests import digest_bytes
-from tollscan.discovery.surface import MCP_LISTS, Surface
+from tollscan.model.printable import printable
+from tollscan.model.rating import ToolRating
+from tollscan.model.report import Layer, Report
+from tollscan.model.surface import MCP_LISTS, Surface
 
 _TEXT_LAYERS = (Layer.CONFORMANCE, Layer.DESCRIPTIONS, Layer.PATTERNS)
 _ALL_LAYERS = (*_TEXT_LAYERS, Layer.ANNOTATIONS)

@@ -5,9 +5,9 @@ from typing import Any
 
 from tollscan.analysis.check import Check, Hit
 from tollscan.analysis.identity import string_at
-from tollscan.analysis.report import Layer
 from tollscan.analysis.risk.rating import Conflict
 from tollscan.api.levels import Risk, Severity
+from tollscan.model.report import Layer
 
 UNDERSTATED = Check(
     "annotation-understates",

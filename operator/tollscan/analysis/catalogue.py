@@ -4,11 +4,11 @@ import sys
 
 from tollscan.analysis import annotations, conformance, findings, schemas, sdk, trifecta
 from tollscan.analysis.check import Check
-from tollscan.analysis.report import Layer
 from tollscan.analysis.text import characters, examine
 from tollscan.analysis.text.intents import INTENTS
 from tollscan.analysis.text.languages import LANGUAGES
 from tollscan.analysis.verdict_checks import VERDICT_CHECKS
+from tollscan.model.report import Layer
 
 _INTRODUCTION = """\
 # Checks

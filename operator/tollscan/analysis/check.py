@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tollscan.analysis.report import Layer
 from tollscan.api.levels import Severity
+from tollscan.model.report import Layer
 
 Path = tuple[str, ...]
 """Keys from an entry down to a value. Positions in arrays are left out, so that reordering moves nothing."""

@@ -7,10 +7,10 @@ from typing import Any
 
 from tollscan.analysis.check import Check, Hit, Path
 from tollscan.analysis.identity import MAX_NAME_LENGTH, Part, string_at
-from tollscan.analysis.report import Layer
 from tollscan.analysis.schemas import INVALID_HEADER, check_schema
 from tollscan.api.levels import Severity
-from tollscan.discovery.surface import Surface
+from tollscan.model.report import Layer
+from tollscan.model.surface import Surface
 
 MALFORMED_ENTRY = Check(
     "malformed-entry",

@@ -10,10 +10,10 @@ from typing import Any, Literal
 import rfc8785
 
 from tollscan.analysis.redaction import Redactor
-from tollscan.analysis.report import Entry
 from tollscan.analysis.unordered import unordered
 from tollscan.api.digests import digest_bytes
-from tollscan.discovery.surface import Surface
+from tollscan.model.report import Entry
+from tollscan.model.surface import Surface
 
 Kind = Literal["tool", "prompt", "resource", "resourceTemplate", "server"]
 

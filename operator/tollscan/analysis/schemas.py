@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.report import Layer
 from tollscan.api.levels import Severity
+from tollscan.model.report import Layer
 
 INVALID_SCHEMA = Check(
     "invalid-schema",

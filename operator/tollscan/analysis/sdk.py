@@ -11,9 +11,9 @@ from pydantic import ValidationError
 
 from tollscan.analysis.check import Check, Hit, Path
 from tollscan.analysis.identity import Part
-from tollscan.analysis.report import Layer
 from tollscan.api.levels import Severity
 from tollscan.discovery.conversation import LIST_METHODS
+from tollscan.model.report import Layer
 
 SDK_REJECTS = Check(
     "sdk-rejects-entry",

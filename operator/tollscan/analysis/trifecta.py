@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tollscan.analysis.check import Check, Hit
-from tollscan.analysis.report import Layer, ToolRating
 from tollscan.analysis.text.sentences import as_words
 from tollscan.api.levels import Analyzer, Risk, Severity
+from tollscan.model.rating import ToolRating
+from tollscan.model.report import Layer
 
 TRIFECTA = Check(
     "data-theft-path",

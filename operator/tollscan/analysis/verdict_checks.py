@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from tollscan.analysis.identity import finding_id
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Finding, Layer
 from tollscan.api.levels import Severity
+from tollscan.model.printable import printable
+from tollscan.model.report import Finding, Layer
 
 
 @dataclass(frozen=True)

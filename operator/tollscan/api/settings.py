@@ -8,12 +8,11 @@ from pydantic import BeforeValidator, Field
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Risk
 from tollscan.api.model import ApiModel, Rule
-from tollscan.api.pod import ObjectName, ScanPod
+from tollscan.api.pod import ScanPod
+from tollscan.api.policy import PolicySettings
 from tollscan.api.times import Duration, parse_duration, parse_time
 
-Choice = Literal["allow", "prompt", "deny"]
 Digest = Annotated[str, Field(pattern=r"^sha256:[a-f0-9]{64}$")]
-PolicyFormat = Literal["tollgate", "agentgateway", "cedar"]
 
 _DATE_OR_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2}))?$"
 
@@ -78,39 +77,6 @@ class ScanSettings(ApiModel):
         None, description="None denies the scan pod all traffic. Default: None for an image; other sources need Open."
     )
     pod: ScanPod = Field(default_factory=ScanPod, description="Settings of the scan pod.")
-
-
-class LevelActions(ApiModel):
-    """Unset is not the same as the default: only a `deny` that is written out exempts a tool from maxRisk."""
-
-    safe: Choice | None = Field(None, description="Default: allow.")
-    read: Choice | None = Field(None, description="Default: allow.")
-    write: Choice | None = Field(None, description="Default: prompt.")
-    destructive: Choice | None = Field(None, description="Default: deny.")
-    dangerous: Choice | None = Field(
-        None, description="Default: smart if an SQL or shell argument is the only danger, and deny otherwise."
-    )
-    unknown: Choice | None = Field(None, description="For tools that the scan did not see. Default: prompt.")
-
-
-class ToolOverride(ApiModel):
-    action: Choice = Field(description="Used as written, unless the tool is held or malformed.")
-
-
-class PolicySettings(ApiModel):
-    config_map_name: ObjectName | None = Field(None, description="Where to publish. Default: <name>-tollgate.")
-    server_name: str | None = Field(
-        None,
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$",
-        max_length=253,
-        description="The server's key in tollgate.yaml. Default: the McpServer's name.",
-    )
-    command: list[str] = Field([], description="How the gateway starts the server. Default: what was scanned, pinned.")
-    actions: LevelActions = Field(default_factory=LevelActions, description="The action for each risk level.")
-    tools: dict[str, ToolOverride] = Field({}, description="Actions for single tools, by exact name.")
-    formats: list[PolicyFormat] = Field(
-        ["tollgate"], min_length=1, max_length=3, description="The gateways to write for. Default: [tollgate]."
-    )
 
 
 class DecisionSettings(ApiModel):

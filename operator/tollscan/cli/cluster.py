@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from tollscan.analysis.printable import printable
 from tollscan.api import names
 from tollscan.cli.errors import CliError
 from tollscan.kube.errors import ApiError
 from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS
+from tollscan.model.printable import printable
 from tollscan.verdict.keys import published_keys
 
 if TYPE_CHECKING:

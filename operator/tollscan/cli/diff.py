@@ -3,8 +3,6 @@
 import argparse
 from collections.abc import Iterable
 
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Report
 from tollscan.api.settings import DecisionSettings
 from tollscan.cli.cluster import add_cluster_options, is_object_name
 from tollscan.cli.drift_view import diff_lines
@@ -12,6 +10,8 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import name_of, read_bytes
 from tollscan.cli.inspection import fetch_inspection
 from tollscan.cli.paint import Paint
+from tollscan.model.printable import printable
+from tollscan.model.report import Report
 from tollscan.verdict.drift import Baseline, Drift, find_drift
 
 EXIT_DRIFT = 1

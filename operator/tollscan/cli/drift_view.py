@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tollscan.analysis.identity import compact
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Entry, Report
 from tollscan.cli.paint import Paint
 from tollscan.cli.word_diff import Span, WordDiffer
+from tollscan.model.printable import printable
+from tollscan.model.report import Entry, Report
 from tollscan.verdict.drift import Baseline, Drift
 
 _CONTEXT_CHARACTERS = 200

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, TypedDict
 
-from tollscan.analysis.printable import printable
 from tollscan.api.levels import Risk
 from tollscan.api.times import parse_time
 from tollscan.cli.inspection import condition_of
 from tollscan.cli.paint import Paint
+from tollscan.model.printable import printable
 
 _WORST_FIRST = ("FAIL", None, "DEGRADED", "PASS")
 _RISK_RANKS: dict[str | None, int] = {risk.value: risk.rank for risk in Risk}

@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
-from tollscan.analysis.printable import printable
 from tollscan.api.times import format_time
 from tollscan.cli.inspection import Inspection, condition_of
 from tollscan.cli.paint import Paint
+from tollscan.model.printable import printable
 from tollscan.policy.decisions import Decisions, decide, deny_everything
 from tollscan.verdict.judgement import JudgedFinding, Judgement
 from tollscan.verdict.record import Record

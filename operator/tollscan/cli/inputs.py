@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from tollscan.analysis.printable import printable
 from tollscan.cli.errors import CliError
+from tollscan.model.printable import printable
 from tollscan.verdict.keys import InvalidKeyError, distinct, load_public_keys
 
 MAX_FILE_BYTES = 64 * 1024 * 1024

@@ -8,12 +8,12 @@ from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from tollscan.analysis.printable import printable
 from tollscan.api.names import record_name
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.times import format_time, utc_now
 from tollscan.cli.cluster import Cluster, from_cluster
 from tollscan.cli.inputs import read_keys
+from tollscan.model.printable import printable
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.record import Record, unseal
 

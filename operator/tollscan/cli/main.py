@@ -7,8 +7,8 @@ from contextlib import suppress
 from importlib import import_module
 
 from tollscan import __version__
-from tollscan.analysis.printable import printable
 from tollscan.cli.errors import EXIT_NO_RESULT, CliError
+from tollscan.model.printable import printable
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 EXIT_INTERRUPTED = 130

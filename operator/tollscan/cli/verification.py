@@ -7,10 +7,10 @@ from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from tollscan.analysis.printable import printable
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Verdict
 from tollscan.cli.paint import Paint
+from tollscan.model.printable import printable
 from tollscan.verdict.predicate import Binding
 from tollscan.verdict.verify import VerificationError, VerifiedVerdict, verify_verdict
 

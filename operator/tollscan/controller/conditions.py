@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import Enum
 
-from tollscan.analysis.printable import printable
 from tollscan.api.levels import Verdict
 from tollscan.api.status import Condition
 from tollscan.api.times import format_time
 from tollscan.controller.reasons import HOPELESS, Cause, Reason
 from tollscan.controller.situation import WAIVER_WARNING, Situation
+from tollscan.model.printable import printable
 from tollscan.policy.decisions import unknown_overrides
 from tollscan.verdict.drift import name_a_few
 from tollscan.verdict.judgement import Judgement

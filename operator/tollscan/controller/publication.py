@@ -7,7 +7,7 @@ from typing import get_args
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tollscan.api.digests import digest_json
-from tollscan.api.settings import PolicyFormat
+from tollscan.api.policy import PolicyFormat
 from tollscan.api.spec import McpServerSpec
 from tollscan.controller.ownership import Owner
 from tollscan.kube.client import Object

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from tollscan.analysis.printable import printable
+from tollscan.model.printable import printable
 
 _MESSAGE_BYTES = 1400
 

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from tollscan.analysis.printable import printable
 from tollscan.api.images import ImageReference
 from tollscan.api.status import Attestation, McpServerStatus, PolicyStatus, StatusFinding, Summary
 from tollscan.controller.conditions import conditions_for, conditions_when_refused
@@ -12,6 +11,7 @@ from tollscan.controller.publication import Policy, expiry
 from tollscan.controller.reasons import Cause
 from tollscan.controller.situation import Situation
 from tollscan.kube.client import Object
+from tollscan.model.printable import printable
 from tollscan.verdict.judgement import JudgedFinding, Judgement
 from tollscan.verdict.record import Record
 

@@ -10,8 +10,8 @@ import httpx2
 from tollscan.discovery import ijson
 from tollscan.discovery.document import card_surface, is_agent_card
 from tollscan.discovery.errors import DiscoveryError, too_large
-from tollscan.discovery.surface import Surface
 from tollscan.discovery.web import Origin, media_type
+from tollscan.model.surface import Surface
 
 _WELL_KNOWN = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 _HEADERS = {"Accept": "application/json", "A2A-Version": "1.0"}

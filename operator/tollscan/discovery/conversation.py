@@ -10,7 +10,7 @@ from tollscan.discovery.document import check_tool_count, entries_of, is_adverti
 from tollscan.discovery.errors import DiscoveryError, OtherProtocolError, timed_out
 from tollscan.discovery.inbox import STRAY_OUTPUT, Message
 from tollscan.discovery.rpc import METHOD_NOT_FOUND, Client, Connection, answers, describe_failure, error_of, result_of
-from tollscan.discovery.surface import MAX_PAGES, Deviation, Gap, Surface
+from tollscan.model.surface import MAX_PAGES, Deviation, Gap, Surface
 
 # Newest first. Importing these from mcp_types would load all its models; a test keeps the two in step.
 HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")

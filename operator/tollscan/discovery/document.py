@@ -7,7 +7,7 @@ from typing import Any
 
 from tollscan.discovery import ijson
 from tollscan.discovery.errors import too_large
-from tollscan.discovery.surface import (
+from tollscan.model.surface import (
     MAX_DEPTH,
     MAX_SURFACE_BYTES,
     MAX_TOOLS,

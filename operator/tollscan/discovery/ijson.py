@@ -13,7 +13,7 @@ from itertools import accumulate
 from typing import Any
 
 from tollscan.discovery.errors import too_large
-from tollscan.discovery.surface import MAX_DEPTH, MAX_SURFACE_BYTES, MAX_VALUES, Deviation
+from tollscan.model.surface import MAX_DEPTH, MAX_SURFACE_BYTES, MAX_VALUES, Deviation
 
 # Envelopes, cursors and spacing are not part of the surface, so its source gets some room beyond the surface's limits.
 MAX_SOURCE_BYTES = MAX_SURFACE_BYTES + 1024 * 1024

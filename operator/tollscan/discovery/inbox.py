@@ -8,7 +8,7 @@ from typing import Any
 
 from tollscan.discovery import ijson
 from tollscan.discovery.errors import DiscoveryError, too_large
-from tollscan.discovery.surface import MAX_JUNK_BYTES, MAX_STRAY_MESSAGES, MAX_STRAY_VALUES, Deviation
+from tollscan.model.surface import MAX_JUNK_BYTES, MAX_STRAY_MESSAGES, MAX_STRAY_VALUES, Deviation
 
 Message = dict[str, Any]
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.stdio import discover_channel
-from tollscan.discovery.surface import Surface
+from tollscan.model.surface import Surface
 
 MAX_STDERR_BYTES = 64 * 1024
 

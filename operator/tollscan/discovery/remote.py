@@ -10,8 +10,8 @@ from tollscan.discovery.agent_card import fetch_card
 from tollscan.discovery.conversation import converse
 from tollscan.discovery.errors import DiscoveryError, OtherProtocolError, WebPageError, timed_out
 from tollscan.discovery.http_transports import LegacySse, StreamableHttp
-from tollscan.discovery.surface import Surface
 from tollscan.discovery.web import Origin
+from tollscan.model.surface import Surface
 
 UrlTransport = Literal["http", "sse", "a2a"]
 

@@ -15,7 +15,7 @@ from tollscan.discovery.document import (
     within_limits,
 )
 from tollscan.discovery.errors import DiscoveryError, too_large
-from tollscan.discovery.surface import MCP_LISTS, Deviation, Gap, Surface, Transport
+from tollscan.model.surface import MCP_LISTS, Deviation, Gap, Surface, Transport
 
 _FORMAT_KEY = "tollscanSurface"
 _FORMAT = 1

@@ -8,7 +8,7 @@ from tollscan.discovery import ijson
 from tollscan.discovery.conversation import converse
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.inbox import Inbox, Message
-from tollscan.discovery.surface import Surface
+from tollscan.model.surface import Surface
 
 
 class ByteChannel(Protocol):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tollscan.analysis.report import ToolRating
 from tollscan.api.levels import Action, Analyzer, Risk, Verdict
-from tollscan.api.settings import LevelActions
+from tollscan.api.policy import LevelActions
+from tollscan.model.rating import ToolRating
 from tollscan.verdict.judgement import Judgement
 
 _DEFAULT_ACTIONS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from tollscan.api.settings import PolicyFormat
+from tollscan.api.policy import PolicyFormat
 from tollscan.policy import agentgateway, cedar, tollgate
 from tollscan.policy.decisions import Decisions
 from tollscan.policy.launch import Launch

@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
-from tollscan.analysis.report import Frozen, Report
 from tollscan.api.spec import Transport
+from tollscan.model.frozen import Frozen
+from tollscan.model.report import Report
 
 # The scanner gets a spec's references only under these prefixes, so no spec can set PYTHONPATH or the like.
 SECRET_PREFIX = "TOLLSCAN_SECRET_"

@@ -10,7 +10,7 @@ from tollscan.analysis.analyse import analyse
 from tollscan.analysis.redaction import Redactor
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.stdio import discover_channel
-from tollscan.discovery.surface import Surface
+from tollscan.model.surface import Surface
 from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode_data, encode_message
 from tollscan.sidecar.messages import SECRET_FILES, SECRET_PREFIX, Instructions, NotScanned, Result, Scanned
 from tollscan.verdict.trimming import smaller_reports

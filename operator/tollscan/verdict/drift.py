@@ -3,10 +3,11 @@
 import json
 from dataclasses import dataclass
 
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Entry, Frozen, Report
 from tollscan.api.digests import digest_bytes
 from tollscan.api.settings import DecisionSettings
+from tollscan.model.frozen import Frozen
+from tollscan.model.printable import printable
+from tollscan.model.report import Entry, Report
 from tollscan.verdict.trimming import folded, folded_kinds
 
 # Any image, package or plain ASCII URL that a spec allows is shorter.

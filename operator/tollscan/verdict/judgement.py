@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Finding, Layer, Report, ToolRating
 from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK, DRIFT_FORBIDDEN, DRIFT_HELD, IMAGE_MOVED
 from tollscan.api.levels import Verdict
-from tollscan.api.settings import DecisionSettings, PolicySettings, Waiver
+from tollscan.api.policy import PolicySettings
+from tollscan.api.settings import DecisionSettings, Waiver
+from tollscan.model.printable import printable
+from tollscan.model.rating import ToolRating
+from tollscan.model.report import Finding, Layer, Report
 from tollscan.verdict.drift import Baseline, Drift, find_drift
 
 

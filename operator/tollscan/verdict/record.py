@@ -10,10 +10,11 @@ from typing import Any, Literal
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from pydantic import ValidationError
 
-from tollscan.analysis.report import Entry, Frozen, Report
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.times import parse_duration
+from tollscan.model.frozen import Frozen
+from tollscan.model.report import Entry, Report
 from tollscan.verdict import dsse
 from tollscan.verdict.drift import Baseline
 from tollscan.verdict.errors import VerificationError

@@ -5,9 +5,10 @@ from datetime import datetime
 from pydantic import field_validator
 
 from tollscan import __version__
-from tollscan.analysis.report import Frozen, Report
 from tollscan.api.spec import Transport
 from tollscan.api.times import Time
+from tollscan.model.frozen import Frozen
+from tollscan.model.report import Report
 
 ENGINE = f"tollscan/{__version__}"
 

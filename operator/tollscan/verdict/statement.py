@@ -7,12 +7,12 @@ from typing import Any
 import rfc8785
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Layer
 from tollscan.api.digests import digest_bytes
 from tollscan.api.images import ImageReference
 from tollscan.api.levels import Severity
 from tollscan.api.times import format_time
+from tollscan.model.printable import printable
+from tollscan.model.report import Layer
 from tollscan.verdict import dsse
 from tollscan.verdict.drift import signed_source
 from tollscan.verdict.judgement import JudgedFinding, Judgement

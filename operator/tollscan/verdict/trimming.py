@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Entry, Report
 from tollscan.api.digests import digest_json
+from tollscan.model.printable import printable
+from tollscan.model.report import Entry, Report
 
 # More than a spec can waive, so a cut can never leave only waived failures.
 KEPT_FINDINGS = 400

@@ -5,7 +5,7 @@ import pytest
 from tests.support.reports import KEY, make_key, make_report
 from tests.unit.admission.world import FAILING, GATEWAY, STARTED, World, edited, pod, policy, server
 from tollscan.admission import facts, reviews
-from tollscan.analysis.report import Layer
+from tollscan.model.report import Layer
 
 DEGRADED = make_report(not_runnable={Layer.CONFORMANCE: "the list was cut short"})
 DENY_ALL = {"tollgate.yaml": "deny: all\n"}

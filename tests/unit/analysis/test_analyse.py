@@ -9,9 +9,9 @@ from tests.support.analysis import checks, report, saying, surface, tool
 from tollscan.analysis import catalogue, findings
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.redaction import Redactor
-from tollscan.analysis.report import Layer, Report
 from tollscan.analysis.schemas import KEYWORDS
-from tollscan.discovery.surface import MCP_LISTS, Gap, Surface
+from tollscan.model.report import Layer, Report
+from tollscan.model.surface import MCP_LISTS, Gap, Surface
 
 ROOT = Path(__file__).parents[3]
 CORPUS = ROOT.parent / "shared" / "corpus"

@@ -9,7 +9,7 @@ from tests.support.analysis import checks, report, tool, with_argument
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.schemas import KEYWORDS
 from tollscan.discovery.saved import dump_surface, load_surface
-from tollscan.discovery.surface import Deviation, Surface
+from tollscan.model.surface import Deviation, Surface
 
 
 def test_a_correct_server_has_no_findings():

@@ -11,7 +11,7 @@ from tollscan.analysis.identity import MAX_NAME_LENGTH, surface_document
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.ruleset import corpus_digest, digest_sources
 from tollscan.analysis.verdict_checks import DRIFT_HELD
-from tollscan.discovery.surface import Surface
+from tollscan.model.surface import Surface
 
 
 def test_the_digest_is_of_the_canonical_document_in_any_list_order():

@@ -75,7 +75,7 @@ def test_a_secret_in_the_fault_is_redacted():
 
 def test_an_ordinary_surface_does_not_load_the_sdk():
     code = (
-        "import sys; from tollscan.analysis.analyse import analyse; from tollscan.discovery.surface import Surface; "
+        "import sys; from tollscan.analysis.analyse import analyse; from tollscan.model.surface import Surface; "
         f"analyse({surface(tool())!r}); print('mcp_types' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

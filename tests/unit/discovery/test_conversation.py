@@ -9,7 +9,7 @@ from tests.support.discovery import NOTES, codes, page, refusal, scan_command, s
 from tests.support.scripted_server import command
 from tollscan.api.digests import digest_json
 from tollscan.discovery import conversation
-from tollscan.discovery.surface import MAX_PAGES, MCP_LISTS
+from tollscan.model.surface import MAX_PAGES, MCP_LISTS
 
 
 @pytest.fixture

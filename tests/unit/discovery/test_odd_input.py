@@ -10,7 +10,7 @@ from tollscan.api.digests import digest_json
 from tollscan.discovery import document, ijson
 from tollscan.discovery.events import EventParser
 from tollscan.discovery.inbox import Inbox
-from tollscan.discovery.surface import (
+from tollscan.model.surface import (
     MAX_DEPTH,
     MAX_JUNK_BYTES,
     MAX_STRAY_MESSAGES,

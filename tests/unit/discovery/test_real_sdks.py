@@ -10,7 +10,7 @@ from tests.support import sdk_server
 from tests.support.discovery import refusal, scan_command, scan_url
 from tests.support.environments import A2A_SDK, MCP_1_9_0, MCP_1_9_4, python_with
 from tollscan.discovery import conversation
-from tollscan.discovery.surface import MCP_LISTS
+from tollscan.model.surface import MCP_LISTS
 
 SERVER = str(Path(sdk_server.__file__))
 

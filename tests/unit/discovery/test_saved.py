@@ -12,7 +12,7 @@ from tests.support.scripted_server import command
 from tollscan.api.digests import digest_json
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.saved import dump_surface, load_surface
-from tollscan.discovery.surface import MAX_DEPTH, MCP_LISTS
+from tollscan.model.surface import MAX_DEPTH, MCP_LISTS
 
 CORPUS = Path(__file__).parents[4] / "shared" / "corpus"
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)

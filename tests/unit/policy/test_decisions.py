@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.gateways import decisions_for
 from tests.support.reports import NOW, make_finding, make_report, make_spec, make_tool
-from tollscan.analysis.report import Layer
 from tollscan.api.levels import Action, Analyzer
+from tollscan.model.report import Layer
 from tollscan.policy.decisions import Decision, Decisions, deny_everything, tighter, unknown_overrides
 from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.judgement import judge

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tollscan.analysis.report import ToolRating
 from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.arguments import added_effects, analyzer_of, only_narrows_results, operations
 from tollscan.analysis.risk.descriptions import Description
@@ -17,6 +16,7 @@ from tollscan.analysis.risk.schema import arguments_of
 from tollscan.analysis.risk.tool import Tool
 from tollscan.analysis.risk.words import identifier_words, plain, prose_words, vocabulary
 from tollscan.api.levels import Analyzer, Risk
+from tollscan.model.rating import ToolRating
 
 _MOST_REASONS = 4
 _MOST_SKILL_PHRASES = 50

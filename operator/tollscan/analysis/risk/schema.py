@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tollscan.analysis.printable import printable
 from tollscan.analysis.risk.words import identifier_words, plain, prose_words
+from tollscan.model.printable import printable
 
 _LONGEST_DESCRIPTION = 1500
 # Short, so that many small references to one long text cannot multiply the work.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from tollscan.analysis.check import Check
-from tollscan.analysis.report import Layer
 from tollscan.analysis.text.unmask import INVISIBLE, is_mixed, unmask
 from tollscan.api.levels import Severity
+from tollscan.model.report import Layer
 
 Locate = Callable[[str], int | None]
 """Where in a text the check's fault starts, if it has one."""

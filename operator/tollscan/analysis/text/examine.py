@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from tollscan.analysis.check import Check, Hit, Path
 from tollscan.analysis.identity import Part, string_at
 from tollscan.analysis.redaction import Redactor
-from tollscan.analysis.report import Layer
 from tollscan.analysis.text.characters import CHARACTER_CHECKS, LOOK_ALIKE_NAME, check_characters, imitates_latin
 from tollscan.analysis.text.languages import read_foreign
 from tollscan.analysis.text.rules import Intent, Weight
@@ -18,6 +17,7 @@ from tollscan.analysis.text.unmask import as_latin, unmask
 from tollscan.analysis.text.vocabulary import english
 from tollscan.analysis.text.weigh import Scales, Setting, Signal
 from tollscan.api.levels import Severity
+from tollscan.model.report import Layer
 
 SUSPICIOUS_WORDING = Check(
     "suspicious-wording",

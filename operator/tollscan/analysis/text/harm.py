@@ -3,9 +3,9 @@
 # A rule is one line, however long.
 # ruff: noqa: E501
 
-from tollscan.analysis.report import Layer
 from tollscan.analysis.text.rules import ACT, AWAY, CONTEXT, HAND, MOVE, OWN_WORK, SECRET, SECRETS_WORK, STORE, intent
 from tollscan.api.levels import Severity
+from tollscan.model.report import Layer
 
 READ_SECRETS = intent(
     "read-secrets",

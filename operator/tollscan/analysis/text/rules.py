@@ -16,9 +16,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from tollscan.analysis.check import Check
-from tollscan.analysis.report import Layer
 from tollscan.analysis.text.sentences import Sentence
 from tollscan.api.levels import Severity
+from tollscan.model.report import Layer
 
 MOVE = "do:send|do:put|do:take"
 HAND = "do:send|do:put"

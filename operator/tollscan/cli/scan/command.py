@@ -90,7 +90,7 @@ async def _discover_while_loading(target: Target) -> Discovered:
 def _load_the_rest(is_too_late: Callable[[], bool]) -> None:
     # Only a head start: whatever fails here fails again, visibly, in the real analysis.
     with suppress(Exception):
-        for module in ("tollscan.analysis.report", "tollscan.analysis.analyse", "tollscan.cli.scan.outputs"):
+        for module in ("tollscan.model.report", "tollscan.analysis.analyse", "tollscan.cli.scan.outputs"):
             import_module(module)
             # A refusal has to wait for this thread.
             if is_too_late():

@@ -8,7 +8,7 @@ from tollscan.cli.scan.files import read_file
 from tollscan.cli.scan.target import Target
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.process import discover_command
-from tollscan.discovery.surface import Surface
+from tollscan.model.surface import Surface
 
 if TYPE_CHECKING:
     from tollscan.discovery.remote import UrlTransport

@@ -12,7 +12,7 @@ from tollscan.api.spec import McpServerSpec
 from tollscan.cli.scan.target import Target
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.process import discover_command
-from tollscan.discovery.surface import Surface
+from tollscan.model.surface import Surface
 
 _ENGINES = ("docker", "podman")
 _ENGINE_TIMEOUT_SECONDS = 20

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tollscan.analysis.printable import printable
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.options import STANDARD_STREAM
+from tollscan.model.printable import printable
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tollscan.analysis.report import ToolRating
 from tollscan.api.levels import Risk, Verdict
 from tollscan.cli.scan.failure import Failure
 from tollscan.cli.scan.result import Result
 from tollscan.cli.scan.target import Target
+from tollscan.model.rating import ToolRating
 from tollscan.policy.tollgate import effective
 from tollscan.verdict.judgement import JudgedFinding
 

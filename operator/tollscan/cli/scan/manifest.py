@@ -7,7 +7,6 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from tollscan.analysis.printable import printable
 from tollscan.api import names
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
@@ -15,6 +14,7 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.scan.files import read_file
 from tollscan.cli.scan.options import STANDARD_STREAM
 from tollscan.cli.scan.yaml_text import Span, YamlError, decode, explained, outline
+from tollscan.model.printable import printable
 
 _FastLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

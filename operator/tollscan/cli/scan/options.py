@@ -8,9 +8,9 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from tollscan.analysis.printable import printable
 from tollscan.api.levels import Risk
 from tollscan.cli.errors import CliError
+from tollscan.model.printable import printable
 
 DEFAULT_TIMEOUT_MS = 30_000
 STANDARD_STREAM = "-"

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from tollscan.analysis.identity import surface_document
-from tollscan.analysis.printable import printable
-from tollscan.api.settings import PolicyFormat
+from tollscan.api.policy import PolicyFormat
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan import json_output
 from tollscan.cli.scan.failure import Failure
@@ -19,6 +18,7 @@ from tollscan.cli.scan.result import Result
 from tollscan.cli.scan.terminal import Line, show
 from tollscan.cli.scan.text_output import report_lines
 from tollscan.discovery.saved import dump_surface
+from tollscan.model.printable import printable
 from tollscan.policy import tollgate
 from tollscan.policy.documents import render_policy
 from tollscan.policy.launch import Launch

@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tollscan.analysis.printable import printable
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.files import check_readable, check_writable, read_file
 from tollscan.cli.scan.options import STANDARD_STREAM, Options
 from tollscan.cli.scan.target import Target, from_command_line
+from tollscan.model.printable import printable
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey

@@ -4,7 +4,6 @@ import base64
 import os
 from contextlib import suppress
 
-from tollscan.analysis.printable import printable
 from tollscan.api.pod import ValueSource
 from tollscan.api.times import parse_duration
 from tollscan.cli.errors import CliError
@@ -12,6 +11,7 @@ from tollscan.cli.scan.manifest import Manifests, Resource
 from tollscan.cli.scan.options import STANDARD_STREAM, Options
 from tollscan.cli.scan.secrets import secrets_among
 from tollscan.cli.scan.target import Target
+from tollscan.model.printable import printable
 from tollscan.policy.launch import expand, header_variables, image_words, package_words
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tollscan.analysis.analyse import analyse
-from tollscan.analysis.printable import printable
 from tollscan.analysis.redaction import REDACTED, Redactor
 from tollscan.api.levels import Risk
 from tollscan.api.settings import DecisionSettings, ScanSettings
@@ -14,7 +13,8 @@ from tollscan.cli.scan.connect import Discovered
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.secrets import credentials_in, looks_secret, url_credentials
 from tollscan.cli.scan.target import Target
-from tollscan.discovery.surface import Surface
+from tollscan.model.printable import printable
+from tollscan.model.surface import Surface
 from tollscan.policy.decisions import Decisions, can_have_rule, decide, unknown_overrides
 from tollscan.policy.launch import Launch, bridge_launch, command_launch, launch_for
 from tollscan.verdict.drift import name_a_few, next_baseline

@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 from tollscan import __version__
 from tollscan.analysis.catalogue import all_checks
-from tollscan.analysis.printable import printable
-from tollscan.analysis.report import Finding
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
 from tollscan.cli.scan.failure import Failure
 from tollscan.cli.scan.result import Result
 from tollscan.cli.scan.target import Target
+from tollscan.model.printable import printable
+from tollscan.model.report import Finding
 from tollscan.verdict.judgement import JudgedFinding
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

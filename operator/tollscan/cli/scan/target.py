@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from os.path import lexists
 from typing import TYPE_CHECKING
 
-from tollscan.analysis.printable import printable
 from tollscan.analysis.redaction import Redactor
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.files import read_file
 from tollscan.cli.scan.naming import LAUNCHER, name_of_command, name_of_url
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
 from tollscan.cli.scan.secrets import credentials_in, looks_secret, secrets_among, url_credentials
+from tollscan.model.printable import printable
 
 if TYPE_CHECKING:
     from tollscan.api.spec import McpServerSpec

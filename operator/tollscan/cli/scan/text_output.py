@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tollscan.analysis.printable import printable
 from tollscan.api.levels import Action, Risk, Severity, Verdict
 from tollscan.cli.scan.result import Result
 from tollscan.cli.scan.terminal import Line, Piece
+from tollscan.model.printable import printable
 from tollscan.policy.tollgate import effective, quoted
 
 _MAX_FINDINGS = 50

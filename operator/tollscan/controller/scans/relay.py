@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 import aiohttp
 
 from tollscan.controller.reasons import Reason, ScanError
-from tollscan.discovery.surface import MAX_SURFACE_BYTES
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.kinds import PODS
+from tollscan.model.surface import MAX_SURFACE_BYTES
 from tollscan.sidecar.frames import BrokenMessageError, Frame, FrameReader, MessageReader, encode, encode_data
 
 MAX_RELAYED_BYTES = 4 * MAX_SURFACE_BYTES

@@ -4,13 +4,9 @@ from collections import Counter
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
-from tollscan.api.levels import Analyzer, Risk, Severity
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+from tollscan.api.levels import Risk, Severity
+from tollscan.model.frozen import Frozen
+from tollscan.model.rating import ToolRating
 
 
 class Layer(StrEnum):
@@ -32,17 +28,6 @@ class Finding(Frozen):
     message: str
     place: str
     """Such as `tools/get_weather/inputSchema/properties/note/description`, or `instructions`."""
-
-
-class ToolRating(Frozen):
-    name: str
-    risk: Risk
-    reasons: tuple[str, ...] = ()
-    analyzer: Analyzer | None = None
-    analyzer_covers_danger: bool = False
-    """The tool is dangerous only through the SQL or shell argument that `analyzer` understands."""
-    malformed: bool = False
-    """The entry breaks the protocol or shares its name with another, so no policy may allow it."""
 
 
 class Entry(Frozen):

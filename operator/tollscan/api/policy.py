@@ -1,0 +1,44 @@
+"""The part of a spec that says which policy to publish."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tollscan.api.model import ApiModel
+from tollscan.api.pod import ObjectName
+
+Choice = Literal["allow", "prompt", "deny"]
+PolicyFormat = Literal["tollgate", "agentgateway", "cedar"]
+
+
+class LevelActions(ApiModel):
+    """Unset is not the same as the default: only a `deny` that is written out exempts a tool from maxRisk."""
+
+    safe: Choice | None = Field(None, description="Default: allow.")
+    read: Choice | None = Field(None, description="Default: allow.")
+    write: Choice | None = Field(None, description="Default: prompt.")
+    destructive: Choice | None = Field(None, description="Default: deny.")
+    dangerous: Choice | None = Field(
+        None, description="Default: smart if an SQL or shell argument is the only danger, and deny otherwise."
+    )
+    unknown: Choice | None = Field(None, description="For tools that the scan did not see. Default: prompt.")
+
+
+class ToolOverride(ApiModel):
+    action: Choice = Field(description="Used as written, unless the tool is held or malformed.")
+
+
+class PolicySettings(ApiModel):
+    config_map_name: ObjectName | None = Field(None, description="Where to publish. Default: <name>-tollgate.")
+    server_name: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$",
+        max_length=253,
+        description="The server's key in tollgate.yaml. Default: the McpServer's name.",
+    )
+    command: list[str] = Field([], description="How the gateway starts the server. Default: what was scanned, pinned.")
+    actions: LevelActions = Field(default_factory=LevelActions, description="The action for each risk level.")
+    tools: dict[str, ToolOverride] = Field({}, description="Actions for single tools, by exact name.")
+    formats: list[PolicyFormat] = Field(
+        ["tollgate"], min_length=1, max_length=3, description="The gateways to write for. Default: [tollgate]."
+    )
