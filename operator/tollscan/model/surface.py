@@ -50,6 +50,8 @@ class Surface:
     deviations: tuple[Deviation, ...] = ()
     # How the surface was reached, if known. It is no part of what the server declares, so equality ignores it.
     transport: Transport | None = field(default=None, compare=False)
+    # The MCP revisions in which the lists were taken, at most one for each protocol era. Empty if unknown.
+    revisions: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def tools(self) -> list[Any]:
