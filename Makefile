@@ -5,13 +5,16 @@ BIN := .venv/bin
 VENV := .venv/.installed
 CRD := mcpservers.tollscan.dev.yaml
 
-.PHONY: help test lint unit cluster-test generate lock demo demo-down bench
+.PHONY: help test test-slow lint unit cluster-test generate lock demo demo-down bench
 .NOTPARALLEL:
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
 
-test: lint unit cluster-test ## Run every check
+test: lint unit cluster-test ## Run every check but the slow tests
+
+test-slow: $(VENV) ## Run the slow tests
+	$(BIN)/pytest -m slow $(PYTEST_ARGS)
 
 lint: $(VENV) ## Check style, types and layers
 	$(BIN)/ruff check . hack/cluster
@@ -21,10 +24,10 @@ lint: $(VENV) ## Check style, types and layers
 	$(BIN)/lint-imports
 
 unit: $(VENV) ## Run the tests that need no cluster
-	$(BIN)/pytest tests --ignore=tests/cluster $(PYTEST_ARGS)
+	$(BIN)/pytest tests --ignore=tests/cluster -m "not slow" $(PYTEST_ARGS)
 
 cluster-test: $(VENV) ## Run the tests on a real cluster, starting one if need be
-	$(BIN)/pytest tests/cluster --durations=10 $(PYTEST_ARGS)
+	$(BIN)/pytest tests/cluster -m "not slow" --durations=10 $(PYTEST_ARGS)
 
 generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/ (needs helm)
 	$(BIN)/python -m tollscan.api.crd > .venv/generated

@@ -72,6 +72,7 @@ def test_the_sdist_holds_only_what_builds_the_wheel(source, dist):
     assert names == package | {"pyproject.toml", "README.md", ".gitignore", "PKG-INFO"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_a_clean_install_scans_a_real_server(origin, source, dist, tmp_path):
     requirement = next(dist.glob("*.whl")) if origin == "wheel" else f"tollscan @ git+{source.as_uri()}"
