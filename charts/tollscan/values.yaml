@@ -90,6 +90,19 @@ rbac:
   # Let every signed-in user read the public keys, which `tollscan verify` and `tollscan report` need.
   publicKeys: true
 
+# The defaults suit most clusters. Shorter times react sooner, and forgive a slow API server less.
+timing:
+  # How long a standby waits for a silent leader. A leader that cannot renew for two thirds of it exits.
+  leaseDuration: 15s
+  # How long a scan keeps a slot that others need, when its pod is stuck or its namespace holds several.
+  scanPatience: 15s
+  # How long a stopping webhook replica goes on answering. Its pod is killed after 30 s.
+  webhookDrain: 10s
+  # How long a new CA is in the caBundle before its certificate serves. The old CA stays six times as long.
+  certificateTrustDelay: 10s
+  # How long the webhook answers from its cache without word from the API server.
+  cacheMaxAge: 90s
+
 # These need the Prometheus Operator.
 metrics:
   serviceMonitor:

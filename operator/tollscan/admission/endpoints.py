@@ -26,9 +26,16 @@ _DURATION = Histogram(
 
 
 class Health:
-    def __init__(self, feeds: Sequence[Feed], context: ServingContext, namespaced: Sequence[Feed] = ()) -> None:
+    def __init__(
+        self,
+        feeds: Sequence[Feed],
+        context: ServingContext,
+        namespaced: Sequence[Feed] = (),
+        max_age: float = STALE_SECONDS,
+    ) -> None:
         """Every review needs `feeds`. One of `namespaced` is needed only in its own namespace."""
         self._shared, self._namespaced, self._context = feeds, namespaced, context
+        self._max_age = max_age
         self.draining = False
 
     @property
@@ -39,7 +46,7 @@ class Health:
     def cache_is_current(self, namespace: str | None = None) -> bool:
         own = (feed for feed in self._namespaced if feed.namespace == namespace)
         feeds = [*self._shared, *own] if namespace else self._feeds
-        return all(feed.synced.is_set() and feed.silence < STALE_SECONDS for feed in feeds)
+        return all(feed.synced.is_set() and feed.silence < self._max_age for feed in feeds)
 
     def why_not_ready(self) -> str | None:
         if self.draining:

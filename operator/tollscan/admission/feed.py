@@ -15,7 +15,6 @@ logger = logging.getLogger(__name__)
 
 # A watch that ends on time proves that it was alive, even when nothing changed.
 WATCH_SECONDS = 30
-_RESUME_WITHIN_SECONDS = 45
 _FIRST_RETRY_SECONDS = 0.25
 _LONGEST_RETRY_SECONDS = 5.0
 
@@ -32,10 +31,12 @@ class Feed:
         *,
         labels: str = "",
         name: str = "",
+        watch_seconds: int = WATCH_SECONDS,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._kube, self._kind, self._namespace, self._deliver, self._clock = kube, kind, namespace, deliver, clock
         self._labels, self._fields = labels, name and f"metadata.name={name}"
+        self._watch_seconds = watch_seconds
         self._present: set[Key] = set()
         self._version: str | None = None
         self._heard_at = clock()
@@ -66,11 +67,11 @@ class Feed:
     async def follow(self) -> None:
         """One watch, after a list if there is nothing to resume from."""
         # A quiet watch proves nothing until it ends, which after an outage is too long to go on refusing.
-        if self.silence > _RESUME_WITHIN_SECONDS:
+        if self.silence > 1.5 * self._watch_seconds:
             self._version = None
         version = self._version = self._version or await self._list()
         events = self._kube.watch(
-            self._kind, self._namespace, version, labels=self._labels, fields=self._fields, seconds=WATCH_SECONDS
+            self._kind, self._namespace, version, labels=self._labels, fields=self._fields, seconds=self._watch_seconds
         )
         try:
             async for event in events:

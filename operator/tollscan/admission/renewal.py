@@ -36,7 +36,8 @@ CONFIGURATION_KINDS = (
 TRUST_DELAY = timedelta(seconds=10)
 # With nothing to serve meanwhile, waiting protects no request.
 FIRST_TRUST_DELAY = timedelta(seconds=1)
-RETIRE_DELAY = timedelta(seconds=60)
+_RETIRE_FACTOR = 6
+RETIRE_DELAY = _RETIRE_FACTOR * TRUST_DELAY
 _MAX_AUTHORITIES = 8
 _HANDLED_ROTATION = "rotation"
 _BUSY_SECONDS = 1
@@ -55,11 +56,13 @@ class Renewer:
         secret: str,
         host: str,
         configuration: str | None,
+        trust_delay: timedelta = TRUST_DELAY,
         clock: Callable[[], datetime] = utc_now,
     ) -> None:
         """Without `configuration`, someone else fills the Secret and the caBundles, and nothing is written."""
         self._kube, self._context, self._clock = kube, context, clock
         self._namespace, self._secret, self._host, self._configuration = namespace, secret, host, configuration
+        self._trust_delay = trust_delay
         self._doorbell = asyncio.Event()
         self._published: Identity | None = None
         self._published_at = self._serving_since = clock()
@@ -102,7 +105,7 @@ class Renewer:
                 changed = True
         if changed or self._published != wanted:
             self._published, self._published_at = wanted, self._clock()
-        if self._clock() - self._published_at >= (TRUST_DELAY if self._context.identity else FIRST_TRUST_DELAY):
+        if self._clock() - self._published_at >= (self._trust_delay if self._context.identity else FIRST_TRUST_DELAY):
             self._serve(wanted)
         return wanted
 
@@ -146,7 +149,9 @@ class Renewer:
     def _update_bundles(self, configuration: Object, wanted: Identity) -> bool:
         serving = self._context.identity
         needed = from_pem(wanted.authority) + (from_pem(serving.authority) if serving else [])
-        others_have_switched = serving == wanted and self._clock() - self._serving_since >= RETIRE_DELAY
+        others_have_switched = (
+            serving == wanted and self._clock() - self._serving_since >= _RETIRE_FACTOR * self._trust_delay
+        )
         changed = False
         for webhook in configuration.get("webhooks") or ():
             present = from_pem(base64.b64decode(webhook["clientConfig"].get("caBundle") or ""))

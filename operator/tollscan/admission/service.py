@@ -7,6 +7,7 @@ import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from ssl import SSLContext
 
 from aiohttp import web
@@ -24,8 +25,6 @@ from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, SECRETS
 
 logger = logging.getLogger(__name__)
 
-# How long a stopping replica goes on answering, while the Service stops sending it connections.
-DRAIN_SECONDS = 10
 _LIVE_READS_PER_SECOND = 50
 
 
@@ -39,6 +38,14 @@ class Settings:
     """The webhook configurations whose caBundle to keep. None when someone else provides the certificate."""
     port: int
     probe_port: int
+    drain: timedelta
+    """How long a stopping replica goes on answering, while the Service stops sending it connections."""
+    trust_delay: timedelta
+    cache_max_age: timedelta
+
+    @property
+    def watch_seconds(self) -> int:
+        return max(1, int(self.cache_max_age.total_seconds() / 3))
 
 
 async def serve(settings: Settings) -> None:
@@ -52,9 +59,17 @@ async def serve(settings: Settings) -> None:
         stack.push_async_callback(kube.close)
         stack.push_async_callback(paced.close)
         cache, context = Cache(), ServingContext()
-        keys = Feed(kube, CONFIG_MAPS, settings.namespace, cache.set_keys, name=PUBLIC_KEYS_CONFIG_MAP)
+        keys = Feed(
+            kube,
+            CONFIG_MAPS,
+            settings.namespace,
+            cache.set_keys,
+            name=PUBLIC_KEYS_CONFIG_MAP,
+            watch_seconds=settings.watch_seconds,
+        )
         feeds = _verdict_feeds(kube, cache, settings)
-        health = Health([keys], context, feeds) if settings.watch_namespaces else Health([keys, *feeds], context)
+        shared, namespaced = ([keys], feeds) if settings.watch_namespaces else ([keys, *feeds], [])
+        health = Health(shared, context, namespaced, settings.cache_max_age.total_seconds())
         rechecker = Rechecker(paced, cache, settings.namespace)
         reviewer = Reviewer(rechecker, health.cache_is_current, settings.watch_namespaces)
         async with (
@@ -68,8 +83,8 @@ async def serve(settings: Settings) -> None:
             ]
             await stop.wait()
             health.draining = True
-            logger.info("stopping in %d s", DRAIN_SECONDS)
-            await asyncio.sleep(DRAIN_SECONDS)
+            logger.info("stopping in %d s", settings.drain.total_seconds())
+            await asyncio.sleep(settings.drain.total_seconds())
             for task in tasks:
                 task.cancel()
 
@@ -77,8 +92,17 @@ async def serve(settings: Settings) -> None:
 def _verdict_feeds(kube: Kube, cache: Cache, settings: Settings) -> list[Feed]:
     feeds = []
     for namespace in settings.watch_namespaces or (None,):
-        feeds.append(Feed(kube, MCP_SERVERS, namespace, cache.set_server))
-        feeds.append(Feed(kube, CONFIG_MAPS, namespace, cache.set_policy, labels=f"{ROLE_LABEL}={POLICY_ROLE}"))
+        feeds.append(Feed(kube, MCP_SERVERS, namespace, cache.set_server, watch_seconds=settings.watch_seconds))
+        feeds.append(
+            Feed(
+                kube,
+                CONFIG_MAPS,
+                namespace,
+                cache.set_policy,
+                labels=f"{ROLE_LABEL}={POLICY_ROLE}",
+                watch_seconds=settings.watch_seconds,
+            )
+        )
     return feeds
 
 
@@ -105,6 +129,7 @@ async def _keep_certificate(kube: Kube, context: ServingContext, settings: Setti
         secret=settings.tls_secret,
         host=f"{settings.service}.{settings.namespace}.svc",
         configuration=settings.configuration,
+        trust_delay=settings.trust_delay,
     )
     feeds = [Feed(kube, SECRETS, settings.namespace, renewer.wake, name=settings.tls_secret)]
     if settings.configuration:

@@ -5,6 +5,8 @@ import asyncio
 import logging
 from collections.abc import Sequence
 
+from tollscan.api.times import parse_duration
+
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -29,6 +31,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--port", type=int, default=8443, help="for reviews, over TLS (default: %(default)s)")
     parser.add_argument("--probe-port", type=int, default=8080, help="for probes and metrics (default: %(default)s)")
+    for option, default, meaning in (
+        ("--drain", "10s", "how long to go on answering after SIGTERM"),
+        ("--trust-delay", "10s", "how long a new CA is published before its certificate serves"),
+        ("--cache-max-age", "90s", "how long to answer without word from the API server"),
+    ):
+        parser.add_argument(option, type=parse_duration, default=default, help=f"{meaning} (default: %(default)s)")
     parser.add_argument("--log-level", type=str.lower, choices=("debug", "info", "warning", "error"), default="info")
     return parser
 
@@ -49,6 +57,9 @@ def run(argv: Sequence[str]) -> int:
         configuration=options.configuration,
         port=options.port,
         probe_port=options.probe_port,
+        drain=options.drain,
+        trust_delay=options.trust_delay,
+        cache_max_age=options.cache_max_age,
     )
     try:
         asyncio.run(serve(settings))

@@ -50,6 +50,8 @@ class OperatorConfig(ApiModel):
     api_calls_per_second: int = Field(100, ge=1)
     max_concurrent_scans: int = Field(4, ge=1)
     resync_interval: Duration = "1m"
+    lease_duration: Duration = "15s"
+    scan_patience: Duration = "15s"
     roll_gateways: bool = True
     signing: SigningConfig = Field(default_factory=SigningConfig)
     job: JobConfig

@@ -31,7 +31,8 @@ class Leader:
         self._resync = Resync()
         self._keyring = Keyring(kube, config)
         self._runner = JobRunner(kube, config.job)
-        self._scheduler = Scheduler(config.max_concurrent_scans, self._runner.run, self._queue.add)
+        patience = parse_duration(config.scan_patience).total_seconds()
+        self._scheduler = Scheduler(config.max_concurrent_scans, self._runner.run, self._queue.add, patience)
         self._reconciler = Reconciler(kube, config, self._keyring, self._scheduler)
         self._scopes: frozenset[str | None] = frozenset()
         """Those of the configured ones that can be read."""

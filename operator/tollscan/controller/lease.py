@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from contextlib import suppress
 
@@ -13,11 +14,6 @@ from tollscan.kube.kinds import LEASES
 logger = logging.getLogger(__name__)
 
 LEASE_NAME = "tollscan"
-DURATION_SECONDS = 15
-# Shorter than the duration, so that a leader stops before a standby may start.
-_RENEW_DEADLINE_SECONDS = 10
-_RENEW_SECONDS = 2
-_POLL_SECONDS = 1
 
 
 class LeaseLostError(Exception):
@@ -25,7 +21,11 @@ class LeaseLostError(Exception):
 
 
 class Lease:
-    def __init__(self, kube: Kube, namespace: str, identity: str) -> None:
+    def __init__(self, kube: Kube, namespace: str, identity: str, duration: float) -> None:
+        self._duration = duration
+        # Shorter than the duration, so that a leader stops before a standby may start.
+        self._renew_deadline = duration * 2 / 3
+        self._poll_interval = duration / 15
         self._kube = kube
         self._namespace = namespace
         # The pod's name. A restarted container takes its Lease back at once: the kubelet has seen the old one die.
@@ -36,20 +36,20 @@ class Lease:
 
     async def acquire(self) -> None:
         while not await self._try():  # noqa: ASYNC110 - only polling shows that a holder has gone silent
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(self._poll_interval)
 
     async def hold(self) -> None:
         """Never returns: it raises LeaseLostError."""
         while True:
-            await asyncio.sleep(_RENEW_SECONDS)
+            await asyncio.sleep(2 * self._poll_interval)
             try:
-                async with asyncio.timeout(self._renewed_at + _RENEW_DEADLINE_SECONDS - time.monotonic()):
+                async with asyncio.timeout(self._renewed_at + self._renew_deadline - time.monotonic()):
                     while not await self._try():
                         if self._holder() not in (None, self._identity):
                             raise LeaseLostError(f"{self._holder()} holds the Lease")
-                        await asyncio.sleep(_POLL_SECONDS)
+                        await asyncio.sleep(self._poll_interval)
             except TimeoutError:
-                raise LeaseLostError(f"the Lease was not renewed for {_RENEW_DEADLINE_SECONDS} s") from None
+                raise LeaseLostError(f"the Lease was not renewed for {self._renew_deadline:.0f} s") from None
 
     async def release(self) -> None:
         with suppress(ApiError):
@@ -68,7 +68,7 @@ class Lease:
             # A deleted Lease counts as still held, since its holder works on until it next renews.
             if lease and lease.get("spec", {}) != self._last_seen[0]:
                 self._last_seen = (lease.get("spec", {}), time.monotonic())
-            expired = time.monotonic() - self._last_seen[1] >= DURATION_SECONDS
+            expired = time.monotonic() - self._last_seen[1] >= self._duration
             if self._holder() not in (None, self._identity) and not expired:
                 return False
             claimed = await (self._kube.replace if lease else self._kube.create)(LEASES, self._claimed(lease))
@@ -85,5 +85,5 @@ class Lease:
         spec, now = dict(lease.get("spec", {})), utc_now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         if spec.get("holderIdentity") != self._identity:
             spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
-        spec |= {"holderIdentity": self._identity, "leaseDurationSeconds": DURATION_SECONDS, "renewTime": now}
+        spec |= {"holderIdentity": self._identity, "leaseDurationSeconds": math.ceil(self._duration), "renewTime": now}
         return lease | {"spec": spec}

@@ -10,6 +10,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tollscan import __version__
+from tollscan.api.times import parse_duration
 from tollscan.controller import metrics
 from tollscan.controller.config import OperatorConfig
 from tollscan.controller.leader import WORKERS, Leader
@@ -30,7 +31,8 @@ class Replica:
         self._kube = Kube.in_cluster(RateLimit(config.api_calls_per_second, burst=config.api_calls_per_second))
         # Its own client, so that a busy queue never delays a renewal.
         self._lease_kube = Kube(self._kube.configuration, timeout=3)
-        self._lease = Lease(self._lease_kube, config.namespace, identity)
+        duration = parse_duration(config.lease_duration).total_seconds()
+        self._lease = Lease(self._lease_kube, config.namespace, identity, duration)
         self._leader: Leader | None = None
 
     def routes(self) -> list[web.RouteDef]:

@@ -55,6 +55,9 @@ spec:
             - webhook
             - --namespace={{ .Release.Namespace }}
             - --log-level={{ .Values.logLevel }}
+            - --drain={{ .Values.timing.webhookDrain }}
+            - --trust-delay={{ .Values.timing.certificateTrustDelay }}
+            - --cache-max-age={{ .Values.timing.cacheMaxAge }}
             - --tls-secret={{ include "tollscan.webhook.secret" . }}
             {{- if $admission.certManager.enabled }}
             - --external-certificate

@@ -10,7 +10,7 @@ from tollscan.controller.scans.request import ScanRequest
 # How long a scan keeps its slot against others that need it, when it is stuck or its namespace has several.
 PATIENCE_SECONDS = 15.0
 # A pull of a large image looks the same as a stuck pod for longer.
-_PULL_PATIENCE_SECONDS = 60.0
+_PULL_PATIENCE_FACTOR = 4
 
 
 @dataclass
@@ -29,35 +29,43 @@ class Ticket:
 
 
 def next_to_start(
-    waiting: Collection[Ticket], running: Collection[Ticket], served: Mapping[str, float], now: float
+    waiting: Collection[Ticket],
+    running: Collection[Ticket],
+    served: Mapping[str, float],
+    now: float,
+    patience: float = PATIENCE_SECONDS,
 ) -> Ticket:
     """New and edited resources go before routine rescans, but no namespace takes a second slot while one starves."""
     load = Counter(ticket.namespace for ticket in running)
 
     def order(ticket: Ticket) -> tuple[bool, bool, int, float, float]:
         slots, routine = load[ticket.namespace], ticket.request.routine or ticket.has_yielded
-        needs_first_slot = not slots and (not routine or now - ticket.since >= PATIENCE_SECONDS)
+        needs_first_slot = not slots and (not routine or now - ticket.since >= patience)
         return not needs_first_slot, routine, slots, served.get(ticket.namespace, 0.0), ticket.since
 
     return min(waiting, key=order)
 
 
-def stuck(waiting: Collection[Ticket], running: Collection[Ticket], now: float) -> Ticket | None:
+def stuck(
+    waiting: Collection[Ticket], running: Collection[Ticket], now: float, patience: float = PATIENCE_SECONDS
+) -> Ticket | None:
     """A scan whose pod does not start while others wait. It is redone later, since a node may be on its way."""
     if all(ticket.has_yielded for ticket in waiting):
         return None
     for ticket in running:
         if ticket.obstacle:
             may_be_pulling = ticket.obstacle.reason == Reason.POD_PENDING
-            if now - ticket.obstacle_since >= (_PULL_PATIENCE_SECONDS if may_be_pulling else PATIENCE_SECONDS):
+            if now - ticket.obstacle_since >= patience * (_PULL_PATIENCE_FACTOR if may_be_pulling else 1):
                 return ticket
     return None
 
 
-def over_its_share(waiting: Collection[Ticket], running: Collection[Ticket], now: float) -> Ticket | None:
+def over_its_share(
+    waiting: Collection[Ticket], running: Collection[Ticket], now: float, patience: float = PATIENCE_SECONDS
+) -> Ticket | None:
     """The newest scan of a namespace that has several slots while another has waited for its first. It is redone."""
     load = Counter(ticket.namespace for ticket in running)
     namespace, slots = load.most_common(1)[0]
     newest = max((ticket for ticket in running if ticket.namespace == namespace), key=lambda ticket: ticket.since)
-    starving = any(not load[ticket.namespace] and now - ticket.since >= PATIENCE_SECONDS for ticket in waiting)
-    return newest if starving and slots > 1 and now - newest.since >= PATIENCE_SECONDS else None
+    starving = any(not load[ticket.namespace] and now - ticket.since >= patience for ticket in waiting)
+    return newest if starving and slots > 1 and now - newest.since >= patience else None

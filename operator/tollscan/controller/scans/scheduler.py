@@ -20,7 +20,10 @@ RunScan = Callable[[ScanRequest, Callable[[Cause | None], None]], Awaitable[Scan
 
 
 class Scheduler:
-    def __init__(self, limit: int, run_scan: RunScan, on_news: Callable[[Key], None]) -> None:
+    def __init__(
+        self, limit: int, run_scan: RunScan, on_news: Callable[[Key], None], patience: float = fairness.PATIENCE_SECONDS
+    ) -> None:
+        self._patience = patience
         self._limit = limit
         self._run_scan = run_scan
         self._on_news = on_news
@@ -76,7 +79,7 @@ class Scheduler:
             if len(running) >= self._limit:
                 self._make_room(waiting, running)
                 return
-            self._start(fairness.next_to_start(waiting, running, self._served, time.monotonic()))
+            self._start(fairness.next_to_start(waiting, running, self._served, time.monotonic(), self._patience))
         if not self._running:
             self._served.clear()
 
@@ -84,7 +87,8 @@ class Scheduler:
         if any(task.cancelling() for _, task in self._running.values()):
             return
         now = time.monotonic()
-        if ticket := fairness.stuck(waiting, running, now) or fairness.over_its_share(waiting, running, now):
+        stuck = fairness.stuck(waiting, running, now, self._patience)
+        if ticket := stuck or fairness.over_its_share(waiting, running, now, self._patience):
             key = ticket.request.owner.key
             self._waiting[key] = Ticket(ticket.request, now, has_yielded=True)
             _cancel(self._running[key][1])
