@@ -2,12 +2,11 @@
 
 import sys
 
-from tollscan.analysis import annotations, conformance, findings, schemas, sdk, trifecta
+from tollscan.analysis import annotations, conformance, findings, schemas, sdk, trifecta, verdict_checks
 from tollscan.analysis.check import Check
 from tollscan.analysis.text import characters, examine
 from tollscan.analysis.text.intents import INTENTS
 from tollscan.analysis.text.languages import LANGUAGES
-from tollscan.analysis.verdict_checks import VERDICT_CHECKS
 from tollscan.model.report import Layer
 
 _INTRODUCTION = """\
@@ -57,10 +56,9 @@ PASS means that no check fired on the declared surface. It says nothing of what 
 
 
 def all_checks() -> list[Check]:
-    modules = (conformance, schemas, sdk, annotations, characters, examine, trifecta, findings)
+    modules = (conformance, schemas, sdk, annotations, characters, examine, trifecta, findings, verdict_checks)
     checks = {value for module in modules for value in vars(module).values() if isinstance(value, Check)}
     checks.update(characters.CHARACTER_CHECKS, (intent.check for intent in INTENTS))
-    checks.update(Check(check.id, check.layer, check.severity, check.explanation) for check in VERDICT_CHECKS)
     return sorted(checks, key=lambda check: (-check.severity.rank, check.id))
 
 

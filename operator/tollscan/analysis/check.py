@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from tollscan.analysis.identity import finding_id
 from tollscan.api.levels import Severity
-from tollscan.model.report import Layer
+from tollscan.model.printable import printable
+from tollscan.model.report import Finding, Layer
+
+MAX_PLACE_LENGTH = 200
+MAX_MESSAGE_LENGTH = 300
 
 Path = tuple[str, ...]
 """Keys from an entry down to a value. Positions in arrays are left out, so that reordering moves nothing."""
@@ -21,6 +26,20 @@ class Check:
     @property
     def headline(self) -> str:
         return self.explanation.partition(". ")[0].removesuffix(".")
+
+    def finding(self, place: str, content: str, message: str) -> Finding:
+        """Make a finding whose id covers `place` and `content`, so that its waiver lapses when either changes."""
+        return self.finding_with_id(finding_id(self.id, place, content), place, message)
+
+    def finding_with_id(self, id: str, place: str, message: str) -> Finding:
+        return Finding(
+            id=id,
+            check_id=self.id,
+            layer=self.layer,
+            severity=self.severity,
+            message=printable(message, MAX_MESSAGE_LENGTH),
+            place=printable(place, MAX_PLACE_LENGTH),
+        )
 
 
 class Hit(NamedTuple):

@@ -14,8 +14,6 @@ from tollscan.model.report import Finding, Layer
 
 MAX_PER_ENTRY = 12
 MAX_IN_ALL = 20_000
-MAX_PLACE_LENGTH = 200
-MAX_MESSAGE_LENGTH = 300
 _MAX_EXCERPT_LENGTH = 160
 
 TOO_MANY_FAILURES = Check(
@@ -77,11 +75,5 @@ class Findings:
             excerpt = self._redactor.json(hit.excerpt)
             shown = printable(excerpt if isinstance(excerpt, str) else compact(excerpt), _MAX_EXCERPT_LENGTH)
             message += f': "{shown}"' if isinstance(excerpt, str) else f": {shown}"
-        self._listed[id] = Finding(
-            id=id,
-            check_id=hit.check.id,
-            layer=hit.check.layer,
-            severity=hit.check.severity,
-            message=printable(message, MAX_MESSAGE_LENGTH),
-            place=printable("/".join((*root, *map(self._label, hit.path))), MAX_PLACE_LENGTH),
-        )
+        place = "/".join((*root, *map(self._label, hit.path)))
+        self._listed[id] = hit.check.finding_with_id(id, place, message)
