@@ -15,7 +15,13 @@ MAX_JUNK_BYTES = 32 * 1024 * 1024
 MAX_STRAY_MESSAGES = 10_000
 MAX_STRAY_VALUES = 200_000
 
-MCP_LISTS = ("tools", "prompts", "resources", "resourceTemplates")
+LIST_METHODS = {
+    "tools": "tools/list",
+    "prompts": "prompts/list",
+    "resources": "resources/list",
+    "resourceTemplates": "resources/templates/list",
+}
+MCP_LISTS = tuple(LIST_METHODS)
 
 Transport = Literal["stdio", "http", "sse", "a2a"]
 
