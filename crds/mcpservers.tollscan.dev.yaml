@@ -125,7 +125,8 @@ spec:
                     maxLength: 253
                     pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
                     type: string
-                    description: 'The server''s key in tollgate.yaml. Default: the McpServer''s name.'
+                    description: 'The server''s key in tollgate.yaml, and its target in agentgateway. Default: the McpServer''s
+                      name.'
                   command:
                     description: 'How the gateway starts the server. Default: what was scanned, pinned.'
                     items:
@@ -146,7 +147,7 @@ spec:
                         - prompt
                         - deny
                         type: string
-                        description: 'Default: allow.'
+                        description: 'Default: allow. An analyzer still checks a URL or path, and a read of credentials prompts.'
                       write:
                         enum:
                         - allow
@@ -181,11 +182,12 @@ spec:
                     additionalProperties:
                       properties:
                         action:
-                          description: Used as written, unless the tool is held or malformed.
+                          description: Used as written, unless the tool is held or malformed. smart needs a tool with an analyzer.
                           enum:
                           - allow
                           - prompt
                           - deny
+                          - smart
                           type: string
                       required:
                       - action
@@ -198,11 +200,18 @@ spec:
                       enum:
                       - tollgate
                       - agentgateway
+                      - agentgateway-policy
                       - cedar
                       type: string
-                    maxItems: 3
+                    maxItems: 4
                     minItems: 1
                     type: array
+                  sharedBackend:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: 'For agentgateway-policy: the AgentgatewayBackend in which serverName is one target of several.
+                      Default: the policy covers the whole backend that is named serverName.'
                 type: object
                 description: The policy to publish.
               image:

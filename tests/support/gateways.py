@@ -1,4 +1,4 @@
-"""What each gateway would do with a policy, following its documentation."""
+"""What each gateway would do with a policy, following its documentation and source."""
 
 import json
 import re
@@ -23,16 +23,25 @@ def tollgate_rule(text, name):
     return server["defaults"]
 
 
+def agentgateway_expressions(text):
+    """The required CEL expressions of a configuration file or of an AgentgatewayPolicy."""
+    document = yaml.safe_load(text)
+    if "mcp" in document:
+        return [rule["require"] for rule in document["mcp"]["policies"]["mcpAuthorization"]["rules"]]
+    authorization = document["spec"]["backend"]["mcp"]["authorization"]
+    assert authorization["action"] == "Require"
+    return authorization["policy"]["matchExpressions"]
+
+
 def agentgateway(text):
     """A function that says whether a request is allowed. A rule that cannot be evaluated fails the test."""
     import celpy
 
-    rules = yaml.safe_load(text)["policies"]["mcpAuthorization"]["rules"]
     environment = celpy.Environment()
-    programs = [environment.program(environment.compile(rule["require"])) for rule in rules]
+    programs = [environment.program(environment.compile(rule)) for rule in agentgateway_expressions(text)]
 
-    def allows(name, kind="tool"):
-        request = {"mcp": celpy.json_to_cel({kind: {"name": name, "target": "notes"}})}
+    def allows(name, kind="tool", target="notes"):
+        request = {"mcp": celpy.json_to_cel({kind: {"name": name, "target": target}})}
         return all(program.evaluate(request) for program in programs)
 
     return allows

@@ -8,14 +8,16 @@ from tollscan.api.model import ApiModel
 from tollscan.api.pod import ObjectName
 
 Choice = Literal["allow", "prompt", "deny"]
-PolicyFormat = Literal["tollgate", "agentgateway", "cedar"]
+PolicyFormat = Literal["tollgate", "agentgateway", "agentgateway-policy", "cedar"]
 
 
 class LevelActions(ApiModel):
-    """Unset is not the same as the default: only a `deny` that is written out exempts a tool from maxRisk."""
+    """The action for each risk level. A `deny` that is set here exempts tools from maxRisk; a default one does not."""
 
     safe: Choice | None = Field(None, description="Default: allow.")
-    read: Choice | None = Field(None, description="Default: allow.")
+    read: Choice | None = Field(
+        None, description="Default: allow. An analyzer still checks a URL or path, and a read of credentials prompts."
+    )
     write: Choice | None = Field(None, description="Default: prompt.")
     destructive: Choice | None = Field(None, description="Default: deny.")
     dangerous: Choice | None = Field(
@@ -25,7 +27,9 @@ class LevelActions(ApiModel):
 
 
 class ToolOverride(ApiModel):
-    action: Choice = Field(description="Used as written, unless the tool is held or malformed.")
+    action: Literal[Choice, "smart"] = Field(
+        description="Used as written, unless the tool is held or malformed. smart needs a tool with an analyzer."
+    )
 
 
 class PolicySettings(ApiModel):
@@ -34,11 +38,16 @@ class PolicySettings(ApiModel):
         None,
         pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$",
         max_length=253,
-        description="The server's key in tollgate.yaml. Default: the McpServer's name.",
+        description="The server's key in tollgate.yaml, and its target in agentgateway. Default: the McpServer's name.",
     )
     command: list[str] = Field([], description="How the gateway starts the server. Default: what was scanned, pinned.")
     actions: LevelActions = Field(default_factory=LevelActions, description="The action for each risk level.")
     tools: dict[str, ToolOverride] = Field({}, description="Actions for single tools, by exact name.")
     formats: list[PolicyFormat] = Field(
-        ["tollgate"], min_length=1, max_length=3, description="The gateways to write for. Default: [tollgate]."
+        ["tollgate"], min_length=1, max_length=4, description="The gateways to write for. Default: [tollgate]."
+    )
+    shared_backend: ObjectName | None = Field(
+        None,
+        description="For agentgateway-policy: the AgentgatewayBackend in which serverName is one target of several. "
+        "Default: the policy covers the whole backend that is named serverName.",
     )

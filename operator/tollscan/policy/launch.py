@@ -1,19 +1,45 @@
-"""How a gateway starts the server that was scanned. Variables are passed by name, never by value."""
+"""How a gateway starts or reaches the server that was scanned. Variables are passed by name, never by value."""
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
 
 from tollscan.api.images import ImageReference
 from tollscan.api.spec import McpServerSpec
+from tollscan.model import pod_variables
 from tollscan.verdict.scan import Scan
 
 BRIDGE_PACKAGE = "mcp-remote@0.15.1"
+CA_VARIABLE = "NODE_EXTRA_CA_CERTS"
+URL_VARIABLE = "MCP_URL"
 
 _BRIDGE_TRANSPORTS = {"http": "http-only", "sse": "sse-only"}
-_POD_REFERENCE = re.compile(r"(\$\$|\$\([^)]*\))")
+# From this revision on there is no `initialize`, which is all that the bridge tries by default.
+_FIRST_STATELESS_REVISION = "2026-07-28"
+_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 _SHELL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_URL_USER = re.compile(r"(?<=://)[^/?#]*@")
+
+
+@dataclass(frozen=True)
+class Registries:
+    """The private registries that packages were scanned from. Without them, their names would resolve publicly."""
+
+    npm: str | None = None
+    pypi: str | None = None
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A server that is reached over HTTP."""
+
+    url: str | None
+    """None if it holds a secret, and so is read from `URL_VARIABLE`."""
+    transport: str | None
+    headers: tuple[str, ...]
+    private_ca: bool
 
 
 @dataclass(frozen=True)
@@ -22,49 +48,91 @@ class Launch:
     args: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     """The names of the gateway's variables that the server gets."""
+    remote: Remote | None = None
+    """Set if the command is only a bridge, which a gateway that speaks HTTP can do without."""
 
 
-def launch_for(spec: McpServerSpec, scan: Scan | None) -> Launch:
+NO_LAUNCH = Launch("false")
+"""Stands in for the command of a refused server. It exits at once."""
+PUBLIC_REGISTRIES = Registries()
+
+
+def launch_for(spec: McpServerSpec, scan: Scan | None, registries: Registries = PUBLIC_REGISTRIES) -> Launch:
+    """The launch of a McpServer, pinned to what `scan` saw."""
     headers = [header.name for header in spec.headers]
     env = [*(variable.name for variable in spec.env), *(scan.env_from_names if scan else ())]
     if spec.policy.command:
         command, *args = spec.policy.command
         return Launch(command, tuple(args), _distinct([*env, *header_variables(headers)]))
     if spec.endpoint:
-        transport = (scan.transport if scan else None) or spec.transport
-        return bridge_launch(spec.endpoint, transport, headers, private_ca=spec.ca_bundle is not None)
+        return bridge_launch(
+            spec.endpoint,
+            (scan.transport if scan else None) or spec.transport,
+            headers,
+            private_ca=spec.ca_bundle is not None,
+            protocol_version=scan.report.protocol_version if scan else "",
+            registries=registries,
+        )
     if spec.image:
         digest = scan.image_digest if scan else None
         image = ImageReference.parse(spec.image).pinned(digest) if digest else spec.image
-        variables = [word for name in _distinct(env) for word in ("-e", name)]
-        return command_launch(["docker", "run", "-i", "--rm", *variables, *image_words(spec, image)], env)
-    return command_launch(package_words(spec, scan.package_version if scan else None), env)
+        variables = [arg for name in _distinct(env) for arg in ("-e", name)]
+        return command_launch(["docker", "run", "-i", "--rm", *variables, *image_argv(spec, image)], env)
+    return command_launch(with_registry(package_argv(spec, scan.package_version if scan else None), registries), env)
 
 
-def command_launch(words: Sequence[str], env: Iterable[str]) -> Launch:
-    """`words` are written as in a Pod, where `$(NAME)` stands for a variable and `$$` for `$`."""
+def command_launch(argv: Sequence[str], env: Iterable[str]) -> Launch:
+    """`argv` is written as in a Pod, where `$(NAME)` stands for a variable and `$$` for `$`."""
     names = _distinct(env)
-    pieces = [_POD_REFERENCE.split(word) for word in words]
+    pieces = [pod_variables.REFERENCE.split(arg) for arg in argv]
     references = {f"$({name})": name for name in names}
-    if not any(piece in references for word in pieces for piece in word):
-        command, *args = ("".join(map(_literal, word)) for word in pieces)
+    if not any(piece in references for arg in pieces for piece in arg):
+        command, *args = (pod_variables.expand(arg, {}) for arg in argv)
         return Launch(command, tuple(args), names)
     # tollgate documents variables only in `env`, so a shell puts them into the arguments.
-    script = " ".join("".join(_for_shell(piece, references) for piece in word if piece) or "''" for word in pieces)
+    script = " ".join("".join(_for_shell(piece, references) for piece in arg if piece) or "''" for arg in pieces)
     return Launch("sh", ("-c", f"exec {script}"), names)
 
 
-def bridge_launch(url: str, transport: str | None, headers: Sequence[str], *, private_ca: bool = False) -> Launch:
+def bridge_launch(
+    url: str,
+    transport: str | None,
+    headers: Sequence[str],
+    *,
+    private_ca: bool = False,
+    protocol_version: str = "",
+    registries: Registries = PUBLIC_REGISTRIES,
+    url_is_secret: bool = False,
+) -> Launch:
+    """Reach a remote server through mcp-remote. A secret URL is read from `URL_VARIABLE`."""
+    # The bridge cannot use a user and password in a URL, and prints them as it fails. They go in their header.
+    if _URL_USER.search(url) and "authorization" not in map(str.lower, headers):
+        headers = [*headers, "Authorization"]
+    url = _URL_USER.sub("", url, count=1)
     variables = header_variables(headers)
-    args = ["-y", BRIDGE_PACKAGE, url]
-    if transport in _BRIDGE_TRANSPORTS:
-        args += ["--transport", _BRIDGE_TRANSPORTS[transport]]
-    if url.lower().startswith("http:"):
-        args.append("--allow-http")
+    options = _bridge_options(url, transport, protocol_version)
     for header, variable in zip(headers, variables, strict=True):
         # The bridge expands the variable itself.
-        args += ["--header", f"{header}:${{{variable}}}"]
-    return Launch("npx", tuple(args), _distinct([*variables, *(["NODE_EXTRA_CA_CERTS"] if private_ca else [])]))
+        options += ["--header", f"{header}:${{{variable}}}"]
+    if private_ca:
+        variables.append(CA_VARIABLE)
+    bridge = with_registry(["npx", "-y", BRIDGE_PACKAGE], registries)
+    address = pod_variables.escape(url)
+    if url_is_secret:
+        address = f"$({URL_VARIABLE})"
+        variables.append(URL_VARIABLE)
+        # The bridge logs the URL.
+        options.append("--silent")
+    launch = command_launch([*bridge, address, *map(pod_variables.escape, options)], variables)
+    return replace(launch, remote=Remote(None if url_is_secret else url, transport, tuple(headers), private_ca))
+
+
+def bridge_fault(launch: Launch) -> str | None:
+    """Why the bridge cannot reach the server as the scan did, if it cannot."""
+    dotted = [header for header in launch.remote.headers if "." in header] if launch.remote else []
+    if not dotted:
+        return None
+    return f"mcp-remote drops the header {dotted[0]}, whose name has a dot; set policy.command to another bridge"
 
 
 def header_variables(headers: Iterable[str]) -> list[str]:
@@ -78,7 +146,7 @@ def header_variables(headers: Iterable[str]) -> list[str]:
     return variables
 
 
-def package_words(spec: McpServerSpec, version: str | None) -> list[str]:
+def package_argv(spec: McpServerSpec, version: str | None) -> list[str]:
     """The command for an npm or PyPI source, pinned if `version` is known."""
     if spec.npm:
         name = spec.npm[0] + spec.npm[1:].partition("@")[0]
@@ -91,27 +159,50 @@ def package_words(spec: McpServerSpec, version: str | None) -> list[str]:
     return ["uvx", "--from", package, *(spec.command or [with_extras.partition("[")[0]]), *spec.args]
 
 
-def image_words(spec: McpServerSpec, image: str) -> list[str]:
+def image_argv(spec: McpServerSpec, image: str) -> list[str]:
     """The end of a `docker run` command."""
     entrypoint = ["--entrypoint", spec.command[0]] if spec.command else []
     return [*entrypoint, image, *spec.command[1:], *spec.args]
 
 
-def expand(word: str, env: Mapping[str, str]) -> str:
-    """What the kubelet makes of a word in a Pod's command, args or env."""
-    return _POD_REFERENCE.sub(lambda match: "$" if match[0] == "$$" else env.get(match[0][2:-1], match[0]), word)
+def with_registry(argv: Sequence[str], registries: Registries) -> list[str]:
+    """Point an `npx` or `uvx` command at its private registry. The URL's user, password and query are left out."""
+    options = {"npx": ("--registry", registries.npm), "uvx": ("--default-index", registries.pypi)}
+    option, url = options.get(argv[0], ("", None))
+    if not url:
+        return list(argv)
+    public_part = _URL_USER.sub("", url, count=1).partition("?")[0]
+    return [argv[0], f"{option}={pod_variables.escape(public_part)}", *argv[1:]]
+
+
+def _bridge_options(url: str, transport: str | None, protocol_version: str) -> list[str]:
+    options = ["--transport", _BRIDGE_TRANSPORTS[transport]] if transport in _BRIDGE_TRANSPORTS else []
+    if protocol_version >= _FIRST_STATELESS_REVISION:
+        options += ["--protocol", "auto"]
+    if url.lower().startswith("http:"):
+        options.append("--allow-http")
+    if not _is_loopback(url):
+        # This does nothing unless the gateway has HTTP_PROXY or HTTPS_PROXY.
+        options.append("--enable-proxy")
+    return options
+
+
+def _is_loopback(url: str) -> bool:
+    try:
+        return urlsplit(url).hostname in _LOOPBACK_HOSTS
+    except ValueError:
+        return False
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(names)))
 
 
-def _literal(piece: str) -> str:
-    return "$" if piece == "$$" else piece
-
-
 def _for_shell(piece: str, references: dict[str, str]) -> str:
     if piece not in references:
-        return shlex.quote(_literal(piece))
+        return shlex.quote(pod_variables.expand(piece, {}))
     name = references[piece]
     return f'"${name}"' if _SHELL_NAME.fullmatch(name) else f'"$(printenv -- {shlex.quote(name)})"'
+
+
+expand, package_words, image_words = pod_variables.expand, package_argv, image_argv

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from tollscan.api.levels import Action, Risk
-from tollscan.policy.decisions import Decision, Decisions, can_have_rule
+from tollscan.policy.decisions import Decisions, ToolDecision, can_have_rule
 from tollscan.policy.launch import Launch
 
 KEY = "tollgate.yaml"
@@ -49,7 +49,7 @@ def server_lines(decisions: Decisions, launch: Launch, server_name: str) -> list
     return [f"{quoted(server_name)}:", *_indented(body)]
 
 
-def effective(decisions: Decisions, name: str) -> Decision:
+def effective(decisions: Decisions, name: str) -> ToolDecision:
     """What tollgate does with a tool, which is stricter than `decisions.of` if only the catch-all can match it."""
     return decisions.of(name) if can_have_rule(name) else decisions.unknown
 
@@ -82,7 +82,7 @@ def _rules(decisions: Decisions) -> list[str]:
     return [*lines, _CATCH_ALL_HEADING, *_rule("*", decisions.unknown, compact=False, reason=decisions.refusal)]
 
 
-def _rule(name: str, decision: Decision, compact: bool, reason: str | None = None) -> list[str]:
+def _rule(name: str, decision: ToolDecision, compact: bool, reason: str | None = None) -> list[str]:
     fields = [f"action: {decision.action}"]
     if decision.action is Action.SMART:
         risks = ", ".join(f"{risk}: {action}" for risk, action in zip(Risk, decision.risks, strict=True))

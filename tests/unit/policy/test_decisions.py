@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 
@@ -6,38 +7,59 @@ from tests.support.gateways import decisions_for
 from tests.support.reports import NOW, make_finding, make_report, make_spec, make_tool
 from tollscan.api.levels import Action, Analyzer
 from tollscan.model.report import Layer
-from tollscan.policy.decisions import Decision, Decisions, deny_everything, tighter, unknown_overrides
+from tollscan.policy.decisions import (
+    Decisions,
+    ToolDecision,
+    deny_everything,
+    smart_without_analyzer,
+    tighter,
+    unknown_overrides,
+)
 from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.judgement import judge
 
-ALLOW, PROMPT, DENY = (Decision(Action(name)) for name in ("allow", "prompt", "deny"))
+ALLOW, PROMPT, DENY = (ToolDecision(Action(name)) for name in ("allow", "prompt", "deny"))
 
 
 def smart(analyzer, risks):
-    return Decision(Action.SMART, Analyzer(analyzer), tuple(map(Action, risks.split())))
+    return ToolDecision(Action.SMART, Analyzer(analyzer), tuple(map(Action, risks.split())))
 
 
 SQL = smart("sql", "allow allow prompt deny deny")
+SQL_ASKING = smart("sql", "prompt prompt prompt deny deny")
+FETCH = replace(smart("http", "allow allow prompt deny deny"), plain_read=True)
 SHELL = smart("shell", "prompt prompt prompt deny deny")
 COVERED = {"analyzer_covers_danger": True}
+DECIDES = COVERED | {"analyzer_decides_effect": True}
 
 
 @pytest.mark.parametrize(
     ("risk", "rating", "actions", "expected"),
     [
         ("safe", {}, {}, ALLOW),
-        ("read", {"analyzer": "sql"}, {}, ALLOW),
+        ("safe", {"analyzer": "sql"}, {}, ALLOW),
+        ("read", {}, {}, ALLOW),
+        ("read", {"analyzer": "http"}, {}, FETCH),
+        ("read", {"analyzer": "http"}, {"read": "allow"}, FETCH),
+        ("read", {"analyzer": "http"}, {"read": "deny"}, DENY),
+        ("read", {"analyzer": "sql"}, {"read": "prompt"}, SQL_ASKING),
+        ("read", {"analyzer": "http"}, dict.fromkeys(("write", "destructive", "dangerous"), "allow"), ALLOW),
+        ("read", {"analyzer": "shell"}, {}, ALLOW),
+        ("read", {"returns_credentials": True}, {"read": "allow"}, PROMPT),
+        ("read", {"returns_credentials": True}, {"read": "deny"}, DENY),
+        ("read", {"returns_credentials": True, "analyzer": "sql"}, {}, SQL_ASKING),
         ("write", {}, {}, PROMPT),
-        ("write", {"analyzer": "sql"}, {}, SQL),
+        ("write", {"analyzer": "sql"}, {}, SQL_ASKING),
         ("write", {"analyzer": "shell"}, {}, SHELL),
         ("destructive", {"analyzer": "filesystem"}, {}, DENY),
         ("dangerous", {"analyzer": "sql"}, {}, DENY),
-        ("dangerous", {"analyzer": "sql"} | COVERED, {}, SQL),
+        ("dangerous", {"analyzer": "sql"} | COVERED, {}, SQL_ASKING),
+        ("dangerous", {"analyzer": "sql"} | DECIDES, {}, SQL),
         ("dangerous", {"analyzer": "shell"} | COVERED, {}, SHELL),
         ("dangerous", {"analyzer": "sql"} | COVERED, {"dangerous": "deny"}, DENY),
         ("dangerous", {}, {"dangerous": "allow"}, ALLOW),
         ("write", {"analyzer": "sql"}, {"write": "allow"}, ALLOW),
-        ("dangerous", {"analyzer": "sql"} | COVERED, {"write": "deny"}, smart("sql", "allow allow deny deny deny")),
+        ("dangerous", {"analyzer": "sql"} | DECIDES, {"write": "deny"}, smart("sql", "allow allow deny deny deny")),
         ("dangerous", {"analyzer": "http"}, {"dangerous": "prompt"}, smart("http", "prompt prompt prompt deny prompt")),
     ],
 )
@@ -49,6 +71,28 @@ def test_an_override_is_used_as_written():
     tools = [make_tool("query", "write", analyzer="sql"), make_tool("wipe", "destructive")]
     overrides = {"query": {"action": "prompt"}, "wipe": {"action": "allow"}}
     assert decisions_for(tools, policy={"tools": overrides}).tools == {"query": PROMPT, "wipe": ALLOW}
+
+
+@pytest.mark.parametrize(
+    ("tool", "actions", "expected"),
+    [
+        (make_tool("t", analyzer="http"), {}, FETCH),
+        (make_tool("t", "destructive", analyzer="sql"), {}, SQL_ASKING),
+        (make_tool("t", "dangerous", analyzer="sql", **DECIDES), {}, SQL),
+        (make_tool("t", "write", analyzer="sql"), {"write": "allow"}, smart("sql", "allow allow allow deny deny")),
+    ],
+)
+def test_smart_can_be_set_for_a_tool_with_an_analyzer(tool, actions, expected):
+    policy = {"actions": actions, "tools": {"t": {"action": "smart"}}}
+    assert decisions_for([tool], policy=policy).tools == {"t": expected}
+    assert smart_without_analyzer(judge(make_report([tool]), make_spec(policy=policy), NOW)) == []
+
+
+def test_smart_for_a_tool_with_no_analyzer_fails_safe_and_is_reported():
+    names = ("add_note", "delete_note", "get_note", "unseen")
+    policy = {"actions": {"unknown": "allow"}, "tools": {name: {"action": "smart"} for name in names}}
+    assert decisions_for(policy=policy).tools == dict(zip(names, (PROMPT, DENY, PROMPT, PROMPT), strict=True))
+    assert smart_without_analyzer(judge(make_report(), make_spec(policy=policy), NOW)) == list(names[:3])
 
 
 def test_no_override_releases_a_held_or_malformed_tool():
@@ -88,6 +132,7 @@ def test_an_override_for_an_unseen_tool_can_only_tighten():
         (make_tool("*"), ALLOW),
         (make_tool("a b", "write"), PROMPT),
         (make_tool("a b", "write", analyzer="sql"), DENY),
+        (make_tool("web/fetch", analyzer="http"), PROMPT),
         (make_tool("__proto__", "destructive"), DENY),
         (make_tool("wipe\n", "destructive"), DENY),
     ],
@@ -96,12 +141,15 @@ def test_the_catch_all_covers_names_that_cannot_have_a_rule(tool, expected):
     assert decisions_for([tool], policy={"actions": {"unknown": "allow"}}).unknown == expected
 
 
-@pytest.mark.parametrize(("first", "second"), list(itertools.product([ALLOW, PROMPT, DENY, SQL, SHELL], repeat=2)))
+@pytest.mark.parametrize(
+    ("first", "second"), list(itertools.product([ALLOW, PROMPT, DENY, SQL, SHELL, FETCH], repeat=2))
+)
 def test_tighter_loosens_no_call_and_settles(first, second):
     kept, other = Decisions({"t": first}, PROMPT), Decisions({"t": second}, PROMPT)
     result = tighter(kept, other)
     for given in (first, second):
         assert all(new.rank >= old.rank for new, old in zip(result.of("t").outcomes, given.outcomes, strict=True))
+        assert given.allowed_without_analyzer or not result.of("t").allowed_without_analyzer
     assert tighter(result, other) == tighter(result, kept) == result
 
 

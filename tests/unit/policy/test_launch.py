@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from tests.support.reports import IMAGE_DIGEST, make_scan, make_spec
-from tollscan.policy.launch import BRIDGE_PACKAGE, command_launch, expand, launch_for
+from tests.support.reports import IMAGE_DIGEST, make_report, make_scan, make_spec
+from tollscan.model.pod_variables import expand
+from tollscan.policy.launch import BRIDGE_PACKAGE, Registries, bridge_launch, command_launch, launch_for
 
 PINNED = f"registry.example.com/notes@{IMAGE_DIGEST}"
 BRIDGE = f"npx -y {BRIDGE_PACKAGE}"
@@ -22,7 +23,7 @@ SCAN = make_scan(package_version="1.2.3", transport="sse")
         ({"pypi": "notes", "command": ["python", "-m", "notes"]}, "uvx --from notes==1.2.3 python -m notes"),
         ({"args": ["a"], "env": [{"name": "A", "value": "x"}]}, f"docker run -i --rm -e A {PINNED} a"),
         ({"command": ["/srv", "b"], "args": ["a"]}, f"docker run -i --rm --entrypoint /srv {PINNED} b a"),
-        ({"url": "https://example.com/sse"}, f"{BRIDGE} https://example.com/sse --transport sse-only"),
+        ({"url": "https://example.com/sse"}, f"{BRIDGE} https://example.com/sse --transport sse-only --enable-proxy"),
         ({"port": 8080}, f"{BRIDGE} http://localhost:8080/mcp --transport sse-only --allow-http"),
         ({"npm": "notes", "args": ["a"], "policy": {"command": ["/srv", "b"]}}, "/srv b"),
     ],
@@ -49,8 +50,40 @@ def test_variables_and_headers_go_by_name():
 
 @pytest.mark.parametrize("env", [{}, {"URL": "a b;'$HOME"}])
 def test_a_server_gets_the_arguments_that_it_would_in_a_pod(env):
-    words = ["$(URL)", "--url=$(URL)x", "$$(URL)", "$(echo no)", "", "it's `id` $HOME *"]
-    launch = command_launch([sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))", *words], env)
+    argv = ["$(URL)", "--url=$(URL)x", "$$(URL)", "$(echo no)", "", "it's `id` $HOME *"]
+    launch = command_launch([sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))", *argv], env)
     received = json.loads(subprocess.check_output([launch.command, *launch.args], env=os.environ | env))
     value = env.get("URL", "$(URL)")
-    assert received == [value, f"--url={value}x", "$(URL)", *words[3:]] == [expand(word, env) for word in words]
+    assert received == [value, f"--url={value}x", "$(URL)", *argv[3:]] == [expand(arg, env) for arg in argv]
+
+
+@pytest.mark.parametrize(("version", "negotiates"), [("2025-11-25", False), ("2026-07-28", True)])
+def test_the_bridge_speaks_the_revision_that_was_scanned(version, negotiates):
+    launch = launch_for(make_spec(url="https://example.com"), make_scan(make_report(protocol_version=version)))
+    assert ("--protocol auto" in " ".join(launch.args)) == negotiates
+
+
+def test_the_bridge_gets_a_password_as_a_header_and_never_in_the_url():
+    launch = bridge_launch("https://app:hunter2@example.com/mcp?to=a@b", "http", [])
+    assert "hunter2" not in repr(launch) and "https://example.com/mcp?to=a@b" in launch.args
+    assert launch.args[-1] == "Authorization:${MCP_HEADER_AUTHORIZATION}"
+
+
+def test_a_secret_url_is_read_from_a_variable_and_not_logged():
+    launch = bridge_launch("https://example.com/mcp?key=hunter2", "http", [], url_is_secret=True)
+    assert "hunter2" not in repr(launch) and launch.env == ("MCP_URL",)
+    assert '"$MCP_URL"' in launch.args[-1] and "--silent" in launch.args[-1]
+
+
+@pytest.mark.parametrize(
+    ("spec", "start"),
+    [
+        ({"npm": "notes"}, "npx --registry=https://npm.example.com/ -y notes@1.2.3"),
+        ({"pypi": "notes"}, "uvx --default-index=https://pypi.example.com/simple --from notes==1.2.3"),
+        ({"url": "https://example.com"}, f"npx --registry=https://npm.example.com/ -y {BRIDGE_PACKAGE}"),
+    ],
+)
+def test_packages_come_from_the_private_registry_without_its_credentials(spec, start):
+    registries = Registries("https://ci:p@ss@npm.example.com/", "https://pypi.example.com/simple?token=hunter2")
+    launch = launch_for(make_spec(**spec), SCAN, registries)
+    assert " ".join([launch.command, *launch.args]).startswith(start)
