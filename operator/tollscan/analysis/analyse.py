@@ -57,8 +57,8 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
 
     entries = tuple(entry(part, redactor) for part in parts if not is_volatile(part, surface))
     identity = surface.document.get("serverInfo") if surface.protocol == "mcp" else surface.document
-    surface_fingerprint = fingerprint(entries)
-    listed = findings.close(surface_fingerprint)
+    ordered, unordered = fingerprint(entries), fingerprint(entries, ordered=False)
+    listed = findings.close(unordered)
     unseen = dict.fromkeys(findings.cut_layers, "There are more failing findings than can be listed.")
     unseen |= _unseen(surface, parts)
     return Report(
@@ -67,7 +67,9 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
         server_name=printable(redactor.text(string_at(identity, "name")), MAX_NAME_LENGTH),
         server_version=printable(redactor.text(string_at(identity, "version")), MAX_NAME_LENGTH),
         surface_digest=digest_bytes(surface_document(surface, redactor)),
-        fingerprint=surface_fingerprint,
+        fingerprint=ordered,
+        unordered_fingerprint=None if unordered == ordered else unordered,
+        revisions=tuple(printable(revision, 40) for revision in map(redactor.text, surface.revisions)),
         corpus_digest=corpus_digest(),
         tools=tuple(tools),
         entries=entries,
@@ -97,7 +99,10 @@ def _rate(part: Part, surface: Surface, redactor: Redactor) -> tuple[ToolRating,
         again = rate_skill(clean) if surface.protocol == "a2a" else rate_tool(clean)
         reasons = again.reasons if again.risk == worst.risk else ("The evidence is in text that was redacted.",)
     shown = tuple(printable(reason, _MAX_PROSE_LENGTH) for reason in reasons)
-    return worst.model_copy(update={"name": part.name, "reasons": shown}), conflicts
+    # Without names, a gateway finds the arguments in the schema.
+    has_secret = any(redactor.name(name) != name for name in worst.analyzed_arguments)
+    arguments = {"analyzed_arguments": ()} if has_secret else {}
+    return worst.model_copy(update={"name": part.declared_name or part.name, "reasons": shown} | arguments), conflicts
 
 
 def _protocol_version(surface: Surface) -> str:

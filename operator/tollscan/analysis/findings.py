@@ -7,10 +7,10 @@ from typing import Any
 from tollscan.analysis.check import Check, Hit, Path
 from tollscan.analysis.identity import bounded, compact, finding_id
 from tollscan.analysis.redaction import Redactor
-from tollscan.analysis.unordered import unordered
 from tollscan.api.levels import Severity
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding, Layer
+from tollscan.model.unordered import unordered
 
 MAX_PER_ENTRY = 12
 MAX_IN_ALL = 20_000

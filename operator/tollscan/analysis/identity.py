@@ -2,18 +2,18 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import rfc8785
 
 from tollscan.analysis.redaction import Redactor
-from tollscan.analysis.unordered import unordered
 from tollscan.api.digests import digest_bytes
 from tollscan.model.report import Entry
 from tollscan.model.surface import Surface
+from tollscan.model.unordered import unordered, with_meaningful_order
 
 Kind = Literal["tool", "prompt", "resource", "resourceTemplate", "server"]
 
@@ -36,16 +36,28 @@ class Part:
     values: list[Any]
     """Not redacted."""
     renamed: bool = False
-    """`name` is not what the server calls it."""
+    """No policy rule can name it as the server does."""
+    declared_name: str | None = None
+    """As in `Entry`."""
     key: str | None = None
     """The top-level key, not redacted, of a part that is not a list entry."""
+
+
+def redacted_document(surface: Surface, redactor: Redactor) -> dict[str, Any]:
+    """Redact a surface's document. Tools keep the names that policy rules use."""
+    document = dict(redactor.json(surface.document))
+    if redactor and surface.tools:
+        key = "tools" if surface.protocol == "mcp" else "skills"
+        del document[redactor.text(key)]
+        document[key] = [redactor.declaration(tool) for tool in surface.tools]
+    return document
 
 
 def surface_document(surface: Surface, redactor: Redactor | None = None) -> bytes:
     """The redacted surface in RFC 8785 form, its lists of entries sorted by name. `surface_digest` is its SHA-256."""
     redactor = redactor or Redactor(())
-    document = dict(redactor.json(surface.document))
-    for key in map(redactor.text, _LISTS[surface.protocol]):
+    document = redacted_document(surface, redactor)
+    for key in {*_LISTS[surface.protocol], *map(redactor.text, _LISTS[surface.protocol])}:
         if isinstance(document.get(key), list):
             document[key] = _sorted_by_name(document[key])
     return rfc8785.dumps(document)
@@ -53,23 +65,37 @@ def surface_document(surface: Surface, redactor: Redactor | None = None) -> byte
 
 def split(surface: Surface, redactor: Redactor) -> list[Part]:
     """The whole document as parts, sorted by kind and name."""
-    groups: dict[tuple[Kind, str, tuple[str, ...]], list[Any]] = defaultdict(list)
-    renamed, keys = set(), {}
-    name_keys = ("id", "name") if surface.protocol == "a2a" else ("name",)
+    parts = []
     for key, value in surface.document.items():
         kind = _LISTS[surface.protocol].get(key)
         if kind is None or not isinstance(value, list):
             name = bounded(redactor.text(key))
-            groups["server", name, (name,)].append(value)
-            keys["server", name] = key
-            continue
-        for item in value:
-            declared = next(filter(None, (string_at(item, name_key) for name_key in name_keys)), "")
-            name = bounded(redactor.text(declared)) or f"<unnamed {short_hash(unordered(redactor.json(item)))}>"
-            groups[kind, name, (key, name)].append(item)
-            if name != declared:
-                renamed.add((kind, name))
-    return [Part(*group, groups[group], group[:2] in renamed, keys.get(group[:2])) for group in sorted(groups)]
+            parts.append(Part("server", name, (name,), [value], key=key))
+        else:
+            parts += _list_entries(kind, key, value, surface, redactor)
+    merged: dict[tuple[Kind, str], Part] = {}
+    for part in parts:
+        first = merged.setdefault((part.kind, part.name), part)
+        if first is not part:
+            first.values.extend(part.values)
+            merged[part.kind, part.name] = replace(first, renamed=first.renamed or part.renamed)
+    return [merged[identity] for identity in sorted(merged)]
+
+
+def _list_entries(kind: Kind, key: str, items: list[Any], surface: Surface, redactor: Redactor) -> Iterator[Part]:
+    name_keys = ("id", "name") if surface.protocol == "a2a" else ("name",)
+    declared = [next(filter(None, (string_at(item, name_key) for name_key in name_keys)), "") for item in items]
+    namesakes = Counter(map(redactor.text, set(declared)))
+    for item, real in zip(items, declared, strict=True):
+        redacted = redactor.text(real)
+        name = bounded(redacted) or f"<unnamed {short_hash(unordered(redactor.json(item)))}>"
+        if kind != "tool" or redacted == real or bounded(redactor.name(real)) != real:
+            yield Part(kind, name, (key, name), [item], renamed=name != real)
+        elif namesakes[redacted] > 1:
+            # Redaction would make one tool of several, as of `read_file` and `edit_file`.
+            yield Part(kind, real, (key, real), [item])
+        else:
+            yield Part(kind, name, (key, name), [item], declared_name=real)
 
 
 def is_volatile(part: Part, surface: Surface) -> bool:
@@ -85,12 +111,31 @@ def entry(part: Part, redactor: Redactor) -> Entry:
         kind=part.kind,
         name=part.name,
         hash=digest_bytes("\n".join(form for form, _ in forms).encode()),
+        order=_order(values),
+        declared_name=part.declared_name,
         text=texts[0] if len(texts) == 1 else f"[{','.join(texts)}]",
     )
 
 
-def fingerprint(entries: Iterable[Entry]) -> str:
-    return digest_bytes(compact(sorted((entry.kind, entry.name, entry.hash) for entry in entries)).encode())
+def _order(values: list[Any]) -> str | None:
+    forms = sorted(compact(with_meaningful_order(value)) for value in values)
+    return None if forms == sorted(compact(unordered(value)) for value in values) else short_hash(forms)
+
+
+def is_unchanged(before: Entry, now: Entry) -> bool:
+    """Whether two entries declare the same. One stored by 0.1.0 has no `order`, which its text gives if it was kept."""
+    if before.hash != now.hash:
+        return False
+    if before.order or not now.order or not before.text:
+        return None in (before.order, now.order) or before.order == now.order
+    stored = json.loads(before.text)
+    # The text of entries that share a name is an array of them.
+    return now.order in (_order([stored]), isinstance(stored, list) and _order(stored))
+
+
+def fingerprint(entries: Iterable[Entry], *, ordered: bool = True) -> str:
+    hashes = ((entry.kind, entry.name, entry.hash + (entry.order or "" if ordered else "")) for entry in entries)
+    return digest_bytes(compact(sorted(hashes)).encode())
 
 
 compact = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode

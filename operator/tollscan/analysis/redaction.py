@@ -5,6 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -22,6 +23,10 @@ _CREDENTIAL_SETTING = re.compile(
 )
 _MIN_SETTING_LENGTH = 6
 _BASE64_END = re.compile(r"[A-Za-z0-9+/_-]={0,2}")
+# Such as `postgres`, `read-only`, `listIssues` or `8080`. Generated passwords and tokens have another shape.
+_WORD = r"(?:[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13}){0,4}|[A-Z]{1,14})"
+_ORDINARY_WORDS = re.compile(rf"[_.-]?{_WORD}(?:[_.-]{{1,2}}{_WORD}){{0,5}}[_.-]?|[0-9]{{1,5}}")
+_NAMING_KEYWORDS = frozenset({"type", "required", "$ref"})
 _URL_SAFE = str.maketrans("+/", "-_")
 
 
@@ -52,6 +57,34 @@ class Redactor:
                 pieces += [text[done:start], REDACTED]
             done = max(done, end)
         return "".join(pieces) + text[done:]
+
+    def name(self, name: str) -> str:
+        """Redact a tool's or an argument's name, unless the only values in it are ordinary words.
+
+        A policy rule must name its tool exactly, and `read_file` does not tell anyone that a variable holds `read`.
+        """
+        redacted = self.text(name)
+        return name if redacted == name or self._without_words.text(name) == name else redacted
+
+    def declaration(self, tool: Any) -> Any:
+        """Redact a tool like `json`, but its name, keys and schema types like `name`, so that it stays a valid tool."""
+        if not isinstance(tool, dict):
+            return self.json(tool)
+        names = {key: self.name(tool[key]) for key in ("id", "name") if isinstance(tool.get(key), str)}
+        return self._schema(tool, is_name=False) | names
+
+    def _schema(self, value: Any, *, is_name: bool) -> Any:
+        if isinstance(value, dict):
+            return _object(
+                [(self.name(key), self._schema(item, is_name=key in _NAMING_KEYWORDS)) for key, item in value.items()]
+            )
+        if isinstance(value, list):
+            return [self._schema(item, is_name=is_name) for item in value]
+        return self.name(value) if is_name and isinstance(value, str) else self.json(value)
+
+    @cached_property
+    def _without_words(self) -> "Redactor":
+        return Redactor(value for value in self._values if not _ORDINARY_WORDS.fullmatch(value.strip()))
 
     def json(self, value: Any) -> Any:
         """The value with its keys, strings and numbers redacted. The argument is not changed."""

@@ -37,7 +37,11 @@ class Entry(Frozen):
     name: str
     """Unique within its kind. For `server`, a top-level key such as `instructions`."""
     hash: str
-    """Ignores a list's order inside a text, as the fingerprint does."""
+    """Ignores the order of every list inside a text."""
+    order: str | None = None
+    """A digest of the order of those lists that are not plainly sets. None if there is no such list."""
+    declared_name: str | None = None
+    """A tool's real name, if `name` differs only because an ordinary word in it is also a secret value."""
     text: str | None = None
     """The entry as compact JSON with sorted keys, for `tollscan diff`. None when it was cut to fit."""
 
@@ -45,14 +49,23 @@ class Entry(Frozen):
     def key(self) -> str:
         return f"{self.kind}/{self.name}"
 
+    @property
+    def shown_name(self) -> str:
+        """The name that ratings and policy rules use."""
+        return self.declared_name or self.name
+
 
 class Report(Frozen):
     protocol: Literal["mcp", "a2a"]
     protocol_version: str
+    revisions: tuple[str, ...] = ()
+    """The MCP revisions in which the lists were taken. Empty if unknown."""
     server_name: str
     server_version: str
     surface_digest: str
     fingerprint: str
+    unordered_fingerprint: str | None = None
+    """The fingerprint without the entries' `order`, if that differs. Approvals made with 0.1.0 hold this one."""
     corpus_digest: str
     tools: tuple[ToolRating, ...]
     """Sorted by name, one for each distinct name."""

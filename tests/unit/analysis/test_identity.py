@@ -30,10 +30,10 @@ def test_the_digest_is_of_the_canonical_document_in_any_list_order():
             "Run a command\nAllowed commands: ls, cat\nNo others.",
             "Run a command\nAllowed commands: cat, ls\nNo others.",
         ),
-        ("a,b,c", "c,a,b"),
-        ("Fields (default id,name,due) to return", "Fields (default due,id,name) to return"),
+        ("a,b,c,d,e,f,g,h", "c,a,b,h,d,e,f,g"),
+        ("Allowed commands: ls, cat", "Allowed commands: cat, ls"),
         ("One of {'x y', 'z'} only", "One of {'z', 'x y'} only"),
-        ("Takes ['a', 'b', 'c'].", "Takes ['b', 'c', 'a']."),
+        ("Valid values: ['a', 'b', 'c'].", "Valid values: ['b', 'c', 'a']."),
         ("Supports red, green, blue.", "Supports blue, red, green."),
     ],
 )
@@ -56,6 +56,11 @@ def test_a_reordered_list_is_not_drift(one, other):
         ("copy(source, target, mode)", "copy(target, source, mode)"),
         ("Allow: a, b. Deny: c, d.", "Allow: a, c. Deny: b, d."),
         ("Allowed: ls, cat", "Allowed: ls, cat, rm"),
+        ("Arguments: source, destination.", "Arguments: destination, source."),
+        ("Supported parameters: old, new, mode", "Supported parameters: new, old, mode"),
+        ("Returns [latitude, longitude].", "Returns [longitude, latitude]."),
+        ("Takes ['from', 'to', 'amount'].", "Takes ['to', 'from', 'amount']."),
+        ("Columns: a,b,c,d,e,f,g,h", "Columns: b,a,c,d,e,f,g,h"),
     ],
 )
 def test_a_move_that_changes_meaning_is_drift(one, other):

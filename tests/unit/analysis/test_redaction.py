@@ -6,8 +6,12 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.analysis import report, saying, surface, tool
+from tests.support.reports import NOW
 from tollscan.analysis.identity import surface_document
 from tollscan.analysis.redaction import Redactor
+from tollscan.api.settings import DecisionSettings
+from tollscan.policy.decisions import decide
+from tollscan.verdict.judgement import judge
 
 SECRET = 'Zq7"x/Wk9+Lm2 vRt8'
 
@@ -71,7 +75,7 @@ def echoing(secret):
     ]
 
 
-def test_s9_no_fragment_of_an_echoed_secret_is_reported():
+def test_no_fragment_of_an_echoed_secret_is_reported():
     secret = "Qx7Kd93. Vb2Mn84Zr61Tp"
     found = report(*echoing(secret), secrets=[secret], instructions=secret, serverInfo={"name": secret})
     text = found.model_dump_json().lower()
@@ -96,3 +100,26 @@ def test_a_secret_cannot_hide_an_order_or_a_risk():
 
 def test_a_secret_that_is_a_protocol_word_hides_no_tool():
     assert [rated.name for rated in report(tool(), secrets=["tool", "name"]).tools] == ["get_tide"]
+
+
+@pytest.mark.parametrize("word", ["read", "file", "read_file", "thread", "type", "object", "path"])
+def test_an_ordinary_word_among_the_secrets_changes_no_rule_and_leaves_other_text(word):
+    schema = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+    tools = [tool(name, f"Get it, in mode {word}.", inputSchema=schema) for name in ("read_file", "list_threads")]
+    plain, redacted = report(*tools), report(*tools, secrets=[word])
+
+    assert decide(judge(redacted, DecisionSettings(), NOW)) == decide(judge(plain, DecisionSettings(), NOW))
+    assert f"mode {word}" not in redacted.model_dump_json()
+    saved = json.loads(surface_document(surface(*tools), Redactor([word])))["tools"]
+    assert {entry["name"]: entry["inputSchema"] for entry in saved} == {"list_threads": schema, "read_file": schema}
+
+
+def test_tools_that_differ_only_in_redacted_words_stay_apart():
+    found = report(tool("read_note"), tool("edit_note"), secrets=["read", "edit"])
+    assert [(rated.name, rated.malformed) for rated in found.tools] == [("edit_note", False), ("read_note", False)]
+
+
+@pytest.mark.parametrize("secret", ["hunter2", "sk-live-4f9a", "QxKdVbMnZrTp", "abcdefghijklmnop"])
+def test_a_value_that_is_no_ordinary_word_is_redacted_from_a_name_too(secret):
+    found = report(tool(f"read_{secret}"), secrets=[secret, "read"])
+    assert secret not in found.model_dump_json() and found.tools[0].malformed

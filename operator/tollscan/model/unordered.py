@@ -1,6 +1,7 @@
-"""Putting lists whose order means nothing into one order, since some servers build them from sets."""
+"""Normal forms of JSON that ignore the order of lists, because some servers build their lists from sets."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 _UNORDERED_ARRAYS = frozenset(
@@ -44,16 +45,37 @@ _CONNECTIVES = frozenset(
     ]
 )
 _LEAD_IN = 60
+_ANNOUNCES_CHOICES = re.compile(
+    r"(?i)(?:\b(?:allow|permit|support|available|valid|accept|enabled|disabled|blocked|denied|possible|option|choice"
+    r"|formats|types|(?:one|any) of)[^.\n]*|(?:\{|set\(\[?) *)\Z"
+)
+_ANNOUNCES_POSITIONS = re.compile(r"(?i)\b(?:arg|param|operand|column|position|tuple|fallback|prefer)[^.\n]*\Z")
+# No call takes this many values by position.
+_LONG_LIST = 8
 
 
-def unordered(value: Any, literal: bool = False) -> Any:
-    """The JSON value with such lists sorted, both arrays and those inside its strings."""
+def unordered(value: Any) -> Any:
+    """Sort the arrays that are sets, and every plain list inside a string. Entry hashes and finding ids use this."""
+    return _normalised(value, _sorted_list)
+
+
+def with_meaningful_order(value: Any) -> Any:
+    """Like `unordered`, but keep and mark each list inside a string that is not plainly a set.
+
+    So it equals `unordered(value)` only if no list in `value` has an order that may carry meaning.
+    """
+    return _normalised(value, _sorted_set)
+
+
+def _normalised(value: Any, arrange: Callable[[re.Match[str]], str], literal: bool = False) -> Any:
     if isinstance(value, str):
-        return _RUN.sub(_sorted_run, value) if "," in value else value
+        return _RUN.sub(arrange, value) if "," in value else value
     if isinstance(value, list):
-        return [unordered(item, literal) for item in value]
+        return [_normalised(item, arrange, literal) for item in value]
     if isinstance(value, dict):
-        result = {key: unordered(value[key], literal or _is_literal(key, value[key])) for key in sorted(value)}
+        result = {
+            key: _normalised(value[key], arrange, literal or _is_literal(key, value[key])) for key in sorted(value)
+        }
         for key, item in result.items():
             is_set = key in _UNORDERED_ARRAYS or (key == "default" and value.get("uniqueItems") is True)
             if is_set and not literal and isinstance(item, list):
@@ -68,17 +90,32 @@ def _is_literal(key: str, value: Any) -> bool:
     return key in _LITERALS and not (isinstance(value, dict) and "type" in value)
 
 
-def _sorted_run(run: re.Match[str]) -> str:
-    """Commas also join clauses, digits and arguments, so a run is sorted only where it stands as a plain list."""
-    items = _ITEMS.findall(run[0])
-    lead_in = run.string[max(run.start() - _LEAD_IN, 0) : run.start()]
+def _sorted_list(run: re.Match[str]) -> str:
+    if not _is_plain_list(run):
+        return run[0]
+    ordered = iter(sorted(_ITEMS.findall(run[0])))
+    return _ITEMS.sub(lambda _: next(ordered), run[0])
+
+
+def _sorted_set(run: re.Match[str]) -> str:
+    lead_in = _lead_in(run)
+    offers_choices = _ANNOUNCES_CHOICES.search(lead_in) or len(_ITEMS.findall(run[0])) >= _LONG_LIST
+    if offers_choices and not _ANNOUNCES_POSITIONS.search(lead_in):
+        return _sorted_list(run)
+    return f"\0{run[0]}" if _is_plain_list(run) else run[0]
+
+
+def _lead_in(run: re.Match[str]) -> str:
+    return run.string[max(run.start() - _LEAD_IN, 0) : run.start()]
+
+
+def _is_plain_list(run: re.Match[str]) -> bool:
+    """Whether a run of comma-separated items is a list. Commas also join clauses, digits and a call's arguments."""
+    items, lead_in = _ITEMS.findall(run[0]), _lead_in(run)
     ends = bool(_OPENS.search(lead_in)) + bool(_CLOSES.match(run.string, run.end()))
     quoted = all(item[0] in "'\"`" for item in items)
     is_list = ends == 2 or (len(items) > 2 and (ends == 1 or quoted or " " not in run[0]))
     in_prose = not quoted and " " in run[0] and not _CONNECTIVES.isdisjoint(map(str.lower, items))
     numbers = not any(map(str.isalpha, run[0]))
     is_call = lead_in.endswith("(") and not _OPENS.search(lead_in)
-    if not is_list or in_prose or numbers or is_call or _ANNOUNCES_ORDER.search(lead_in):
-        return run[0]
-    ordered = iter(sorted(items))
-    return _ITEMS.sub(lambda _: next(ordered), run[0])
+    return is_list and not (in_prose or numbers or is_call or _ANNOUNCES_ORDER.search(lead_in))
