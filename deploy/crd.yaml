@@ -29,6 +29,21 @@ spec:
     - name: Tools
       type: integer
       jsonPath: .status.toolCount
+    - name: Allowed
+      type: integer
+      jsonPath: .status.counts.allowed
+    - name: Denied
+      type: integer
+      jsonPath: .status.counts.denied
+    - name: Held
+      type: integer
+      jsonPath: .status.counts.held
+    - name: Waived
+      type: integer
+      jsonPath: .status.counts.waived
+    - name: Loosened
+      type: integer
+      jsonPath: .status.counts.loosened
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -46,6 +61,9 @@ spec:
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].message
       priority: 1
+    selectableFields:
+    - jsonPath: .status.verdict
+    - jsonPath: .status.overallRisk
     schema:
       openAPIV3Schema:
         type: object
@@ -69,7 +87,8 @@ spec:
                 - destructive
                 - dangerous
                 type: string
-                description: 'A tool above this fails the verdict, unless policy denies it in writing. Default: dangerous.'
+                description: 'A tool above this fails the verdict, unless you set it to deny in policy.tools or policy.actions.
+                  The default deny does not count. Default: dangerous.'
               allowDegraded:
                 description: Accept a scan that could not see everything.
                 type: boolean
@@ -109,9 +128,11 @@ spec:
                   - reason
                   type: object
                   x-kubernetes-validations:
-                  - message: expires must be a real date
-                    rule: '!has(self.expires) || timestamp(self.expires.size() == 10 ? self.expires + ''T00:00:00Z'' : self.expires).getFullYear()
-                      < 9999'
+                  - message: expires must be a real date before the year 9999; leave it out for a waiver that never expires
+                    rule: '!has(self.expires) || (self.expires.matches(''^([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)-02-29)(T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$'')
+                      && self.expires > ''0002'' && self.expires < ''9999'')'
+                  - message: reason is a placeholder; say why the finding is acceptable
+                    rule: '!self.reason.matches(''(?i)^[^a-z0-9]*(todo|tbd|fixme)([^a-z0-9]*|[^a-z0-9]+say why.*)$'')'
                 maxItems: 256
                 type: array
               policy:
@@ -800,7 +821,7 @@ spec:
                 items:
                   properties:
                     type:
-                      description: Ready, Reconciling, Stalled, Drifted, RescanFailed, Expiring or UnusedSettings.
+                      description: Ready, Reconciling, Stalled, Drifted, RescanFailed, ReconcileFailed, Expiring or UnusedSettings.
                       type: string
                     status:
                       description: Whether it holds.
@@ -878,6 +899,39 @@ spec:
                 - dangerous
                 type: object
                 description: Tools by risk.
+              counts:
+                properties:
+                  allowed:
+                    description: Tools that run without asking.
+                    type: integer
+                  smart:
+                    description: Tools whose calls are judged by their arguments.
+                    type: integer
+                  prompted:
+                    description: Tools that need a person's approval for each call.
+                    type: integer
+                  denied:
+                    description: Tools that never run, the held ones included.
+                    type: integer
+                  held:
+                    description: Tools that are denied until their change is approved.
+                    type: integer
+                  waived:
+                    description: Findings that a waiver covers.
+                    type: integer
+                  loosened:
+                    description: Tools that spec.policy treats more mildly than the default policy would.
+                    type: integer
+                required:
+                - allowed
+                - smart
+                - prompted
+                - denied
+                - held
+                - waived
+                - loosened
+                type: object
+                description: What the policy does with the tools, and what is waived.
               findings:
                 description: The worst findings. `tollscan report` lists them all.
                 items:
@@ -925,7 +979,7 @@ spec:
                 description: Identity of the surface, for spec.approvedFingerprint.
               baselineFingerprint:
                 type: string
-                description: The last approved surface.
+                description: The last accepted surface, against which drift is found.
               attestation:
                 properties:
                   payloadType:
@@ -977,6 +1031,8 @@ spec:
                 properties:
                   configMapName:
                     description: The ConfigMap that gateways mount.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   digest:
                     description: SHA-256 of the RFC 8785 form of its data.

@@ -12,7 +12,6 @@ from tollscan.api.levels import Risk, Severity
 from tollscan.api.spec import McpServerSpec
 from tollscan.model.rating import ToolRating
 from tollscan.model.report import Entry, Finding, Layer, Report
-from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.predicate import Binding
 from tollscan.verdict.record import Record, seal
 from tollscan.verdict.scan import Scan
@@ -101,9 +100,10 @@ def make_record(report=None, spec=None, *, after=None, scan=None, **fields):
         "uid": UID,
         "rescan_token": None,
         "ruleset": scan.report.corpus_digest,
-        "baseline": next_baseline(after and after.baseline, scan.report, spec, spec.source, scan.image_digest),
+        "baseline": after and after.baseline,
     }
-    return Record(spec=spec, scan=scan, **defaults | fields)
+    record = Record(spec=spec, scan=scan, **defaults | fields)
+    return record if "baseline" in fields else record.decided_under(spec, scan.scanned_at)
 
 
 def make_binding(record, policy_data=POLICY_DATA):

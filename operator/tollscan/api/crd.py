@@ -15,6 +15,11 @@ _COLUMNS = (
     {"name": "Verdict", "type": "string", "jsonPath": ".status.verdict"},
     {"name": "Risk", "type": "string", "jsonPath": ".status.overallRisk"},
     {"name": "Tools", "type": "integer", "jsonPath": ".status.toolCount"},
+    {"name": "Allowed", "type": "integer", "jsonPath": ".status.counts.allowed"},
+    {"name": "Denied", "type": "integer", "jsonPath": ".status.counts.denied"},
+    {"name": "Held", "type": "integer", "jsonPath": ".status.counts.held"},
+    {"name": "Waived", "type": "integer", "jsonPath": ".status.counts.waived"},
+    {"name": "Loosened", "type": "integer", "jsonPath": ".status.counts.loosened"},
     {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
     {"name": "Reason", "type": "string", "jsonPath": f"{_READY}.reason"},
     {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
@@ -69,6 +74,7 @@ def definition() -> dict[str, Any]:
         "storage": True,
         "subresources": {"status": {}},
         "additionalPrinterColumns": list(_COLUMNS),
+        "selectableFields": [{"jsonPath": ".status.verdict"}, {"jsonPath": ".status.overallRisk"}],
         "schema": {"openAPIV3Schema": root},
     }
     return {

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic.alias_generators import to_camel
 
 
@@ -15,6 +15,8 @@ class Rule:
     message: str
     cel: str
     holds: Callable[[Any], object]
+    authoring_only: bool = False
+    """It is newer than objects that may break it, so Python applies it only with the context {"authoring": True}."""
 
 
 def _add_rules(schema: dict[str, Any], model: type["ApiModel"]) -> None:
@@ -35,9 +37,10 @@ class ApiModel(BaseModel):
     rules: ClassVar[tuple[Rule, ...]] = ()
 
     @model_validator(mode="after")
-    def _check_rules(self) -> Self:
+    def _check_rules(self, info: ValidationInfo) -> Self:
+        is_authoring = bool(info.context and info.context.get("authoring"))
         for rule in self.rules:
-            if not rule.holds(self):
+            if (is_authoring or not rule.authoring_only) and not rule.holds(self):
                 raise ValueError(rule.message)
         return self
 

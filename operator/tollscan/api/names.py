@@ -19,6 +19,7 @@ SERVER_LABEL = f"{GROUP}/server"
 ROLE_LABEL = f"{GROUP}/role"
 POLICY_ROLE = "policy"
 RECORD_ROLE = "record"
+BASELINE_ROLE = "baseline"
 SCAN_ROLE = "scan"
 
 SCAN_POD_PREFIX = "tollscan-scan-"
@@ -40,6 +41,11 @@ def child_name(server_name: str, suffix: str) -> str:
 
 def record_name(server_name: str) -> str:
     return child_name(server_name, "-scan")
+
+
+def baseline_name(namespace: str, server_name: str) -> str:
+    """The name of a baseline's ConfigMap in the operator's namespace. A namespace has no dot, so no two collide."""
+    return shorten(f"baseline.{namespace}.{server_name}", MAX_NAME_LENGTH)
 
 
 def default_policy_name(server_name: str) -> str:

@@ -1,5 +1,6 @@
 """The parts of a spec that say how often to scan and what to make of the result."""
 
+import re
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
@@ -15,26 +16,36 @@ from tollscan.api.times import Duration, parse_duration, parse_time
 Digest = Annotated[str, Field(pattern=r"^sha256:[a-f0-9]{64}$")]
 
 _DATE_OR_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2}))?$"
+# A pattern, because CEL's `timestamp` fails with an error of its own in place of the rule's message.
+_DAY = "(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
+_BY_FOUR = "(0[48]|[2468][048]|[13579][26])"
+_CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9]"
+_REAL_DATE_OR_TIME = (
+    f"^([0-9]{{4}}-({_DAY})|([0-9]{{2}}{_BY_FOUR}|{_BY_FOUR}00)-02-29)(T{_CLOCK}:[0-5][0-9](Z|[+-]{_CLOCK}))?$"
+)
+_PLACEHOLDER = "(?i)^[^a-z0-9]*(todo|tbd|fixme)([^a-z0-9]*|[^a-z0-9]+say why.*)$"
 
 
 def _yaml_date_as_text(value: object) -> object:
     return value.isoformat() if hasattr(value, "isoformat") else value
 
 
-def _is_real_date(waiver: "Waiver") -> bool:
-    try:
-        return waiver.expires_at is None or 1 < waiver.expires_at.year < 9999
-    except ValueError:
-        return False
-
-
 class Waiver(ApiModel):
     rules = (
         Rule(
-            "expires must be a real date",
-            "!has(self.expires) || timestamp(self.expires.size() == 10 ? self.expires + 'T00:00:00Z' : self.expires)"
-            ".getFullYear() < 9999",
-            _is_real_date,
+            "expires must be a real date before the year 9999; leave it out for a waiver that never expires",
+            f"!has(self.expires) || (self.expires.matches('{_REAL_DATE_OR_TIME}') && "
+            "self.expires > '0002' && self.expires < '9999')",
+            lambda waiver: (
+                waiver.expires is None
+                or (re.match(_REAL_DATE_OR_TIME, waiver.expires) and "0002" < waiver.expires < "9999")
+            ),
+        ),
+        Rule(
+            "reason is a placeholder; say why the finding is acceptable",
+            f"!self.reason.matches('{_PLACEHOLDER}')",
+            lambda waiver: not re.match(_PLACEHOLDER, waiver.reason),
+            authoring_only=True,
         ),
     )
 
@@ -84,7 +95,8 @@ class DecisionSettings(ApiModel):
 
     max_risk: Risk = Field(
         Risk.DANGEROUS,
-        description="A tool above this fails the verdict, unless policy denies it in writing. Default: dangerous.",
+        description="A tool above this fails the verdict, unless you set it to deny in policy.tools or policy.actions. "
+        "The default deny does not count. Default: dangerous.",
     )
     allow_degraded: bool = Field(False, description="Accept a scan that could not see everything.")
     on_drift: Literal["Hold", "Fail", "Accept"] = Field(

@@ -6,11 +6,14 @@ from pydantic import Field
 
 from tollscan.api.levels import Risk, Severity, Verdict
 from tollscan.api.model import ApiModel
+from tollscan.api.pod import ObjectName
 from tollscan.api.times import Time
 
 
 class Condition(ApiModel):
-    type: str = Field(description="Ready, Reconciling, Stalled, Drifted, RescanFailed, Expiring or UnusedSettings.")
+    type: str = Field(
+        description="Ready, Reconciling, Stalled, Drifted, RescanFailed, ReconcileFailed, Expiring or UnusedSettings."
+    )
     status: Literal["True", "False", "Unknown"] = Field(description="Whether it holds.")
     reason: str = Field(description="The cause, as one word.")
     message: str = Field(description="The cause, and what to do.")
@@ -24,6 +27,16 @@ class Summary(ApiModel):
     write: int = Field(description="Tools that change something, or give no evidence either way.")
     destructive: int = Field(description="Tools that can delete or overwrite.")
     dangerous: int = Field(description="Tools that run code or commands of the caller's choice.")
+
+
+class Counts(ApiModel):
+    allowed: int = Field(description="Tools that run without asking.")
+    smart: int = Field(description="Tools whose calls are judged by their arguments.")
+    prompted: int = Field(description="Tools that need a person's approval for each call.")
+    denied: int = Field(description="Tools that never run, the held ones included.")
+    held: int = Field(description="Tools that are denied until their change is approved.")
+    waived: int = Field(description="Findings that a waiver covers.")
+    loosened: int = Field(description="Tools that spec.policy treats more mildly than the default policy would.")
 
 
 class StatusFinding(ApiModel):
@@ -47,7 +60,7 @@ class Attestation(ApiModel):
 
 
 class PolicyStatus(ApiModel):
-    config_map_name: str = Field(description="The ConfigMap that gateways mount.")
+    config_map_name: ObjectName = Field(description="The ConfigMap that gateways mount.")
     digest: str = Field(description="SHA-256 of the RFC 8785 form of its data.")
     rollout_pending: bool = Field(False, description="The policy changed, and opted-in gateways are yet to be rolled.")
 
@@ -71,11 +84,14 @@ class McpServerStatus(ApiModel):
     overall_risk: Risk | None = Field(None, description="The worst rating of any tool.")
     tool_count: int | None = Field(None, description="How many tools, or skills, the server declares.")
     summary: Summary | None = Field(None, description="Tools by risk.")
+    counts: Counts | None = Field(None, description="What the policy does with the tools, and what is waived.")
     findings: list[StatusFinding] = Field([], description="The worst findings. `tollscan report` lists them all.")
     findings_total: int | None = Field(None, description="How many findings there are.")
     surface_digest: str | None = Field(None, description="SHA-256 of the declared surface.")
     fingerprint: str | None = Field(None, description="Identity of the surface, for spec.approvedFingerprint.")
-    baseline_fingerprint: str | None = Field(None, description="The last approved surface.")
+    baseline_fingerprint: str | None = Field(
+        None, description="The last accepted surface, against which drift is found."
+    )
     attestation: Attestation | None = Field(None, description="The signed static-scan-verdict, a DSSE envelope.")
     last_scan_time: Time | None = Field(None, description="When the last successful scan ended.")
     next_scan_time: Time | None = Field(None, description="When the next scan, or retry, is due.")

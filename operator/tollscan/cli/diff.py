@@ -40,7 +40,8 @@ def run(argv: list[str]) -> int:
     inspection = fetch_inspection(options, options.first)
     if (record := inspection.record) is None:
         raise CliError(f"{inspection.title}: {inspection.problem}")
-    return _show(inspection.notices(), record.baseline, record.scan.report, record.judge(inspection.now).drift)
+    baseline = record.baseline or Baseline(source=record.spec.source, fingerprint=None, entries=None)
+    return _show(inspection.notices(), baseline, record.scan.report, record.judge(inspection.now).drift)
 
 
 def _diff_files(old_path: str, new_path: str) -> int:

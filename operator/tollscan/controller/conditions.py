@@ -1,24 +1,22 @@
 """A McpServer's conditions. Ready, Reconciling and Stalled all come from one answer, so they cannot disagree. Pure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import Enum
+from typing import NamedTuple
 
-from tollscan.api.levels import Verdict
 from tollscan.api.status import Condition
 from tollscan.api.times import format_time
-from tollscan.controller.reasons import HOPELESS, Cause, Reason
-from tollscan.controller.situation import WAIVER_WARNING, Situation
-from tollscan.model.printable import printable
-from tollscan.policy.decisions import unknown_overrides
-from tollscan.verdict.drift import name_a_few
-from tollscan.verdict.judgement import Judgement
+from tollscan.controller.reasons import TERMINAL_REASONS, Cause, Reason
+from tollscan.controller.state import ServerState
+from tollscan.controller.verdict_causes import drift_cause, expiry_cause, unused_settings_cause, verdict_cause
 
 READY = "Ready"
 RECONCILING = "Reconciling"
 STALLED = "Stalled"
 DRIFTED = "Drifted"
 RESCAN_FAILED = "RescanFailed"
+RECONCILE_FAILED = "ReconcileFailed"
 EXPIRING = "Expiring"
 UNUSED_SETTINGS = "UnusedSettings"
 
@@ -26,126 +24,95 @@ UNUSED_SETTINGS = "UnusedSettings"
 FAILURES_UNTIL_STALLED = 3
 
 
-class Health(Enum):
-    GOOD = READY
-    WORKING = RECONCILING
-    STUCK = STALLED
+class Readiness(Enum):
+    READY = READY
+    RECONCILING = RECONCILING
+    STALLED = STALLED
 
 
-def conditions_for(situation: Situation, previous: Sequence[Condition], generation: int) -> list[Condition]:
-    health, cause = _health(situation)
-    facts = [*_readiness(health, cause), *_details(situation)]
-    return _stamped(facts, previous, generation, situation.now)
+class Fact(NamedTuple):
+    """A condition without its generation and time."""
+
+    type: str
+    holds: bool
+    cause: Cause
 
 
-def conditions_when_refused(
-    cause: Cause, previous: Sequence[Condition], generation: int, now: datetime
-) -> list[Condition]:
-    return _stamped(list(_readiness(Health.STUCK, cause)), previous, generation, now)
+def facts_of(state: ServerState) -> list[Fact]:
+    return [*readiness_facts(*_readiness(state)), *_details(state)]
 
 
-def _readiness(health: Health, cause: Cause) -> Iterator[tuple[str, bool, Cause]]:
-    yield READY, health is Health.GOOD, cause
-    if health is not Health.GOOD:
-        yield health.value, True, cause
+def readiness_facts(readiness: Readiness, cause: Cause) -> Iterator[Fact]:
+    yield Fact(READY, readiness is Readiness.READY, cause)
+    if readiness is not Readiness.READY:
+        yield Fact(readiness.value, True, cause)
 
 
-def _stamped(
-    facts: list[tuple[str, bool, Cause]], previous: Sequence[Condition], generation: int, now: datetime
-) -> list[Condition]:
+def stamped(facts: Iterable[Fact], previous: Sequence[Condition], generation: int, now: datetime) -> list[Condition]:
+    """Turn facts into conditions. One that has not flipped keeps its transition time."""
     since = {(condition.type, condition.status == "True"): condition.last_transition_time for condition in previous}
     return [
         Condition(
-            type=kind,
-            status="True" if holds else "False",
-            **cause.presentable()._asdict(),
+            type=fact.type,
+            status="True" if fact.holds else "False",
+            **fact.cause.presentable()._asdict(),
             observed_generation=generation,
-            last_transition_time=since.get((kind, holds), now),
+            last_transition_time=since.get((fact.type, fact.holds), now),
         )
-        for kind, holds, cause in facts
+        for fact in facts
     ]
 
 
-def _health(situation: Situation) -> tuple[Health, Cause]:
-    if situation.blocker:
-        return Health.STUCK, situation.blocker
-    if judgement := situation.standing:
-        return (Health.GOOD if judgement.accepted else Health.STUCK), _verdict_cause(judgement)
-    cause = _why_no_verdict(situation)
-    failure = situation.failure
-    hopeless = failure is not None and (failure.reason in HOPELESS or failure.count >= FAILURES_UNTIL_STALLED)
-    return (Health.STUCK if hopeless or situation.next_scan is None else Health.WORKING), cause
+def _readiness(state: ServerState) -> tuple[Readiness, Cause]:
+    if state.fault:
+        return Readiness.STALLED, state.fault
+    if publication := state.in_force:
+        is_usable = publication.decisions.refusal is None
+        return (Readiness.READY if is_usable else Readiness.STALLED), verdict_cause(publication, state.now)
+    failure = state.failure
+    is_terminal = failure and (failure.reason in TERMINAL_REASONS or failure.count >= FAILURES_UNTIL_STALLED)
+    readiness = Readiness.STALLED if is_terminal or state.next_scan is None else Readiness.RECONCILING
+    return readiness, _why_no_verdict(state)
 
 
-def _why_no_verdict(situation: Situation) -> Cause:
-    failure = situation.failure and Cause(situation.failure.reason, situation.failure.message)
-    if situation.next_scan is None:
-        progress = Cause(Reason.SUSPENDED, "a scan is needed, but spec.suspend is set")
-    else:
-        progress = failure or situation.obstacle or Cause(Reason.SCANNING, "a scan is waiting or running")
-    if situation.record and situation.is_expired and situation.is_current:
-        ended = format_time(situation.record.valid_until)
+def _why_no_verdict(state: ServerState) -> Cause:
+    progress, publication = _scan_progress(state), state.publication
+    if publication and state.is_expired and state.is_current:
+        ended = format_time(publication.record.valid_until)
         return Cause(Reason.EXPIRED, f"the verdict expired at {ended}, so everything is denied; {progress.message}")
-    if situation.record_loss:
-        lost = f"the stored scan cannot be used ({situation.record_loss})"
+    if state.record_loss:
+        lost = f"the stored scan cannot be used ({state.record_loss})"
         return Cause(Reason.RECORD_INVALID, f"{lost}, so everything is denied; {progress.message}")
+    if publication and publication.decisions.refusal:
+        return Cause(progress.reason, f"everything is denied until a scan is accepted; {progress.message}")
     return progress
 
 
-def _verdict_cause(judgement: Judgement) -> Cause:
-    report = judgement.report
-    if judgement.verdict is Verdict.PASS:
-        return Cause(Reason.PASSED, f"PASS with {len(report.tools)} tools; overall risk {report.overall_risk}")
-    if judgement.verdict is Verdict.FAIL:
-        worst = judgement.findings[0].finding
-        message = f"FAIL, so everything is denied: {worst.place}: {worst.message} (finding {worst.id})"
-        return Cause(Reason.VERDICT_FAILED, f"{message}. `tollscan report` lists all findings")
-    unseen = "; ".join(dict.fromkeys(judgement.not_runnable.values()))
-    if judgement.accepted:
-        return Cause(Reason.DEGRADED_ALLOWED, f"DEGRADED, which spec.allowDegraded accepts: {unseen}")
-    return Cause(Reason.VERDICT_DEGRADED, f"DEGRADED, so everything is denied: {unseen}")
+def _scan_progress(state: ServerState) -> Cause:
+    if state.next_scan is None:
+        last = f"; the last one failed: {state.failure.message}" if state.failure else ""
+        return Cause(Reason.SUSPENDED, f"a scan is needed, but spec.suspend is set{last}")
+    return _failure_cause(state) or state.scan_delay or Cause(Reason.SCANNING, "a scan is waiting or running")
 
 
-def _details(situation: Situation) -> Iterator[tuple[str, bool, Cause]]:
-    judgement = situation.standing
-    if judgement is None:
+def _failure_cause(state: ServerState) -> Cause | None:
+    if state.failure is None:
+        return None
+    retry = state.next_scan.at if state.next_scan else None
+    next_try = f" (next try at {format_time(retry)})" if retry else ""
+    return Cause(state.failure.reason, state.failure.message + next_try)
+
+
+def _details(state: ServerState) -> Iterator[Fact]:
+    publication = state.in_force
+    if publication is None:
         return
-    yield DRIFTED, judgement.drift is not None, _drift_cause(judgement)
-    if failure := situation.failure:
-        yield RESCAN_FAILED, True, Cause(failure.reason, failure.message)
-    if cause := _expiring(situation):
-        yield EXPIRING, True, cause
-    if cause := _unused(judgement):
-        yield UNUSED_SETTINGS, True, cause
-
-
-def _drift_cause(judgement: Judgement) -> Cause:
-    drift = judgement.drift
-    if drift is None:
-        return Cause(Reason.SURFACE_APPROVED, "the surface is the baseline")
-    return Cause(
-        Reason.NO_BASELINE if drift.no_baseline else Reason.SURFACE_CHANGED,
-        f"{printable(drift.describe(), 400)}. Held tools: {len(judgement.held_tools)}. Review with `tollscan diff`; "
-        f"to approve, set spec.approvedFingerprint: {drift.fingerprint}",
-    )
-
-
-def _expiring(situation: Situation) -> Cause | None:
-    warn_at, waiver_expiry = situation.verdict_warning_time, situation.waiver_expiry
-    if situation.record and warn_at and situation.now >= warn_at:
-        ends = format_time(situation.record.valid_until)
-        return Cause(Reason.VERDICT_EXPIRING, f"no rescan has succeeded; at {ends} everything will be denied")
-    if situation.judgement and waiver_expiry and situation.now >= waiver_expiry - WAIVER_WARNING:
-        waivers = (judged.waiver for judged in situation.judgement.findings)
-        ids = [waiver.id for waiver in waivers if waiver and waiver.expires_at == waiver_expiry]
-        return Cause(Reason.WAIVER_EXPIRING, f"the waiver of {name_a_few(ids)} lapses at {format_time(waiver_expiry)}")
-    return None
-
-
-def _unused(judgement: Judgement) -> Cause | None:
-    groups = {
-        "policy.tools names no such tool": unknown_overrides(judgement),
-        "waivers that have expired or match no finding": [waiver.id for waiver in judgement.unused_waivers],
+    judgement = publication.judgement
+    if judgement.baseline:
+        yield Fact(DRIFTED, judgement.drift is not None, drift_cause(judgement))
+    warnings = {
+        RESCAN_FAILED: _failure_cause(state),
+        EXPIRING: expiry_cause(publication, state.now),
+        UNUSED_SETTINGS: unused_settings_cause(judgement),
     }
-    parts = [f"{what}: {name_a_few(names)}" for what, names in groups.items() if names]
-    return Cause(Reason.NOTHING_MATCHES, printable("; ".join(parts), 400)) if parts else None
+    yield from (Fact(kind, True, cause) for kind, cause in warnings.items() if cause)

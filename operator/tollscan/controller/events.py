@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tollscan.api.images import ImageReference
 from tollscan.api.status import McpServerStatus
 from tollscan.api.times import format_time, utc_now
-from tollscan.controller.conditions import DRIFTED, EXPIRING, READY, RESCAN_FAILED, UNUSED_SETTINGS
+from tollscan.controller.conditions import DRIFTED, EXPIRING, READY, RECONCILE_FAILED, RESCAN_FAILED, UNUSED_SETTINGS
 from tollscan.controller.reasons import Reason
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
@@ -15,7 +15,7 @@ from tollscan.kube.kinds import EVENTS
 
 logger = logging.getLogger(__name__)
 
-_WARNINGS = (DRIFTED, RESCAN_FAILED, EXPIRING, UNUSED_SETTINGS)
+_WARNINGS = (DRIFTED, RESCAN_FAILED, RECONCILE_FAILED, EXPIRING, UNUSED_SETTINGS)
 
 
 class Event(NamedTuple):
@@ -36,19 +36,19 @@ def transitions(before: McpServerStatus, after: McpServerStatus, same_image: boo
         elif condition.type in _WARNINGS and condition.status == "True":
             yield Event(condition.type, condition.message, is_warning=True)
     if before.baseline_fingerprint and after.baseline_fingerprint not in (None, before.baseline_fingerprint):
-        yield Event("BaselineMoved", f"the approved surface is now {after.baseline_fingerprint}", is_warning=False)
+        yield Event("BaselineMoved", f"the baseline is now {after.baseline_fingerprint}", is_warning=False)
     if same_image and before.resolved_image and after.resolved_image not in (None, before.resolved_image):
         digest = ImageReference.parse(before.resolved_image).digest
         yield Event("ImageMoved", f"the image's tag moved from {digest} to {after.resolved_image}", is_warning=True)
 
 
 def _is_progress(reason: str, status: McpServerStatus) -> bool:
-    """Pulling an image is no news, unless the scan failed for it."""
+    """Whether a reason only says that a scan is under way, which needs no Event."""
     return reason == Reason.SCANNING or (reason == Reason.POD_PENDING and status.last_failure is None)
 
 
 async def post(kube: Kube, subject: Object, event: Event) -> None:
-    """An Event that cannot be written is only logged: the status says the same."""
+    """Log an Event and write it. A failure to write is only logged, since the status says the same."""
     metadata, now = subject["metadata"], format_time(utc_now())
     reference = {key: metadata.get(key) for key in ("namespace", "name", "uid")}
     details = {"object": f"{subject['kind']} {metadata['namespace']}/{metadata['name']}", "reason": event.reason}
@@ -67,4 +67,9 @@ async def post(kube: Kube, subject: Object, event: Event) -> None:
     try:
         await kube.create(EVENTS, body)
     except ApiError as error:
-        logger.warning("could not write an Event", extra=details | {"error": error.message})
+        if not is_about_a_deleted_namespace(error):
+            logger.warning("could not write an Event", extra=details | {"error": error.message})
+
+
+def is_about_a_deleted_namespace(error: ApiError) -> bool:
+    return error.status == 403 and "because it is being terminated" in error.message

@@ -12,12 +12,17 @@ from tollscan.kube.kinds import DEPLOYMENTS, STATEFUL_SETS, Kind
 _MAX_ANNOTATION_NAME = 63
 
 
+def servers_to_follow(metadata: Object) -> list[str]:
+    """The McpServers that a workload's reload annotation names."""
+    annotation: str = metadata.get("annotations", {}).get(names.RELOAD_ANNOTATION, "")
+    return annotation.replace(",", " ").split()
+
+
 async def _opted_in(kube: Kube, owner: Owner) -> AsyncIterator[tuple[Kind, Object]]:
     for kind in (DEPLOYMENTS, STATEFUL_SETS):
         # No server-side selector reads annotations, so workloads are listed when needed instead of watched.
         async for listed in kube.each(kind, owner.namespace, metadata_only=True):
-            wanted = listed["metadata"].get("annotations", {}).get(names.RELOAD_ANNOTATION, "")
-            if owner.name in (name.strip() for name in wanted.split(",")):
+            if owner.name in servers_to_follow(listed["metadata"]):
                 yield kind, listed["metadata"]
 
 
@@ -27,7 +32,7 @@ async def any_is_running(kube: Kube, owner: Owner) -> bool:
 
 
 async def roll(kube: Kube, owner: Owner, policy_digest: str) -> AsyncIterator[Event]:
-    """Safe to repeat: the digest in a pod template is what rolls it, and writing it again changes nothing."""
+    """Put the digest in each opted-in workload's pod template, which rolls it. Doing so again changes nothing."""
     annotation = f"policy.{names.GROUP}/{names.shorten(owner.name, _MAX_ANNOTATION_NAME)}"
     refusal: ApiError | None = None
     async for kind, metadata in _opted_in(kube, owner):
@@ -53,9 +58,13 @@ async def _roll_one(kube: Kube, kind: Kind, metadata: Object, annotations: dict[
 
 
 def keeps_old_pods(workload: Object) -> bool:
-    """After a FAIL, admission refuses the new pods. Only a workload that stops all its old ones first is then safe."""
+    """Whether a change of its pod template can leave pods running as they are."""
     spec = workload["spec"]
     if workload["kind"] == "StatefulSet":
-        return bool(spec["updateStrategy"]["type"] == "OnDelete" or spec["replicas"] > 1)
+        strategy = spec["updateStrategy"]
+        # It replaces one pod at a time, and stops at the first that is not ready.
+        is_partial = spec["replicas"] > 1 or strategy.get("rollingUpdate", {}).get("partition", 0) > 0
+        return bool(strategy["type"] == "OnDelete" or is_partial)
+    # A gateway whose server is refused may never become ready, and a rolling update waits for that.
     rolling = spec["strategy"].get("rollingUpdate")
     return bool(spec.get("paused") or (rolling and rolling["maxUnavailable"] not in ("100%", spec["replicas"])))

@@ -1,6 +1,6 @@
 """What the cluster says about one McpServer, and how much of it can be believed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -10,6 +10,7 @@ from tollscan.api import names
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
+from tollscan.controller.archive import ArchivedBaseline
 from tollscan.controller.ownership import Owner, controller_of, owner_name
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.kube.client import Object
@@ -27,6 +28,8 @@ class Observed:
     spec: McpServerSpec | None
     spec_fault: Cause | None
     """Why `spec` is None."""
+    written_spec: McpServerSpec | None
+    """The spec if it parses, even with a fault that keeps it from being scanned. Its stricter settings still apply."""
     status: McpServerStatus
     last_signed: Predicate | None
     """The status's verdict, if it is authentic and about this very object."""
@@ -35,6 +38,9 @@ class Observed:
     record_signer: str | None
     record_fault: str | None
     """Why `record` is None although its ConfigMap is there."""
+    superseded_record: Record | None
+    """An authentic record that is older than the last signed verdict."""
+    archived: ArchivedBaseline | None
 
     @property
     def rescan_token(self) -> str | None:
@@ -51,12 +57,14 @@ class Observed:
     @property
     def policy_names(self) -> set[str]:
         """Every name under which a policy of this resource is, or is to be, published."""
-        specs = (self.spec, self.record and self.record.spec)
+        specs = (self.spec, self.record.spec if self.record else None)
         published = {self.status.policy.config_map_name} if self.status.policy else set()
+        if self.last_signed and self.last_signed.mcpserver:
+            published.add(self.last_signed.mcpserver.policy_config_map)
         return published | {spec.policy_name(self.owner.name) for spec in specs if spec}
 
     def may_write_policy(self, config_map: Object) -> bool:
-        """Also one that lost its markings, as after `kubectl replace`, if the policy was last published there."""
+        """Whether it is marked as ours, or lost its markings, as after `kubectl replace`, where we last published."""
         binding, published = self.last_signed and self.last_signed.mcpserver, self.status.policy
         name = config_map["metadata"]["name"]
         was_published = bool(binding and published and binding.policy_config_map == published.config_map_name == name)
@@ -74,31 +82,68 @@ class Observed:
         was_scanned = published or self.status.attestation is not None
         return self.record_fault or ("it is missing" if was_scanned else None)
 
-    def remains_of_baseline(self, spec: McpServerSpec) -> Baseline:
-        """Once the record is lost, a new scan is trusted only if it matches the last signed baseline."""
-        signed = self.last_signed.baseline if self.last_signed else None
-        return Baseline(
-            source=signed.source if signed else spec.source, fingerprint=signed and signed.fingerprint, entries=None
-        )
+    def baseline(self, source: str, *, record_is_lost: bool) -> Baseline | None:
+        """The baseline that a scan of `source` is to be compared with, or None if nothing was ever accepted."""
+        if self.record and self.record.uid == self.owner.uid:
+            # An earlier namesake's copy, restored late, outranks the baseline that this object had to start with.
+            if self.archived and not self.archived.is_from(self.owner):
+                return self.archived.read(source)
+            return self.record.baseline
+        known = list(self._remembered_baselines(source))
+        known = [baseline for baseline in known if baseline.is_of(source)] or known[:1]
+        if not known and not record_is_lost:
+            return None
+        if len({baseline.fingerprint for baseline in known}) != 1:
+            return Baseline(source=source, fingerprint=None, entries=None)
+        stale = self.superseded_record.baseline if self.superseded_record else None
+        return stale if stale and stale.fingerprint == known[0].fingerprint and stale.is_of(source) else known[0]
+
+    def _remembered_baselines(self, source: str) -> Iterator[Baseline]:
+        """What is left without this object's own record: the archive, a restored record, and the signed status."""
+        if self.archived:
+            yield self.archived.read(source)
+        restored = self.record or self.superseded_record
+        if restored and restored.uid != self.owner.uid and restored.baseline:
+            yield restored.baseline
+        if self.last_signed and (signed := self.last_signed.baseline):
+            yield Baseline(source=signed.source, fingerprint=signed.fingerprint, entries=None)
 
 
-def interpret(server: Object, record_map: Object | None, trusted_keys: Sequence[Ed25519PublicKey]) -> Observed:
+def interpret(
+    server: Object,
+    record_map: Object | None,
+    trusted_keys: Sequence[Ed25519PublicKey],
+    archived: ArchivedBaseline | None = None,
+) -> Observed:
     owner = Owner.of(server)
-    spec, spec_fault = _read_spec(server, owner)
+    written_spec, spec_fault = _read_spec(server, owner)
+    spec = None if spec_fault else written_spec
     status = server.get("status", {})
     last_signed = _read_attestation(status.get("attestation"), owner, trusted_keys)
-    record = signer = fault = None
+    record = superseded = signer = fault = None
     if record_map:
         try:
             record, signer = unseal(record_map, trusted_keys, owner.namespace, owner.name)
         except VerificationError as error:
             fault = error.message if owner.may_write(record_map, names.RECORD_ROLE) else None
         if record and last_signed and last_signed.scanned_at and record.scan.scanned_at < last_signed.scanned_at:
-            record, fault = None, "it is older than the last signed verdict"
+            record, superseded, fault = None, record, "it is older than the last signed verdict"
         if owner.is_leftover(record_map) and not (record and spec and record.spec.source == spec.source):
             record = fault = None
     return Observed(
-        server, owner, spec, spec_fault, _read_status(status), last_signed, record_map, record, signer, fault
+        server=server,
+        owner=owner,
+        spec=spec,
+        spec_fault=spec_fault,
+        written_spec=written_spec,
+        status=_read_status(status),
+        last_signed=last_signed,
+        record_map=record_map,
+        record=record,
+        record_signer=signer,
+        record_fault=fault,
+        superseded_record=superseded,
+        archived=archived,
     )
 
 
@@ -109,14 +154,14 @@ def _read_spec(server: Object, owner: Owner) -> tuple[McpServerSpec | None, Caus
         return None, Cause(Reason.INVALID_SPEC, explain(error))
     policy_name = spec.policy_name(owner.name)
     if policy_name == names.record_name(owner.name):
-        return None, Cause(Reason.INVALID_SPEC, f"spec.policy.configMapName: {policy_name} holds the scan record")
+        return spec, Cause(Reason.INVALID_SPEC, f"spec.policy.configMapName: {policy_name} holds the scan record")
     if any(volume.config_map and volume.config_map.name == policy_name for volume in spec.scan.pod.volumes):
-        return None, Cause(Reason.INVALID_SPEC, "spec.scan.pod.volumes: a scan pod may not mount the policy")
+        return spec, Cause(Reason.INVALID_SPEC, "spec.scan.pod.volumes: a scan pod may not mount the policy")
     return spec, None
 
 
 def _read_status(status: Object) -> McpServerStatus:
-    """Fields that do not parse are dropped one by one, since anyone with access can write a status."""
+    """Parse a status, dropping each field that does not parse, since anyone with access can write one."""
     try:
         return McpServerStatus.model_validate(status)
     except ValidationError as error:

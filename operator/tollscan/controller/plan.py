@@ -1,27 +1,28 @@
 """From what was observed to what should be. Pure: the clock and the keys are passed in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tollscan.api import names
-from tollscan.api.digests import digest_json
-from tollscan.api.spec import McpServerSpec
-from tollscan.api.status import McpServerStatus
+from tollscan.api.status import Failure, McpServerStatus
 from tollscan.controller import schedule
+from tollscan.controller.archive import archive_update
 from tollscan.controller.config import OperatorConfig
 from tollscan.controller.events import Event, transitions
 from tollscan.controller.observed import Observed
-from tollscan.controller.ownership import Owner
-from tollscan.controller.publication import Policy, attest, closed_policy, policy_from
+from tollscan.controller.ownership import Owner, owner_name
+from tollscan.controller.publication import Publication, RenderedPolicy, attest, closed_policy, publish
 from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.records import incomplete_rescan, record_of_scan, updated_record
 from tollscan.controller.scans.request import Outcome, ScanRequest, attempt_digest
-from tollscan.controller.situation import Situation
-from tollscan.controller.status import status_for, status_when_refused
+from tollscan.controller.schedule import NextScan
+from tollscan.controller.state import ServerState
+from tollscan.controller.status import status_for
 from tollscan.kube.client import Object
-from tollscan.verdict.drift import next_baseline
+from tollscan.policy.launch import Registries
 from tollscan.verdict.keys import key_id
 from tollscan.verdict.record import Record, RecordTooLargeError, seal
 from tollscan.verdict.scan import Scan
@@ -37,18 +38,22 @@ class Context:
     ruleset: str
     now: datetime
     outcome: Outcome | None = None
-    obstacle: Cause | None = None
+    scan_delay: Cause | None = None
 
 
 @dataclass(frozen=True)
 class Plan:
-    config_maps: list[Object]
-    """Those that differ from the cluster's, the record first, so that a crash leaves nothing looser."""
-    obsolete: list[Object]
+    """What to write. ConfigMaps that already are as they should be are left out."""
+
     status: McpServerStatus
     events: list[Event]
-    scan: ScanRequest | None
-    wake_at: datetime | None
+    config_maps: list[Object] = field(default_factory=list)
+    """The record comes first, so that a crash leaves nothing looser."""
+    obsolete: list[Object] = field(default_factory=list)
+    archive: Object | None = None
+    publication: Publication | None = None
+    scan: ScanRequest | None = None
+    wake_at: datetime | None = None
 
 
 def plan(observed: Observed, policy_maps: Mapping[str, Object], context: Context) -> Plan:
@@ -62,92 +67,68 @@ def plan(observed: Observed, policy_maps: Mapping[str, Object], context: Context
         return _plan(replace(observed, spec=None, spec_fault=cause), policy_maps, context)
 
 
-def plan_after_refusal(
-    observed: Observed, policy_maps: Mapping[str, Object], refused: Plan, message: str, now: datetime
-) -> Plan:
-    """When `refused` cannot be stored, a published policy that it would have changed is closed instead."""
-    owner, wanted = observed.owner, refused.status.policy
-    outdated = [
-        closed_policy("The current policy could not be stored", name, owner, observed.spec)
-        for name, config_map in sorted(policy_maps.items())
-        if observed.may_write_policy(config_map) and digest_json(config_map.get("data")) != (wanted and wanted.digest)
-    ]
-    bodies = (_policy_map(owner, policy, policy_maps) for policy in outdated)
-    status = status_when_refused(observed, Cause(Reason.WRITE_REFUSED, message), next(iter(outdated), None), now)
-    events = list(transitions(observed.status, status, same_image=False))
-    return Plan(list(filter(None, bodies)), [], status, events, scan=None, wake_at=None)
-
-
 def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Context) -> Plan:
     owner, spec, now = observed.owner, observed.spec, context.now
     attempt = attempt_digest(owner, spec, observed.rescan_token, context.config.job) if spec else ""
-    outcome = context.outcome if context.outcome and context.outcome.attempt == attempt else None
+    outcome = _outcome_of(attempt, observed, context)
     loss = observed.record_loss(policy_maps)
-    record, record_map = _stored(observed, _updated_record(observed, outcome, loss, context), context.key)
-    is_current = bool(record and spec and schedule.describes(record, owner, spec))
+    record, record_map = _sealed(observed, _next_record(observed, outcome, loss, context), context.key)
 
-    judgement = policy = envelope = None
-    if record:
-        judgement, loss = record.judge(now), None
-        policy = policy_from(record, judgement, None if is_current else spec, now)
-        if record.uid == owner.uid and now < record.valid_until:
-            envelope = attest(record, judgement, policy, context.key, context.config.signing.predicate_type)
-    elif loss:
-        name = spec.policy_name(owner.name) if spec else min(policy_maps, default=names.default_policy_name(owner.name))
-        policy = closed_policy("The stored scan does not verify", name, owner, spec)
-
+    registries = Registries(npm=context.config.job.npm.mirror or None, pypi=context.config.job.pypi.mirror or None)
+    publication = publish(record, observed.written_spec, now, registries) if record else None
+    policy = publication.policy if publication else _policy_without_record(observed, policy_maps, loss)
     conflict = _conflict(observed, policy_maps, policy)
     published = policy if policy and _may_publish(observed, policy.name, policy_maps) else None
-    next_scan = failure = None
-    if spec and not spec.suspend and not observed.record_is_foreign:
-        next_scan = schedule.next_scan(owner, spec, observed.rescan_token, record, context.ruleset)
-        failure = schedule.current_failure(observed.status.last_failure, outcome, attempt, record)
-        failure = failure if next_scan.is_due(now) else None
-        next_scan = schedule.retry(failure, spec) if failure else next_scan
+    next_scan, failure = _schedule(observed, record, outcome, attempt, context)
+    state = ServerState(
+        now=now,
+        publication=publication,
+        is_current=bool(record and spec and schedule.describes(record, owner, spec)),
+        record_loss=None if record else loss,
+        fault=observed.spec_fault or conflict or (publication.fault if publication else None),
+        failure=failure,
+        scan_delay=context.scan_delay,
+        next_scan=next_scan,
+    )
+    status = status_for(observed, state, published, envelope_for(observed, publication, context))
 
-    blocker = observed.spec_fault or conflict or _size_fault(policy)
-    situation = Situation(now, record, judgement, is_current, loss, blocker, failure, context.obstacle, next_scan)
-    status = status_for(observed, situation, published, envelope)
+    policy_map = policy_config_map(owner, published, policy_maps) if published else None
+    own_baseline = record.baseline if record and record.uid == owner.uid else None
     same_image = bool(record and observed.record and record.scan.image == observed.record.scan.image)
-    wanted = spec and next_scan and next_scan.is_due(now) and ScanRequest(owner, attempt, spec, next_scan.routine)
+    wake_times = (state.next_change, now + _CONFLICT_RECHECK if conflict else None)
     return Plan(
-        config_maps=[body for body in (record_map, published and _policy_map(owner, published, policy_maps)) if body],
-        obsolete=_obsolete(observed, policy_maps, policy),
         status=status,
         events=list(transitions(observed.status, status, same_image)),
-        scan=wanted or None,
-        wake_at=min(filter(None, (situation.next_change, conflict and now + _CONFLICT_RECHECK)), default=None),
+        config_maps=[body for body in (record_map, policy_map) if body],
+        obsolete=_obsolete(observed, policy_maps, policy),
+        archive=archive_update(observed.archived, owner, own_baseline, context.config.namespace),
+        publication=publication,
+        scan=ScanRequest(owner, attempt, spec, next_scan.routine)
+        if spec and next_scan and next_scan.is_due(now)
+        else None,
+        wake_at=min(filter(None, wake_times), default=None),
     )
 
 
-def _updated_record(observed: Observed, outcome: Outcome | None, loss: str | None, context: Context) -> Record | None:
-    """With a finished scan taken in, and decided under the present settings if the scan is of the present inputs."""
-    owner, spec, record = observed.owner, observed.spec, observed.record
-    if spec is None or observed.record_is_foreign:
-        return record
-    if outcome and isinstance(scan := outcome.result, Scan):
-        baseline = record.baseline if record else observed.remains_of_baseline(spec) if loss else None
-        return Record(
-            format=1,
-            **owner._asdict(),
-            spec=spec,
-            rescan_token=observed.rescan_token or (record.rescan_token if record else None),
-            ruleset=context.ruleset,
-            scan=scan,
-            baseline=next_baseline(baseline, scan.report, spec, spec.source, scan.image_digest),
+def _outcome_of(attempt: str, observed: Observed, context: Context) -> Outcome | None:
+    """The finished scan if it is of this attempt, as a failure if it was a rescan that saw too little."""
+    outcome = context.outcome
+    if outcome is None or outcome.attempt != attempt:
+        return None
+    if isinstance(outcome.result, Scan) and (cause := incomplete_rescan(observed, outcome.result, context.now)):
+        return replace(outcome, result=cause)
+    return outcome
+
+
+def _next_record(observed: Observed, outcome: Outcome | None, loss: str | None, context: Context) -> Record | None:
+    if observed.spec and outcome and isinstance(outcome.result, Scan) and not observed.record_is_foreign:
+        return record_of_scan(
+            observed, observed.spec, outcome.result, context.ruleset, context.now, record_is_lost=loss is not None
         )
-    # An expired record stays as it is, or a longer validFor would revive it.
-    if record and schedule.describes(record, owner, spec) and context.now < record.valid_until:
-        return _decided_under(record, spec)
-    return record
+    return updated_record(observed, context.now)
 
 
-def _decided_under(record: Record, spec: McpServerSpec) -> Record:
-    baseline = next_baseline(record.baseline, record.scan.report, spec, spec.source, record.scan.image_digest)
-    return record.model_copy(update={"spec": spec, "baseline": baseline})
-
-
-def _stored(observed: Observed, record: Record | None, key: Ed25519PrivateKey) -> tuple[Record | None, Object | None]:
+def _sealed(observed: Observed, record: Record | None, key: Ed25519PrivateKey) -> tuple[Record | None, Object | None]:
     """The record as it fits in its ConfigMap, and that ConfigMap if it must be written."""
     if record is None:
         return None, None
@@ -158,7 +139,41 @@ def _stored(observed: Observed, record: Record | None, key: Ed25519PrivateKey) -
     return record, _changed(observed.owner, name, names.RECORD_ROLE, observed.record_map, contents)
 
 
-def _policy_map(owner: Owner, policy: Policy, policy_maps: Mapping[str, Object]) -> Object | None:
+def _policy_without_record(
+    observed: Observed, policy_maps: Mapping[str, Object], loss: str | None
+) -> RenderedPolicy | None:
+    if loss is None:
+        return None
+    owner, spec = observed.owner, observed.spec
+    name = spec.policy_name(owner.name) if spec else min(policy_maps, default=names.default_policy_name(owner.name))
+    return closed_policy("The stored scan does not verify", name, owner.name, spec)
+
+
+def _schedule(
+    observed: Observed, record: Record | None, outcome: Outcome | None, attempt: str, context: Context
+) -> tuple[NextScan | None, Failure | None]:
+    """When to scan next, if at all, and the failure of the scan that is due."""
+    spec, now = observed.spec, context.now
+    if spec is None or observed.record_is_foreign:
+        return None, None
+    next_scan = schedule.next_scan(observed.owner, spec, observed.rescan_token, record, context.ruleset)
+    failure = None
+    if next_scan.is_due(now):
+        failure = schedule.current_failure(observed.status.last_failure, outcome, attempt, record, now)
+    if spec.suspend:
+        return None, failure
+    return (schedule.retry(failure, spec) if failure else next_scan), failure
+
+
+def envelope_for(observed: Observed, publication: Publication | None, context: Context) -> Object | None:
+    """The signed verdict, unless the record has expired or was made for an earlier object of the same name."""
+    if publication and publication.record.uid == observed.owner.uid and context.now < publication.record.valid_until:
+        return attest(publication, context.key, context.config.signing.predicate_type)
+    return None
+
+
+def policy_config_map(owner: Owner, policy: RenderedPolicy, policy_maps: Mapping[str, Object]) -> Object | None:
+    """The policy's ConfigMap, if it must be written."""
     contents = {"data": policy.data, "binaryData": None}
     return _changed(owner, policy.name, names.POLICY_ROLE, policy_maps.get(policy.name), contents)
 
@@ -174,8 +189,8 @@ def _may_publish(observed: Observed, name: str, policy_maps: Mapping[str, Object
     return name not in policy_maps or observed.may_write_policy(policy_maps[name])
 
 
-def _obsolete(observed: Observed, policy_maps: Mapping[str, Object], policy: Policy | None) -> list[Object]:
-    """A policy under a former name would never be tightened again, so it goes."""
+def _obsolete(observed: Observed, policy_maps: Mapping[str, Object], policy: RenderedPolicy | None) -> list[Object]:
+    """Policies under a former name. They are deleted, since they would never be tightened again."""
     return [
         config_map
         for name, config_map in policy_maps.items()
@@ -183,20 +198,16 @@ def _obsolete(observed: Observed, policy_maps: Mapping[str, Object], policy: Pol
     ]
 
 
-def _conflict(observed: Observed, policy_maps: Mapping[str, Object], policy: Policy | None) -> Cause | None:
+def _conflict(observed: Observed, policy_maps: Mapping[str, Object], policy: RenderedPolicy | None) -> Cause | None:
     owner = observed.owner
     if observed.record_is_foreign:
         name, advice = names.record_name(owner.name), "rename the McpServer"
     elif policy and not _may_publish(observed, policy.name, policy_maps):
         name, advice = policy.name, "set spec.policy.configMapName"
+        if (other := owner_name(policy_maps[name]["metadata"])) not in (None, owner.name):
+            message = f"the ConfigMap {name} belongs to the McpServer {other}; give this one another name"
+            return Cause(Reason.CONFIG_MAP_CONFLICT, f"{message} in spec.policy.configMapName")
     else:
         return None
     message = f"the ConfigMap {name} belongs to someone else and is left alone; delete it, or {advice}"
     return Cause(Reason.CONFIG_MAP_CONFLICT, message)
-
-
-def _size_fault(policy: Policy | None) -> Cause | None:
-    if policy and policy.too_large:
-        message = "the policy does not fit in a ConfigMap, so everything is denied; list fewer spec.policy.formats"
-        return Cause(Reason.POLICY_TOO_LARGE, message)
-    return None

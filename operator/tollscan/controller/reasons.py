@@ -14,6 +14,8 @@ class Reason(StrEnum):
     DEGRADED_ALLOWED = "DegradedAllowed"
     VERDICT_FAILED = "VerdictFailed"
     VERDICT_DEGRADED = "VerdictDegraded"
+    APPROVAL_MISMATCH = "ApprovalMismatch"
+    SERVER_HELD = "ServerHeld"
     # Why there is none.
     SCANNING = "Scanning"
     SUSPENDED = "Suspended"
@@ -23,8 +25,13 @@ class Reason(StrEnum):
     # Why it could not be published.
     CONFIG_MAP_CONFLICT = "ConfigMapConflict"
     POLICY_TOO_LARGE = "PolicyTooLarge"
+    FORMAT_UNSUPPORTED = "FormatUnsupported"
     RECORD_TOO_LARGE = "RecordTooLarge"
     WRITE_REFUSED = "WriteRefused"
+    CONFIG_MAP_STUCK = "ConfigMapStuck"
+    API_ERROR = "ApiError"
+    INTERNAL_ERROR = "InternalError"
+    DELETING = "Deleting"
     # Why a scan failed.
     JOB_REFUSED = "JobRefused"
     POD_REFUSED = "PodRefused"
@@ -41,10 +48,12 @@ class Reason(StrEnum):
     SCANNER_FAILED = "ScannerFailed"
     FOREIGN_POD = "ForeignPod"
     INTERRUPTED = "Interrupted"
+    SCAN_INCOMPLETE = "ScanIncomplete"
     # The other conditions.
     SURFACE_CHANGED = "SurfaceChanged"
     NO_BASELINE = "NoBaseline"
     SURFACE_APPROVED = "SurfaceApproved"
+    SURFACE_UNCHANGED = "SurfaceUnchanged"
     VERDICT_EXPIRING = "VerdictExpiring"
     WAIVER_EXPIRING = "WaiverExpiring"
     NOTHING_MATCHES = "NothingMatches"
@@ -61,7 +70,7 @@ class Cause(NamedTuple):
 
 
 # Trying again cannot mend these, so GitOps is told at once to stop waiting.
-HOPELESS = frozenset({Reason.INVALID_IMAGE, Reason.JOB_REFUSED, Reason.RECORD_TOO_LARGE, "SurfaceTooLarge"})
+TERMINAL_REASONS = frozenset({Reason.INVALID_IMAGE, Reason.JOB_REFUSED, Reason.RECORD_TOO_LARGE, "SurfaceTooLarge"})
 
 
 class ScanError(Exception):

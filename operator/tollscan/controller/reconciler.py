@@ -2,111 +2,193 @@
 
 import asyncio
 import logging
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from tollscan.analysis.ruleset import corpus_digest
-from tollscan.api import names
 from tollscan.api.digests import digest_json
 from tollscan.api.status import McpServerStatus
 from tollscan.api.times import utc_now
 from tollscan.controller import events, gateways, metrics
+from tollscan.controller.archive import Archive
 from tollscan.controller.config import OperatorConfig
+from tollscan.controller.fallback import Progress, plan_fallback
 from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import Observed, interpret
 from tollscan.controller.ownership import Key, Owner
-from tollscan.controller.plan import Context, Plan, plan, plan_after_refusal
+from tollscan.controller.plan import Context, Plan, plan
+from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.reload_check import ReloadCheck
+from tollscan.controller.scans.request import Outcome
 from tollscan.controller.scans.scheduler import Scheduler
 from tollscan.controller.status import with_rollout_pending
+from tollscan.controller.storage import Storage, StuckConfigMapError
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS
+from tollscan.kube.kinds import MCP_SERVERS, NAMESPACES
+from tollscan.verdict.errors import VerificationError
 
 audit = logging.getLogger("tollscan.audit")
 
+_DELETING = Cause(Reason.DELETING, "the McpServer is being deleted, and a finalizer holds it")
+
+
+class _NamespaceIsTerminatingError(Exception):
+    pass
+
 
 class Reconciler:
-    def __init__(self, kube: Kube, config: OperatorConfig, keyring: Keyring, scheduler: Scheduler) -> None:
+    def __init__(
+        self,
+        kube: Kube,
+        config: OperatorConfig,
+        keyring: Keyring,
+        scheduler: Scheduler,
+        clock: Callable[[], datetime] = utc_now,
+    ) -> None:
         self._kube = kube
         self._config = config
         self._keyring = keyring
         self._scheduler = scheduler
+        self._clock = clock
         self._ruleset = corpus_digest()
+        self._archive = Archive(kube, config.namespace)
+        self._storage = Storage(kube, self._archive, keyring)
+        self._reload_check = ReloadCheck(kube)
 
     async def reconcile(self, key: Key) -> datetime | None:
-        """Returns when to come back, if time alone will change something."""
+        """Bring one McpServer in line. Returns when to come back, if time alone will change something."""
         outcome = self._scheduler.outcome(key)
-        # Nothing is cached: every read is of the present, and memory does not grow with the reports.
-        server = await self._kube.get(MCP_SERVERS, *key)
-        if server is None or server["metadata"].get("deletionTimestamp"):
+        try:
+            # Nothing is cached: every read is of the present, and memory does not grow with the reports.
+            server = await self._kube.get(MCP_SERVERS, *key)
+        except ApiError:
+            with suppress(ApiError, VerificationError):
+                await self._close_by_record(key, outcome)
+            raise
+        if server is None:
+            self.forget(key)
+            return await self._archive.expire(key, self._clock())
+        try:
+            if server["metadata"].get("deletionTimestamp"):
+                self.forget(key)
+                await self._close(server)
+                return None
+            return await self._converge(server, outcome)
+        except _NamespaceIsTerminatingError:
             self.forget(key)
             return None
-        record_map = await self._kube.get(CONFIG_MAPS, key.namespace, names.record_name(key.name))
-        # In threads, since a large report takes seconds and the Lease must be renewed meanwhile.
-        observed = await asyncio.to_thread(interpret, server, record_map, self._keyring.trusted)
-        found = {name: await self._kube.get(CONFIG_MAPS, key.namespace, name) for name in observed.policy_names}
-        policy_maps = {name: config_map for name, config_map in found.items() if config_map}
-        obstacle = self._scheduler.obstacle(key)
-        context = Context(self._config, self._keyring.signing, self._ruleset, utc_now(), outcome, obstacle)
-        wanted = await asyncio.to_thread(plan, observed, policy_maps, context)
-
-        if await self._replaces_an_unrecorded_policy(observed, policy_maps, wanted):
-            wanted = replace(wanted, status=with_rollout_pending(wanted.status, True))
-
-        try:
-            await self._write_config_maps(wanted)
-        except ApiError as error:
-            if error.is_refusal and error.status != 404:
-                await self._fall_back(
-                    observed, plan_after_refusal(observed, policy_maps, wanted, error.message, context.now)
-                )
-            raise
-        server = await self._write_status(server, wanted.status)
-        self._scheduler.settle(key, outcome)
-        self._scheduler.want(key, wanted.scan)
-        await self._announce(observed, server, wanted)
-        return wanted.wake_at
 
     def forget(self, key: Key) -> None:
         self._scheduler.settle(key, self._scheduler.outcome(key))
         self._scheduler.want(key, None)
         metrics.FLEET.forget(key)
 
-    async def _replaces_an_unrecorded_policy(
-        self, observed: Observed, policy_maps: dict[str, Object], wanted: Plan
-    ) -> bool:
+    async def patrol(self, scopes: Collection[str | None], enqueue: Callable[[Key], None]) -> None:
+        """Look at what no watch reports: the archived baselines, and the workloads that ask to be rolled."""
+        await self._archive.find_changes(enqueue)
+        if self._config.roll_gateways:
+            await self._reload_check.run(scopes)
+
+    async def _converge(self, server: Object, outcome: Outcome | None) -> datetime | None:
+        """Store the record and the policy, then the status. Whatever goes wrong, the way out is through here."""
+        progress, error = await self._try_to_store(server, outcome)
+        if error:
+            # Most errors pass at once, and closing a policy for one would restart its gateways twice.
+            progress, error = await self._try_to_store(server, outcome)
+        wanted = progress.wanted
+        done = await self._fall_back(progress, _cause_of(error), outcome) if error else wanted
+        assert done, "a reconcile without an error has a plan"
+        is_recorded = False
+        try:
+            server = await self._write_status(server, done.status)
+            is_recorded = error is None
+        finally:
+            if wanted:
+                self._schedule(progress.observed.owner.key, wanted, outcome, is_recorded=is_recorded)
+        await self._announce(progress.observed, server, done)
+        if error:
+            raise error
+        return done.wake_at
+
+    async def _try_to_store(self, server: Object, outcome: Outcome | None) -> tuple[Progress, Exception | None]:
+        progress = Progress(interpret(server, None, self._keyring.trusted))
+        try:
+            await self._storage.observe(progress)
+            wanted = await asyncio.to_thread(
+                plan, progress.observed, progress.policy_maps, self._context(progress.observed, outcome)
+            )
+            if wanted.config_maps or wanted.scan or wanted.events:
+                await self._check_namespace(progress.observed.owner.namespace)
+            progress.wanted = await self._with_first_rollout(progress, wanted)
+            await self._storage.write(progress, wanted)
+        except _NamespaceIsTerminatingError:
+            raise
+        except Exception as error:
+            if isinstance(error, ApiError) and events.is_about_a_deleted_namespace(error):
+                raise _NamespaceIsTerminatingError from None
+            return progress, error
+        return progress, None
+
+    def _context(self, observed: Observed, outcome: Outcome | None) -> Context:
+        scan_delay = self._scheduler.obstacle(observed.owner.key)
+        return Context(self._config, self._keyring.signing, self._ruleset, self._clock(), outcome, scan_delay)
+
+    async def _check_namespace(self, name: str) -> None:
+        """Stop before re-creating what the deletion of a namespace has just removed."""
+        with suppress(ApiError):
+            namespace = await self._kube.get(NAMESPACES, None, name)
+            if namespace is None or namespace["metadata"].get("deletionTimestamp"):
+                raise _NamespaceIsTerminatingError
+
+    async def _with_first_rollout(self, progress: Progress, wanted: Plan) -> Plan:
         """A re-created or restored McpServer has no policy in its status, yet a gateway may be running on one."""
         policy = wanted.status.policy
-        if observed.status.policy or policy is None or not self._config.roll_gateways:
-            return False
-        is_unchanged = digest_json(policy_maps.get(policy.config_map_name, {}).get("data")) == policy.digest
-        return not is_unchanged and await gateways.any_is_running(self._kube, observed.owner)
+        if progress.observed.status.policy or policy is None or not self._config.roll_gateways:
+            return wanted
+        if digest_json(progress.policy_maps.get(policy.config_map_name, {}).get("data")) == policy.digest:
+            return wanted
+        with suppress(ApiError):
+            if not await gateways.any_is_running(self._kube, progress.observed.owner):
+                return wanted
+        return replace(wanted, status=with_rollout_pending(wanted.status, True))
 
-    async def _fall_back(self, observed: Observed, fallback: Plan) -> None:
+    async def _fall_back(self, progress: Progress, cause: Cause, outcome: Outcome | None) -> Plan:
+        """Close each policy that is not known to be right. Returns the status that says so."""
+        context = self._context(progress.observed, outcome)
+        fallback = await asyncio.to_thread(plan_fallback, progress, cause, context)
+        await self._storage.close(progress, fallback)
+        return await asyncio.to_thread(plan_fallback, progress, cause, context) if progress.unwritable else fallback
+
+    async def _close(self, server: Object) -> None:
+        """Deny everything for a McpServer that is being deleted, since a finalizer can hold it past any expiry."""
+        await self._check_namespace(server["metadata"]["namespace"])
+        progress = Progress(interpret(server, None, self._keyring.trusted))
+        await self._storage.read_policies(progress)
+        fallback = await self._fall_back(progress, _DELETING, None)
         try:
-            await self._write_config_maps(fallback)
-        except ApiError:
-            # The published policy could not be closed either, so the status goes on naming it.
-            fallback = replace(fallback, status=fallback.status.model_copy(update={"policy": observed.status.policy}))
-        await self._announce(observed, await self._write_status(observed.server, fallback.status), fallback)
+            await self._announce(progress.observed, await self._write_status(server, fallback.status), fallback)
+        except ApiError as error:
+            if error.status != 404:
+                raise
 
-    async def _write_config_maps(self, wanted: Plan) -> None:
-        for config_map in wanted.config_maps:
-            await self._write_config_map(config_map)
-        for config_map in wanted.obsolete:
-            await self._delete_config_map(config_map)
+    async def _close_by_record(self, key: Key, outcome: Outcome | None) -> None:
+        """While the McpServer cannot be read, close a policy that its record no longer supports."""
+        progress = await self._storage.observe_by_record(key)
+        if progress is None:
+            return
+        if outcome is None or isinstance(outcome.result, Cause):
+            context = self._context(progress.observed, None)
+            progress.wanted = await asyncio.to_thread(plan, progress.observed, progress.policy_maps, context)
+        await self._fall_back(progress, Cause(Reason.API_ERROR, "the McpServer cannot be read"), None)
 
-    async def _write_config_map(self, config_map: Object) -> None:
-        metadata = config_map["metadata"]
-        if config_map.pop("immutable", False):
-            # Otherwise anyone could freeze a loose policy in place.
-            await self._delete_config_map(config_map)
-            del metadata["uid"], metadata["resourceVersion"]
-        await (self._kube.replace if "resourceVersion" in metadata else self._kube.create)(CONFIG_MAPS, config_map)
-
-    async def _delete_config_map(self, config_map: Object) -> None:
-        metadata = config_map["metadata"]
-        await self._kube.delete(CONFIG_MAPS, metadata["namespace"], metadata["name"], uid=metadata["uid"])
+    def _schedule(self, key: Key, wanted: Plan, outcome: Outcome | None, *, is_recorded: bool) -> None:
+        """Keep an outcome that could not be recorded for the next pass, but let it hold up no later scan."""
+        if is_recorded or wanted.scan:
+            self._scheduler.settle(key, outcome)
+        self._scheduler.want(key, wanted.scan)
 
     async def _write_status(self, server: Object, status: McpServerStatus) -> Object:
         """The only writer of statuses. It skips equal ones, and fails if the resource changed since it was read."""
@@ -127,10 +209,18 @@ class Reconciler:
         await self._roll_gateways(server, done.status)
 
     async def _roll_gateways(self, server: Object, status: McpServerStatus) -> None:
-        """After the status, because admission checks a new gateway pod against it."""
+        """Roll them after the status is written, because admission checks a new gateway pod against it."""
         if status.policy is None or not status.policy.rollout_pending:
             return
         if self._config.roll_gateways:
             async for event in gateways.roll(self._kube, Owner.of(server), status.policy.digest):
                 await events.post(self._kube, server, event)
         await self._write_status(server, with_rollout_pending(status, False))
+
+
+def _cause_of(error: Exception) -> Cause:
+    if isinstance(error, StuckConfigMapError):
+        return Cause(Reason.CONFIG_MAP_STUCK, str(error))
+    if isinstance(error, ApiError):
+        return Cause(Reason.WRITE_REFUSED if error.is_refusal else Reason.API_ERROR, error.message)
+    return Cause(Reason.INTERNAL_ERROR, f"the operator failed with {type(error).__name__}, which is a bug; see its log")

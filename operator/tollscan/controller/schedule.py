@@ -15,6 +15,7 @@ from tollscan.verdict.record import Record
 JITTER = 0.1
 FIRST_RETRY = timedelta(seconds=10)
 LONGEST_RETRY = timedelta(hours=1)
+_OLDEST_FAILURE = timedelta(days=3650)
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class NextScan:
 
 
 def describes(record: Record, owner: Owner, spec: McpServerSpec) -> bool:
-    """The record's scan was of this very object, with its present scan inputs."""
+    """Whether the record's scan was of this very object, with its present scan inputs."""
     return record.uid == owner.uid and record.spec.scan_inputs_digest == spec.scan_inputs_digest
 
 
@@ -41,26 +42,36 @@ def next_scan(
         return NextScan(None, routine=False)
     if record.ruleset != ruleset:
         return NextScan(None, routine=True)
-    return NextScan(min(_jittered(record, parse_duration(spec.scan.interval)), record.valid_until), routine=True)
+    due = min(_jittered(record, parse_duration(spec.scan.interval)), record.valid_until)
+    if record.incomplete_scans and not spec.allow_degraded:
+        due = min(due, record.scan.scanned_at + _back_off(record.incomplete_scans))
+    return NextScan(due, routine=True)
 
 
 def _jittered(record: Record, interval: timedelta) -> datetime:
-    """Only ever earlier, so that a rescan is due before the verdict expires."""
+    """The time of the next routine scan. Jitter only brings it forward, never closer to the expiry."""
     seed = hashlib.sha256(f"{record.uid} {record.scan.scanned_at.timestamp()}".encode()).digest()
     fraction = int.from_bytes(seed[:4]) / 2**32
     return (record.scan.scanned_at + interval * (1 - JITTER * fraction)).replace(microsecond=0)
 
 
 def retry(failure: Failure, spec: McpServerSpec) -> NextScan:
-    wait = FIRST_RETRY * 3 ** min(max(failure.count - 1, 0), 10)
-    return NextScan(failure.time + min(wait, LONGEST_RETRY, parse_duration(spec.scan.interval)), routine=True)
+    return NextScan(failure.time + min(_back_off(failure.count), parse_duration(spec.scan.interval)), routine=True)
+
+
+def _back_off(failures: int) -> timedelta:
+    wait: timedelta = FIRST_RETRY * 3 ** min(max(failures - 1, 0), 10)
+    return min(wait, LONGEST_RETRY)
 
 
 def current_failure(
-    previous: Failure | None, outcome: Outcome | None, attempt: str, record: Record | None
+    previous: Failure | None, outcome: Outcome | None, attempt: str, record: Record | None, now: datetime
 ) -> Failure | None:
     """The run of failures of this attempt since the last success, with `outcome` counted exactly once."""
     if previous and (previous.attempt != attempt or (record and previous.time < record.scan.scanned_at)):
+        previous = None
+    # The status is not signed, and a failure far in the future would put off the next scan for ever.
+    if previous and not (now - _OLDEST_FAILURE < previous.time < now + LONGEST_RETRY and 0 < previous.count < 2**31):
         previous = None
     if outcome is None or (previous and previous.time == outcome.time and isinstance(outcome.result, Cause)):
         return previous

@@ -1,50 +1,36 @@
 """A McpServer's status. Pure."""
 
-from datetime import datetime
 from typing import Any
 
 from tollscan.api.images import ImageReference
 from tollscan.api.status import Attestation, McpServerStatus, PolicyStatus, StatusFinding, Summary
-from tollscan.controller.conditions import conditions_for, conditions_when_refused
+from tollscan.controller.conditions import facts_of, stamped
 from tollscan.controller.observed import Observed
-from tollscan.controller.publication import Policy, expiry
-from tollscan.controller.reasons import Cause
-from tollscan.controller.situation import Situation
+from tollscan.controller.publication import Publication, RenderedPolicy
+from tollscan.controller.state import ServerState
 from tollscan.kube.client import Object
 from tollscan.model.printable import printable
-from tollscan.verdict.judgement import JudgedFinding, Judgement
-from tollscan.verdict.record import Record
+from tollscan.verdict.judgement import JudgedFinding
 
 _LISTED_FINDINGS = 5
 
 
 def status_for(
-    observed: Observed, situation: Situation, published: Policy | None, envelope: Object | None
+    observed: Observed, state: ServerState, published: RenderedPolicy | None, envelope: Object | None
 ) -> McpServerStatus:
     previous, generation = observed.status, observed.server["metadata"]["generation"]
-    record, judgement = situation.record, situation.judgement
-    is_own = record is not None and record.uid == observed.owner.uid
+    publication = state.publication
+    is_own = publication is not None and publication.record.uid == observed.owner.uid
     return McpServerStatus(
         observed_generation=generation,
-        conditions=conditions_for(situation, previous.conditions, generation),
-        verdict=situation.standing.verdict if situation.standing else None,
+        conditions=stamped(facts_of(state), previous.conditions, generation, state.now),
+        verdict=state.in_force.judgement.verdict if state.in_force else None,
         attestation=Attestation.model_validate(envelope) if envelope else previous.attestation,
-        next_scan_time=situation.next_scan.at if situation.next_scan else None,
-        policy=_policy_status(published, previous.policy) if published else None,
-        last_failure=situation.failure,
-        **(_scan_fields(record, judgement) if record and judgement and is_own else {}),
+        next_scan_time=state.next_scan.at if state.next_scan else None,
+        policy=policy_status(published, previous.policy) if published else None,
+        last_failure=state.failure,
+        **(_scan_fields(publication) if publication and is_own else {}),
     )
-
-
-def status_when_refused(observed: Observed, cause: Cause, closed: Policy | None, now: datetime) -> McpServerStatus:
-    previous, generation = observed.status, observed.server["metadata"]["generation"]
-    changes = {
-        "observed_generation": generation,
-        "conditions": conditions_when_refused(cause, previous.conditions, generation, now),
-        "verdict": None,
-        "policy": _policy_status(closed, previous.policy) if closed else previous.policy,
-    }
-    return previous.model_copy(update=changes)
 
 
 def with_rollout_pending(status: McpServerStatus, pending: bool) -> McpServerStatus:
@@ -52,27 +38,28 @@ def with_rollout_pending(status: McpServerStatus, pending: bool) -> McpServerSta
     return status.model_copy(update={"policy": policy})
 
 
-def _policy_status(policy: Policy, previous: PolicyStatus | None) -> PolicyStatus:
+def policy_status(policy: RenderedPolicy, previous: PolicyStatus | None) -> PolicyStatus:
     pending = previous is not None and (previous.rollout_pending or previous.digest != policy.digest)
     return PolicyStatus(config_map_name=policy.name, digest=policy.digest, rollout_pending=pending)
 
 
-def _scan_fields(record: Record, judgement: Judgement) -> dict[str, Any]:
+def _scan_fields(publication: Publication) -> dict[str, Any]:
+    record, judgement = publication.record, publication.judgement
     scan, report = record.scan, record.scan.report
+    pinned = ImageReference.parse(scan.image).pinned(scan.image_digest) if scan.image and scan.image_digest else None
     return {
         "overall_risk": report.overall_risk,
         "tool_count": len(report.tools),
         "summary": Summary(**report.summary),
+        "counts": publication.counts,
         "findings": [_finding(judged) for judged in judgement.findings[:_LISTED_FINDINGS]],
         "findings_total": judgement.findings_total,
         "surface_digest": report.surface_digest,
         "fingerprint": report.fingerprint,
-        "baseline_fingerprint": record.baseline.fingerprint,
+        "baseline_fingerprint": record.baseline.fingerprint if record.baseline else None,
         "last_scan_time": scan.scanned_at,
-        "expires_at": expiry(record, judgement),
-        "resolved_image": scan.image
-        and scan.image_digest
-        and ImageReference.parse(scan.image).pinned(scan.image_digest),
+        "expires_at": publication.expires_at,
+        "resolved_image": pinned,
         "resolved_version": scan.package_version,
     }
 

@@ -1,8 +1,9 @@
-"""The baseline, what may move it, and how a report differs from it."""
+"""The baseline, and how a report differs from it."""
 
 import json
 from dataclasses import dataclass
 
+from tollscan.analysis.identity import is_unchanged
 from tollscan.api.digests import digest_bytes
 from tollscan.api.settings import DecisionSettings
 from tollscan.model.frozen import Frozen
@@ -22,17 +23,31 @@ def signed_source(source: str) -> str:
 
 
 class Baseline(Frozen):
-    """The last approved surface."""
+    """The last accepted surface, which later scans are compared with."""
 
     source: str
     fingerprint: str | None
-    """None when even that was lost."""
+    """None if both the record and the signed status are gone."""
     entries: tuple[Entry, ...] | None
-    """None when the surface is not stored, so that no tool can be shown to be unchanged."""
+    """None if the surface is not stored, so that no tool can be shown to be unchanged."""
     image_digest: str | None = None
+    unordered_fingerprint: str | None = None
+    """As in `Report`."""
+    void_approval: str | None = None
+    """An `approvedFingerprint` whose surface was refused. It does not stand in the way of going back to this one."""
+
+    @classmethod
+    def of(cls, report: Report, source: str, image_digest: str | None = None) -> "Baseline":
+        return cls(
+            source=source,
+            fingerprint=report.fingerprint,
+            unordered_fingerprint=report.unordered_fingerprint,
+            entries=report.entries,
+            image_digest=image_digest,
+        )
 
     def is_of(self, source: str) -> bool:
-        """Also true of a baseline that was recovered from a verdict."""
+        """Whether it was taken from `source`, also if it was recovered from a verdict, which shortens long ones."""
         return signed_source(self.source) == signed_source(source)
 
 
@@ -50,7 +65,11 @@ class Drift:
         if self.no_baseline:
             return self.no_baseline
         groups = (("added", self.added), ("changed", self.changed), ("removed", self.removed))
-        parts = [f"{verb} {name_a_few([entry.key for entry in entries])}" for verb, entries in groups if entries]
+        parts = [
+            f"{verb} {name_a_few([f'{entry.kind}/{entry.shown_name}' for entry in entries])}"
+            for verb, entries in groups
+            if entries
+        ]
         return "; ".join(parts) or "the surface changed"
 
 
@@ -59,38 +78,69 @@ def name_a_few(names: list[str], most: int = 5) -> str:
     return ", ".join(printable(name, 60) for name in names[:most]) + rest
 
 
-def next_baseline(
-    baseline: Baseline | None, report: Report, settings: DecisionSettings, source: str, image_digest: str | None = None
-) -> Baseline:
-    """The baseline once `report` has been seen. `baseline` is None only before the very first scan."""
-    scanned = Baseline(source=source, fingerprint=report.fingerprint, entries=report.entries, image_digest=image_digest)
-    approved = settings.approved_fingerprint
-    if approved not in (None, report.fingerprint):
-        return baseline or Baseline(source=source, fingerprint=approved, entries=None)
-    if baseline is None or not baseline.is_of(source):
-        return scanned
-    if baseline.fingerprint == report.fingerprint:
-        # The old image digest stays, so that a moved tag goes on being reported.
-        return scanned.model_copy(update={"image_digest": baseline.image_digest or image_digest})
-    accepted = settings.on_drift == "Accept" and not report.not_runnable
-    return scanned if approved or accepted else baseline
+def has_fingerprint(surface: Report | Baseline, fingerprint: str | None) -> bool:
+    return fingerprint is not None and fingerprint in (surface.fingerprint, surface.unordered_fingerprint)
 
 
 def find_drift(baseline: Baseline, report: Report, settings: DecisionSettings) -> Drift | None:
-    approved = settings.approved_fingerprint
-    if report.fingerprint == (approved or baseline.fingerprint):
+    """How `report` differs from the approved surface, or from `baseline` if nothing is approved."""
+    wanted = settings.approved_fingerprint
+    if wanted is None or (wanted == baseline.void_approval and not has_fingerprint(report, wanted)):
+        wanted = baseline.fingerprint
+    if wanted == report.fingerprint:
         return None
-    if approved and (approved != baseline.fingerprint or baseline.entries is None):
+    if baseline.entries is not None and has_fingerprint(baseline, wanted):
+        drift = compare(baseline.entries, report)
+        return None if has_fingerprint(report, wanted) and not drift.changed else drift
+    if has_fingerprint(report, wanted):
+        return None
+    if settings.approved_fingerprint:
         return Drift(report.fingerprint, no_baseline="no stored surface matches spec.approvedFingerprint")
-    if baseline.entries is None:
-        return Drift(report.fingerprint, no_baseline="the approved surface was lost, altered or never stored")
+    return Drift(report.fingerprint, no_baseline="the baseline was lost, altered or never stored")
+
+
+def compare(entries: tuple[Entry, ...], report: Report) -> Drift:
+    """What `report` adds to, changes in and removes from `entries`."""
     # A kind that either side stores as one entry can be compared only as a whole.
-    kinds = folded_kinds(baseline.entries) | folded_kinds(report.entries)
-    before = {entry.key: entry for entry in folded(baseline.entries, kinds)}
+    kinds = folded_kinds(entries) | folded_kinds(report.entries)
+    before = {entry.key: entry for entry in folded(entries, kinds)}
     now = {entry.key: entry for entry in folded(report.entries, kinds)}
     return Drift(
         report.fingerprint,
         added=tuple(entry for key, entry in now.items() if key not in before),
-        changed=tuple(entry for key, entry in now.items() if key in before and before[key].hash != entry.hash),
+        changed=tuple(entry for key, entry in now.items() if key in before and not is_unchanged(before[key], entry)),
         removed=tuple(entry for key, entry in before.items() if key not in now),
     )
+
+
+def next_baseline(
+    baseline: Baseline | None,
+    report: Report,
+    settings: DecisionSettings,
+    source: str,
+    image_digest: str | None = None,
+    *,
+    acceptable: bool = True,
+) -> Baseline | None:
+    """The baseline once `report` has been seen, or None while no surface has been accepted.
+
+    `acceptable` says whether the report would be accepted if it had not drifted. One that would not moves nothing.
+    """
+    approved = settings.approved_fingerprint
+    if approved and baseline is None and not has_fingerprint(report, approved):
+        return Baseline(source=source, fingerprint=approved, entries=None)
+    if baseline is None:
+        return Baseline.of(report, source, image_digest) if acceptable else None
+    drift = find_drift(baseline, report, settings)
+    if not acceptable:
+        is_void = has_fingerprint(report, approved) and not has_fingerprint(baseline, approved)
+        return baseline.model_copy(update={"void_approval": approved}) if is_void else baseline
+    is_same_source = baseline.is_of(source)
+    follows = not is_same_source or (settings.on_drift == "Accept" and not report.not_runnable)
+    if drift and (approved or not follows):
+        return baseline
+    if not has_fingerprint(report, baseline.fingerprint):
+        return Baseline.of(report, source, image_digest)
+    # The old image digest stays, so that a moved tag goes on being reported.
+    same = Baseline.of(report, source, (baseline.image_digest if is_same_source else None) or image_digest)
+    return same.model_copy(update={"void_approval": baseline.void_approval})

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from difflib import get_close_matches
 
-from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK, DRIFT_FORBIDDEN, DRIFT_HELD, IMAGE_MOVED
+from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK, DRIFT_FORBIDDEN, DRIFT_HELD, IMAGE_MOVED, UNKNOWN_OVERRIDE
 from tollscan.api.levels import Verdict
 from tollscan.api.policy import PolicySettings
 from tollscan.api.settings import DecisionSettings, Waiver
@@ -12,6 +13,9 @@ from tollscan.model.printable import printable
 from tollscan.model.rating import ToolRating
 from tollscan.model.report import Finding, Layer, Report
 from tollscan.verdict.drift import Baseline, Drift, find_drift
+
+# Each suggestion compares one name with every tool's.
+_MOST_SUGGESTIONS = 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,12 @@ class Judgement:
         return self.verdict is Verdict.PASS or (self.verdict is Verdict.DEGRADED and self.settings.allow_degraded)
 
     @property
+    def approvable(self) -> bool:
+        """Whether the surface would be accepted if it had not drifted. No other may be offered for approval."""
+        fails = any(judged.fails and judged.finding.layer is not Layer.DRIFT for judged in self.findings)
+        return not fails and (self.settings.allow_degraded or not self.report.not_runnable)
+
+    @property
     def findings_total(self) -> int:
         return len(self.findings) + self.report.omitted_findings
 
@@ -69,7 +79,8 @@ def judge(
     findings = [
         *report.findings,
         *_risk_findings(report, settings),
-        *(_drift_findings(drift, settings) if drift else ()),
+        *_override_findings(report, settings),
+        *(_drift_findings(drift, report, settings) if drift else ()),
         *(_image_findings(baseline.image_digest, image_digest) if baseline else ()),
     ]
     # Of two waivers for one finding, the one that lasts longer counts.
@@ -97,8 +108,8 @@ def _held(report: Report, drift: Drift | None) -> frozenset[str]:
     if drift.no_baseline:
         return tools
     # Holding whatever is not known to be unchanged keeps a tool without an entry from slipping through.
-    stored = {entry.name for entry in report.entries if entry.kind == "tool"}
-    drifted = {entry.name for entry in (*drift.added, *drift.changed) if entry.kind == "tool"}
+    stored = {entry.shown_name for entry in report.entries if entry.kind == "tool"}
+    drifted = {entry.shown_name for entry in (*drift.added, *drift.changed) if entry.kind == "tool"}
     return tools - (stored - drifted)
 
 
@@ -108,19 +119,30 @@ def _denied_in_writing(tool: ToolRating, policy: PolicySettings) -> bool:
 
 
 def _risk_findings(report: Report, settings: DecisionSettings) -> Iterator[Finding]:
-    hashes = {entry.name: entry.hash for entry in report.entries if entry.kind == "tool"}
+    entries = {entry.shown_name: (entry.name, entry.hash) for entry in report.entries if entry.kind == "tool"}
     for tool in report.tools:
         if tool.risk.rank > settings.max_risk.rank and not _denied_in_writing(tool, settings.policy):
             message = (
                 f"{printable(tool.name, 80)} is {tool.risk}, which is above maxRisk {settings.max_risk}; "
                 "deny it in policy, or raise maxRisk"
             )
-            yield ABOVE_MAX_RISK.finding(f"tools/{tool.name}", f"{tool.risk} {hashes.get(tool.name)}", message)
+            name, digest = entries.get(tool.name, (tool.name, None))
+            yield ABOVE_MAX_RISK.finding(f"tools/{name}", f"{tool.risk} {digest}", message)
 
 
-def _drift_findings(drift: Drift, settings: DecisionSettings) -> Iterator[Finding]:
+def _override_findings(report: Report, settings: DecisionSettings) -> Iterator[Finding]:
+    tools = {tool.name.lower(): tool.name for tool in report.tools}
+    for index, name in enumerate(sorted(settings.policy.tools.keys() - {tool.name for tool in report.tools})):
+        message = f"policy.tools names {printable(name, 80)}, which the server does not have"
+        if index < _MOST_SUGGESTIONS and (nearest := get_close_matches(name[:200].lower(), tools, n=1)):
+            message += f"; did you mean {printable(tools[nearest[0]], 80)}?"
+        yield UNKNOWN_OVERRIDE.finding(f"policy/tools/{name}", name, message)
+
+
+def _drift_findings(drift: Drift, report: Report, settings: DecisionSettings) -> Iterator[Finding]:
     check = DRIFT_FORBIDDEN if settings.on_drift == "Fail" else DRIFT_HELD
-    yield check.finding("surface", drift.fingerprint, f"the surface is not the approved one: {drift.describe()}")
+    content = report.unordered_fingerprint or report.fingerprint
+    yield check.finding("surface", content, f"the surface is not the baseline: {drift.describe()}")
 
 
 def _image_findings(before: str | None, now: str | None) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ from tollscan.api.times import parse_duration
 from tollscan.model.frozen import Frozen
 from tollscan.model.report import Entry, Report
 from tollscan.verdict import dsse
-from tollscan.verdict.drift import Baseline
+from tollscan.verdict.drift import Baseline, next_baseline
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.judgement import Judgement, judge
 from tollscan.verdict.scan import Scan
@@ -46,22 +46,36 @@ class Record(Frozen):
     ruleset: str
     """The operator's rule set when it asked for the scan."""
     scan: Scan
-    baseline: Baseline
+    baseline: Baseline | None = None
+    """None while no surface has been accepted."""
+    incomplete_scans: int = 0
+    """How many scans in a row, this one included, did not see everything."""
 
     @property
     def valid_until(self) -> datetime:
         return self.scan.scanned_at + parse_duration(self.spec.scan.valid_for)
 
     def judge(self, now: datetime) -> Judgement:
-        # While an upgrade is held, the baseline's digest is of another reference, and no tag has moved.
-        image_digest = self.scan.image_digest if self.baseline.is_of(self.spec.source) else None
-        return judge(self.scan.report, self.spec, now, self.baseline, image_digest)
+        baseline, scan = self.baseline, self.scan
+        if baseline and baseline.is_of(self.spec.source):
+            return judge(scan.report, self.spec, now, baseline, scan.image_digest)
+        # After a refused or held upgrade, no tag has moved, and only an approval makes the old surface the measure.
+        return judge(scan.report, self.spec, now, baseline if self.spec.approved_fingerprint else None)
+
+    def decided_under(self, spec: McpServerSpec, now: datetime) -> "Record":
+        """This record with `spec`, and the baseline that its scan leaves under those settings."""
+        report = self.scan.report
+        acceptable = judge(report, spec, now).accepted
+        baseline = next_baseline(
+            self.baseline, report, spec, spec.source, self.scan.image_digest, acceptable=acceptable
+        )
+        return self.model_copy(update={"spec": spec, "baseline": baseline})
 
 
 def seal(record: Record, key: Ed25519PrivateKey) -> tuple[Record, dict[str, Any]]:
     """The record as it fits, and a ConfigMap's `data` and `binaryData` for it."""
     for candidate in _smaller_records(record):
-        if compressed := _compress(candidate.model_dump_json(by_alias=True, exclude_defaults=True).encode()):
+        if compressed := compress(candidate.model_dump_json(by_alias=True, exclude_defaults=True).encode()):
             envelope = dsse.sign(_PAYLOAD_TYPE, compressed, key)
             payload = envelope.pop("payload")
             return candidate, {"data": {SIGNATURE_KEY: json.dumps(envelope)}, "binaryData": {RECORD_KEY: payload}}
@@ -88,8 +102,8 @@ def unseal(
     return record, signer
 
 
-def _compress(text: bytes) -> bytes | None:
-    """None as soon as it is clear that the result will not fit."""
+def compress(text: bytes) -> bytes | None:
+    """Compress with xz. Returns None as soon as it is clear that the result will not fit in a ConfigMap."""
     # A window that spans the whole record stores the baseline's copy of the surface for almost nothing.
     window = min(max(len(text), 4096), 4 * 1024 * 1024)
     compressor = lzma.LZMACompressor(filters=[{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": window}])
@@ -104,16 +118,15 @@ def _compress(text: bytes) -> bytes | None:
 
 def _smaller_records(record: Record) -> Iterator[Record]:
     yield record
-    report, approved = record.scan.report, record.baseline.entries
+    report, approved = record.scan.report, record.baseline.entries if record.baseline else None
     approved_hashes = {entry.key: entry.hash for entry in approved or ()}
     hashes = {entry.key: entry.hash for entry in report.entries}
     drifted = {key for key in hashes.keys() | approved_hashes.keys() if hashes.get(key) != approved_hashes.get(key)}
 
     def variant(report: Report, entries: tuple[Entry, ...] | None) -> Record:
         scan = record.scan.model_copy(update={"report": report})
-        return record.model_copy(
-            update={"scan": scan, "baseline": record.baseline.model_copy(update={"entries": entries})}
-        )
+        baseline = record.baseline.model_copy(update={"entries": entries}) if record.baseline else None
+        return record.model_copy(update={"scan": scan, "baseline": baseline})
 
     for report in islice(smaller_reports(record.scan.report, drifted), 1, None):
         if approved:

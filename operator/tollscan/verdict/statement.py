@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from tollscan.api.digests import digest_bytes
 from tollscan.api.images import ImageReference
 from tollscan.api.levels import Severity
+from tollscan.api.status import Counts
 from tollscan.api.times import format_time
 from tollscan.model.printable import printable
 from tollscan.model.report import Layer
@@ -39,8 +40,11 @@ def build_statement(
     expires_at: datetime,
     binding: Binding | None = None,
     predicate_type: str = PREDICATE_TYPES[0],
+    counts: Counts | None = None,
 ) -> dict[str, Any]:
     statement = _without_findings(scan, judgement, expires_at, binding, predicate_type)
+    if counts:
+        statement["predicate"]["policy_summary"] = counts.to_json()
     budget = min(_FINDINGS_BUDGET_BYTES, MAX_STATEMENT_BYTES - 1 - len(rfc8785.dumps(statement)))
     listed = _within_budget(judgement.findings, budget)
     layers = [_layer(layer, judgement, listed) for layer in Layer]
@@ -99,6 +103,8 @@ def _subject(name: str, digest: str) -> dict[str, Any]:
 
 def _coverage(scan: Scan) -> str:
     how = "the server's process was started to list it" if scan.started_process else "no process was started"
+    if revisions := scan.report.revisions:
+        how += f", in MCP {' and '.join(revisions)} only"
     return f"declared surface only: {how}; no tool was called, no prompt fetched and no resource read"
 
 
@@ -127,7 +133,7 @@ def _layer(layer: Layer, judgement: Judgement, listed: tuple[JudgedFinding, ...]
     elif layer in judgement.not_runnable:
         status, detail = "NOT_RUNNABLE", printable(judgement.not_runnable[layer], 150)
     elif layer is Layer.DRIFT and judgement.baseline is None:
-        status, detail = "SKIPPED", "a one-off scan has no baseline"
+        status, detail = "SKIPPED", "there is no baseline to compare with"
     else:
         status = "PASS"
     severities = Counter(judged.finding.severity for judged in findings)

@@ -1,0 +1,85 @@
+"""How a finished scan or an edited spec changes the scan record. Pure."""
+
+from datetime import datetime
+
+from tollscan.api.spec import McpServerSpec
+from tollscan.api.times import parse_duration
+from tollscan.controller.observed import Observed
+from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.schedule import describes
+from tollscan.model.report import Report
+from tollscan.verdict.drift import compare
+from tollscan.verdict.record import Record
+from tollscan.verdict.scan import Scan
+
+
+def incomplete_rescan(observed: Observed, scan: Scan, now: datetime) -> Cause | None:
+    """Why `scan` counts as a failed rescan, so that the stored verdict stands. None if it is to be recorded.
+
+    That is a rescan which saw only part of a surface that was seen whole before, and nothing worse in that part.
+    """
+    record, spec = observed.record, observed.spec
+    if not (record and spec and describes(record, observed.owner, spec) and now < record.valid_until):
+        return None
+    before, partial = record.scan.report, scan.report
+    if before.not_runnable or not partial.not_runnable or _shows_something_worse(partial, before):
+        return None
+    unseen = "; ".join(dict.fromkeys(partial.not_runnable.values()))
+    return Cause(Reason.SCAN_INCOMPLETE, f"the rescan did not see everything: {unseen}")
+
+
+def _shows_something_worse(partial: Report, before: Report) -> bool:
+    changes = compare(before.entries, partial)
+    failing = {finding.id for finding in partial.findings if finding.severity.fails}
+    ratings = {tool.name: tool for tool in before.tools}
+    is_rated_worse = any(
+        (old := ratings.get(tool.name)) is None or tool.risk.rank > old.risk.rank or tool.malformed > old.malformed
+        for tool in partial.tools
+    )
+    return bool(changes.added or changes.changed or is_rated_worse or failing - {old.id for old in before.findings})
+
+
+def record_of_scan(
+    observed: Observed, spec: McpServerSpec, scan: Scan, ruleset: str, now: datetime, *, record_is_lost: bool
+) -> Record:
+    previous = observed.record
+    incomplete_scans = 0
+    if scan.report.not_runnable:
+        earlier = previous.incomplete_scans if previous and describes(previous, observed.owner, spec) else 0
+        # A scan is planned again until its status is written, and must count once.
+        incomplete_scans = earlier if previous and previous.scan.scanned_at == scan.scanned_at else earlier + 1
+    record = Record(
+        format=1,
+        **observed.owner._asdict(),
+        spec=spec,
+        rescan_token=observed.rescan_token or (previous.rescan_token if previous else None),
+        ruleset=ruleset,
+        scan=scan,
+        baseline=observed.baseline(spec.source, record_is_lost=record_is_lost),
+        incomplete_scans=incomplete_scans,
+    )
+    return record.decided_under(spec, now)
+
+
+def updated_record(observed: Observed, now: datetime) -> Record | None:
+    """The stored record, decided under the present settings if its scan is of the present inputs."""
+    record, spec = observed.record, observed.spec
+    if record is None:
+        return None
+    if record.uid == observed.owner.uid:
+        baseline = observed.baseline(record.spec.source, record_is_lost=False)
+        if baseline != record.baseline:
+            record = record.model_copy(update={"baseline": baseline}).decided_under(record.spec, now)
+    # An expired record keeps its spec, or a longer validFor would revive it.
+    if now >= record.valid_until:
+        return record
+    if spec and describes(record, observed.owner, spec):
+        return record.decided_under(spec, now)
+    return _with_shorter_validity(record, observed.written_spec)
+
+
+def _with_shorter_validity(record: Record, pending: McpServerSpec | None) -> Record:
+    if pending is None or parse_duration(pending.scan.valid_for) >= parse_duration(record.spec.scan.valid_for):
+        return record
+    scan = record.spec.scan.model_copy(update={"valid_for": pending.scan.valid_for, "interval": pending.scan.interval})
+    return record.model_copy(update={"spec": record.spec.model_copy(update={"scan": scan})})

@@ -1,0 +1,123 @@
+"""Reading and writing a McpServer's ConfigMaps, also after someone has made them immutable."""
+
+import asyncio
+
+from tollscan.api import names
+from tollscan.controller import events
+from tollscan.controller.archive import Archive
+from tollscan.controller.events import Event
+from tollscan.controller.fallback import Progress
+from tollscan.controller.keyring import Keyring
+from tollscan.controller.observed import interpret
+from tollscan.controller.ownership import Key
+from tollscan.controller.plan import Plan
+from tollscan.kube.client import Kube, Object
+from tollscan.kube.errors import ApiError
+from tollscan.kube.kinds import CONFIG_MAPS
+from tollscan.verdict.record import unseal
+
+_NOT_CARRIED_OVER = ("uid", "resourceVersion", "deletionTimestamp", "deletionGracePeriodSeconds", "finalizers")
+
+
+class StuckConfigMapError(Exception):
+    def __init__(self, metadata: Object) -> None:
+        super().__init__(
+            f"the ConfigMap {metadata['name']} is immutable, and the finalizer {metadata['finalizers'][0]} keeps it "
+            "from being replaced; remove the finalizer"
+        )
+
+
+class Storage:
+    """Each method notes in a `Progress` what it achieved, so that a fallback can start from there."""
+
+    def __init__(self, kube: Kube, archive: Archive, keyring: Keyring) -> None:
+        self._kube = kube
+        self._archive = archive
+        self._keyring = keyring
+
+    async def observe(self, progress: Progress) -> None:
+        owner, server = progress.observed.owner, progress.observed.server
+        try:
+            record_map = await self._kube.get(CONFIG_MAPS, owner.namespace, names.record_name(owner.name))
+            archived = await self._archive.get(owner.key)
+            # In a thread, since a large report takes seconds and the Lease must be renewed meanwhile.
+            progress.observed = await asyncio.to_thread(interpret, server, record_map, self._keyring.trusted, archived)
+        finally:
+            await self.read_policies(progress)
+
+    async def observe_by_record(self, key: Key) -> Progress | None:
+        """Observe the McpServer as its record describes it. None if there is no record."""
+        record_map = await self._kube.get(CONFIG_MAPS, key.namespace, names.record_name(key.name))
+        if record_map is None:
+            return None
+        record, _ = await asyncio.to_thread(unseal, record_map, self._keyring.trusted, *key)
+        metadata = {"namespace": key.namespace, "name": key.name, "uid": record.uid, "generation": 0}
+        stand_in = {"metadata": metadata, "spec": record.spec.to_json()}
+        progress = Progress(await asyncio.to_thread(interpret, stand_in, record_map, self._keyring.trusted))
+        await self.read_policies(progress)
+        return progress
+
+    async def read_policies(self, progress: Progress) -> None:
+        """Read all that can be read, then raise the last error."""
+        failure = None
+        for name in progress.observed.policy_names:
+            try:
+                if config_map := await self._kube.get(CONFIG_MAPS, progress.observed.owner.namespace, name):
+                    progress.policy_maps[name] = config_map
+            except ApiError as error:
+                progress.unread.add(name)
+                failure = error
+        if failure:
+            raise failure
+
+    async def write(self, progress: Progress, wanted: Plan) -> None:
+        for config_map in wanted.config_maps:
+            name = config_map["metadata"]["name"]
+            if config_map.get("immutable"):
+                written = await self._recreate(config_map, progress)
+            elif "resourceVersion" in config_map["metadata"]:
+                written = await self._kube.replace(CONFIG_MAPS, config_map)
+            else:
+                written = await self._kube.create(CONFIG_MAPS, config_map)
+            if name in progress.observed.policy_names:
+                progress.policy_maps[name] = written
+        for config_map in wanted.obsolete:
+            await self._delete(config_map)
+            del progress.policy_maps[config_map["metadata"]["name"]]
+        progress.is_stored = True
+        if wanted.archive:
+            await self._archive.put(progress.observed.owner.key, wanted.archive)
+
+    async def close(self, progress: Progress, fallback: Plan) -> None:
+        """Write closed policies over any version, so that steady edits cannot keep one open."""
+        for config_map in fallback.config_maps:
+            metadata = {key: value for key, value in config_map["metadata"].items() if key != "resourceVersion"}
+            try:
+                if config_map.get("immutable"):
+                    await self._recreate(config_map, progress)
+                else:
+                    await self._kube.replace(CONFIG_MAPS, config_map | {"metadata": metadata})
+            except ApiError:
+                progress.unwritable.add(metadata["name"])
+
+    async def _recreate(self, config_map: Object, progress: Progress) -> Object:
+        """Replace an immutable ConfigMap. Otherwise anyone could freeze a loose policy in place."""
+        metadata = config_map["metadata"]
+        if metadata.get("finalizers") and metadata["labels"][names.ROLE_LABEL] == names.RECORD_ROLE:
+            raise StuckConfigMapError(metadata)
+        await self._delete(config_map)
+        contents = {key: value for key, value in config_map.items() if key != "immutable"}
+        fresh = {key: value for key, value in metadata.items() if key not in _NOT_CARRIED_OVER}
+        created = await self._kube.create(CONFIG_MAPS, contents | {"metadata": fresh})
+        message = f"the ConfigMap {metadata['name']} had been made immutable, so it was deleted and created again"
+        await events.post(self._kube, progress.observed.server, Event("ConfigMapReplaced", message, is_warning=True))
+        return created
+
+    async def _delete(self, config_map: Object) -> None:
+        """Delete it and remove its finalizers, since gateways would go on mounting a policy that those hold."""
+        metadata = config_map["metadata"]
+        namespace, name = metadata["namespace"], metadata["name"]
+        await self._kube.delete(CONFIG_MAPS, namespace, name, uid=metadata["uid"])
+        held = await self._kube.get(CONFIG_MAPS, namespace, name) if metadata.get("finalizers") else None
+        if held and held["metadata"]["uid"] == metadata["uid"]:
+            await self._kube.replace(CONFIG_MAPS, held | {"metadata": held["metadata"] | {"finalizers": []}})
