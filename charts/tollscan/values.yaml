@@ -87,7 +87,7 @@ gateways:
 rbac:
   # Let the built-in view role read McpServers, and edit and admin write them. Ignored with watchNamespaces.
   aggregate: true
-  # Let every signed-in user read the public keys, which `tollscan verify` and `tollscan report` need.
+  # Let every signed-in user find and read the public keys, which `tollscan verify` and `tollscan report` need.
   publicKeys: true
 
 # The defaults suit most clusters. Shorter times react sooner, and forgive a slow API server less.

@@ -10,6 +10,7 @@ from tollscan.admission.pods import Pod
 from tollscan.admission.refusals import Refusal, describe_command, rescan_command
 from tollscan.api.names import PUBLIC_KEYS_CONFIG_MAP, SERVER_LABEL
 from tollscan.api.times import format_time
+from tollscan.verdict.verify import VerificationError, verify_policy
 
 _OPERATOR_REPAIRS = "The operator repairs this within moments: try again, and if it lasts, check that it is running"
 
@@ -117,11 +118,9 @@ def _policy_fault(pod: Pod, server: Server, signed: Signed, facts: Facts) -> tup
         )
     # Checked even when it is not mounted: a later FAIL rewrote it, which gives away a replayed PASS.
     policy = facts.policies.get(signed.policy_name)
-    if policy is None:
-        return "PolicyMissing", f"has lost its policy, ConfigMap {signed.policy_name}. {_OPERATOR_REPAIRS}"
-    if policy.digest != signed.policy_digest:
-        return "PolicyMismatch", (
-            f"did not sign what ConfigMap {signed.policy_name} holds. Edit spec.policy, never the ConfigMap. "
-            f"{_OPERATOR_REPAIRS}"
-        )
+    try:
+        verify_policy(signed.binding, policy.digest if policy else None)
+    except VerificationError as error:
+        advice = f"Edit spec.policy, never the ConfigMap. {_OPERATOR_REPAIRS}"
+        return error.reason, f"has a verdict, but {error.message}. {advice}"
     return None

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from tollscan.api.digests import digest_json
 from tollscan.api.images import ImageReference
 from tollscan.api.names import OWNER_ANNOTATION, POLICY_ROLE, ROLE_LABEL, default_policy_name
-from tollscan.verdict.verify import VerificationError, VerifiedVerdict, verify_verdict
+from tollscan.verdict.predicate import Binding
+from tollscan.verdict.verify import VerificationError, VerifiedVerdict, policy_digest, verify_verdict
 
 # Expiry is checked for each request, so verification is asked about a time when nothing had expired.
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
@@ -25,12 +25,15 @@ class Signed:
     accepted: bool
     scanned_at: datetime
     expires_at: datetime
-    policy_name: str
-    policy_digest: str
+    binding: Binding
     image: ImageReference | None
     image_digest: str | None
     inputs_are_current: bool
     for_current_spec: bool
+
+    @property
+    def policy_name(self) -> str:
+        return self.binding.policy_config_map
 
     @classmethod
     def of(cls, verified: VerifiedVerdict) -> Self:
@@ -43,8 +46,7 @@ class Signed:
             accepted=verified.accepted,
             scanned_at=predicate.scanned_at,
             expires_at=predicate.expires_at,
-            policy_name=predicate.mcpserver.policy_config_map,
-            policy_digest=predicate.mcpserver.policy_digest,
+            binding=predicate.mcpserver,
             image=ImageReference.parse(predicate.image.reference) if predicate.image else None,
             image_digest=predicate.image.digest if predicate.image else None,
             inputs_are_current=bool(verified.inputs_are_current),
@@ -94,8 +96,7 @@ class Server:
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    digest: str | None
-    """None when it has binaryData, which no verdict signs."""
+    digest: str
     labelled: bool
     owner: str | None
     """Unsigned, so only a hint of which McpServer to look at."""
@@ -104,7 +105,7 @@ class Policy:
     def read(cls, config_map: Mapping[str, Any]) -> Self:
         metadata = config_map["metadata"]
         return cls(
-            None if config_map.get("binaryData") else digest_json(config_map.get("data") or {}),
+            policy_digest(config_map),
             (metadata.get("labels") or {}).get(ROLE_LABEL) == POLICY_ROLE,
             (metadata.get("annotations") or {}).get(OWNER_ANNOTATION),
         )

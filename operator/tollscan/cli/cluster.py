@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from tollscan.api import names
 from tollscan.cli.errors import CliError
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS
+from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, RULES_REVIEWS
 from tollscan.model.printable import printable
 from tollscan.verdict.keys import published_keys
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tollscan.kube.client import Kube
 
 _Result = TypeVar("_Result")
+_KEYS_PATH = f"/{names.GROUP}/public-keys/"
+_DEFAULT_RELEASE = "tollscan-system"
 _NAME = re.compile(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?")
 
 
@@ -48,8 +50,7 @@ def add_cluster_options(parser: argparse.ArgumentParser) -> None:
         "--operator-namespace",
         metavar="NAMESPACE",
         type=object_name,
-        default="tollscan-system",
-        help="where that ConfigMap is (default: %(default)s)",
+        help="where that ConfigMap is (default: where the chart is installed)",
     )
 
 
@@ -57,7 +58,7 @@ def add_cluster_options(parser: argparse.ArgumentParser) -> None:
 class Cluster:
     kube: "Kube"
     namespace: str
-    operator_namespace: str
+    operator_namespace: str | None
 
     async def server(self, name: str) -> dict[str, Any]:
         if (server := await self.kube.get(MCP_SERVERS, self.namespace, name)) is None:
@@ -77,13 +78,15 @@ class Cluster:
         return await self.kube.get(CONFIG_MAPS, self.namespace, name)
 
     async def public_keys(self) -> list[Ed25519PublicKey]:
-        where = f"ConfigMap {self.operator_namespace}/{names.PUBLIC_KEYS_CONFIG_MAP}"
+        namespace = self.operator_namespace or await self._find_release()
+        where = f"ConfigMap {printable(namespace)}/{names.PUBLIC_KEYS_CONFIG_MAP}"
         try:
-            config_map = await self.kube.get(CONFIG_MAPS, self.operator_namespace, names.PUBLIC_KEYS_CONFIG_MAP)
+            config_map = await self.kube.get(CONFIG_MAPS, namespace, names.PUBLIC_KEYS_CONFIG_MAP)
         except ApiError as error:
             if error.status == 403:
                 raise CliError(
-                    f"you may not read {where}; ask an admin for its {names.CURRENT_PUBLIC_KEY} and pass it with --key"
+                    f"{where} is missing, or you may not read it; if tollscan is installed elsewhere, pass "
+                    f"--operator-namespace, or ask an admin for {names.CURRENT_PUBLIC_KEY} and pass it with --key"
                 ) from None
             raise
         if config_map is None:
@@ -92,6 +95,18 @@ class Cluster:
             raise CliError(f"{where} holds no usable public key; pass one with --key")
         return keys
 
+    async def _find_release(self) -> str:
+        """Return the namespace that the chart names in a nonResourceURL rule, which only a ClusterRole can hold."""
+        review = await self.kube.create(RULES_REVIEWS, {"metadata": {}, "spec": {"namespace": self.namespace}})
+        rules = review["status"].get("nonResourceRules") or ()
+        paths = (path for rule in rules for path in rule.get("nonResourceURLs") or ())
+        found = sorted({path.removeprefix(_KEYS_PATH) for path in paths if path.startswith(_KEYS_PATH)})
+        if not found or _DEFAULT_RELEASE in found:
+            return _DEFAULT_RELEASE
+        if len(found) > 1:
+            raise CliError(f"tollscan is installed in {printable(', '.join(found))}; choose with --operator-namespace")
+        return str(found[0])
+
 
 def from_cluster(options: argparse.Namespace, fetch: Callable[[Cluster], Awaitable[_Result]]) -> _Result:
     import asyncio
@@ -99,7 +114,7 @@ def from_cluster(options: argparse.Namespace, fetch: Callable[[Cluster], Awaitab
     from tollscan.kube.kubeconfig import KubeconfigError, connect
 
     async def connected() -> _Result:
-        kube, namespace = await connect(options.kubeconfig, options.context)
+        kube, namespace = connect(options.kubeconfig, options.context)
         try:
             return await fetch(Cluster(kube, options.namespace or namespace, options.operator_namespace))
         finally:

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable
 
 from tollscan.api.settings import DecisionSettings
+from tollscan.api.times import utc_now
 from tollscan.cli.cluster import add_cluster_options, is_object_name
 from tollscan.cli.drift_view import diff_lines
 from tollscan.cli.errors import CliError
@@ -12,7 +13,8 @@ from tollscan.cli.inspection import fetch_inspection
 from tollscan.cli.paint import Paint
 from tollscan.model.printable import printable
 from tollscan.model.report import Report
-from tollscan.verdict.drift import Baseline, Drift, find_drift
+from tollscan.verdict.drift import Baseline
+from tollscan.verdict.judgement import Judgement, judge
 
 EXIT_DRIFT = 1
 
@@ -41,7 +43,7 @@ def run(argv: list[str]) -> int:
     if (record := inspection.record) is None:
         raise CliError(f"{inspection.title}: {inspection.problem}")
     baseline = record.baseline or Baseline(source=record.spec.source, fingerprint=None, entries=None)
-    return _show(inspection.notices(), baseline, record.scan.report, record.judge(inspection.now).drift)
+    return _show(inspection.notices(), baseline, record.judge(inspection.now))
 
 
 def _diff_files(old_path: str, new_path: str) -> int:
@@ -50,7 +52,7 @@ def _diff_files(old_path: str, new_path: str) -> int:
     old, new = _analyse_file(old_path), _analyse_file(new_path)
     baseline = Baseline(source=old_path, fingerprint=old.fingerprint, entries=old.entries)
     notices = [f"The old scan is incomplete: {printable(cause)}" for cause in dict.fromkeys(old.not_runnable.values())]
-    return _show(notices, baseline, new, find_drift(baseline, new, DecisionSettings()))
+    return _show(notices, baseline, judge(new, DecisionSettings(), utc_now(), baseline))
 
 
 def _analyse_file(path: str) -> Report:
@@ -64,10 +66,10 @@ def _analyse_file(path: str) -> Report:
         raise CliError(f"{name_of(path)}: {printable(error.message, 600)}") from None
 
 
-def _show(notices: Iterable[str], baseline: Baseline, report: Report, drift: Drift | None) -> int:
+def _show(notices: Iterable[str], baseline: Baseline, judgement: Judgement) -> int:
     paint = Paint.for_stdout()
     for notice in notices:
         print(paint(f"! {notice}", "yellow"))
-    for line in diff_lines(baseline, report, drift, paint):
+    for line in diff_lines(baseline, judgement.report, judgement.drift, judgement.approvable, paint):
         print(line)
-    return EXIT_DRIFT if drift else 0
+    return EXIT_DRIFT if judgement.drift else 0

@@ -19,7 +19,9 @@ _NOT_STORED = "(its text was cut to fit a ConfigMap)"
 _ABSENT: Any = object()
 
 
-def diff_lines(baseline: Baseline, report: Report, drift: Drift | None, paint: Paint) -> Iterator[str]:
+def diff_lines(
+    baseline: Baseline, report: Report, drift: Drift | None, approvable: bool, paint: Paint
+) -> Iterator[str]:
     for cause in dict.fromkeys(report.not_runnable.values()):
         yield paint(f"! The current scan is incomplete: {printable(cause)}", "yellow")
     if drift is None:
@@ -38,6 +40,14 @@ def diff_lines(baseline: Baseline, report: Report, drift: Drift | None, paint: P
         yield from view.entry("removed", entry.key, entry, None)
     if not drift.no_baseline:
         yield f"{len(drift.changed):,} changed, {len(drift.added):,} added, {len(drift.removed):,} removed."
+    yield from approval_lines(drift, approvable)
+
+
+def approval_lines(drift: Drift, approvable: bool) -> Iterator[str]:
+    """Say how to approve a drifted surface, unless approving it would make a bad surface the baseline."""
+    if not approvable:
+        yield "Do not approve this surface: its scan fails or is incomplete. Fix or revert the server first."
+        return
     yield "To approve this surface, set in the McpServer's spec:"
     yield f"  approvedFingerprint: {printable(drift.fingerprint)}"
 

@@ -12,6 +12,7 @@ from tollscan.cli.paint import Paint
 from tollscan.model.printable import printable
 
 _WORST_FIRST = ("FAIL", None, "DEGRADED", "PASS")
+_COUNTS = ("allowed", "denied", "held", "loosened", "waived")
 _RISK_RANKS: dict[str | None, int] = {risk.value: risk.rank for risk in Risk}
 
 
@@ -22,6 +23,7 @@ class Row(TypedDict):
     overallRisk: str | None
     toolCount: int | None
     findingsTotal: int | None
+    counts: dict[str, int] | None
     drifted: bool
     ready: bool
     reason: str
@@ -45,6 +47,7 @@ def row_of(server: Mapping[str, Any], now: datetime) -> Row:
         overallRisk=status.get("overallRisk"),
         toolCount=status.get("toolCount"),
         findingsTotal=status.get("findingsTotal"),
+        counts=status.get("counts"),
         drifted=(condition_of(server, "Drifted") or {}).get("status") == "True",
         ready=ready.get("status") == "True",
         reason=ready.get("reason", ""),
@@ -74,7 +77,8 @@ def fleet_lines(rows: list[Row], namespace: str | None, paint: Paint) -> Iterato
     if not rows:
         yield f"There are no McpServers in {f'namespace {printable(namespace)}' if namespace else 'any namespace'}."
         return
-    header = ["NAMESPACE", "NAME", "VERDICT", "RISK", "TOOLS", "FINDINGS", "DRIFTED", "READY", "REASON"]
+    header = ["NAMESPACE", "NAME", "VERDICT", "RISK", "TOOLS", *map(str.upper, _COUNTS)]
+    header += ["FINDINGS", "DRIFTED", "READY", "REASON"]
     table = [cells[1 if namespace else 0 :] for cells in (header, *map(_cells, rows))]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     coloured = [title in ("VERDICT", "RISK") for title in table[0]]
@@ -90,7 +94,9 @@ def fleet_lines(rows: list[Row], namespace: str | None, paint: Paint) -> Iterato
 
 def _cells(row: Row) -> list[str]:
     values = (
-        *(row["namespace"], row["name"], row["verdict"], row["overallRisk"], row["toolCount"], row["findingsTotal"]),
+        *(row["namespace"], row["name"], row["verdict"], row["overallRisk"], row["toolCount"]),
+        *((row["counts"] or {}).get(name) for name in _COUNTS),
+        row["findingsTotal"],
         *("yes" if holds else "no" for holds in (row["drifted"], row["ready"])),
         row["reason"],
     )

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from tollscan.api.times import format_time
+from tollscan.cli.drift_view import approval_lines
 from tollscan.cli.inspection import Inspection, condition_of
 from tollscan.cli.paint import Paint
 from tollscan.model.printable import printable
@@ -20,9 +21,9 @@ _Dumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 def suggested_waiver(finding_id: str, now: datetime) -> dict[str, str]:
-    """It holds none of the server's words, because a waiver's reason is signed as the admin's."""
+    """Return a waiver to paste. Its reason is empty, so that it is refused until someone writes one."""
     expires = (now + _SUGGESTED_WAIVER_LIFE).date().isoformat()
-    return {"id": finding_id, "reason": "TODO: say why this is acceptable", "expires": expires}
+    return {"id": finding_id, "reason": "", "expires": expires}
 
 
 def _as_yaml_item(waiver: dict[str, str]) -> str:
@@ -135,8 +136,8 @@ def _findings(judgement: Judgement, now: datetime, paint: Paint) -> Iterator[str
 def _drift(record: Record, judgement: Judgement) -> Iterator[str]:
     if drift := judgement.drift:
         yield printable(drift.describe())
-        yield printable(f"Review it with `tollscan diff -n {record.namespace} {record.name}`. To approve it, set:")
-        yield f"approvedFingerprint: {printable(drift.fingerprint)}"
+        yield printable(f"Review it with `tollscan diff -n {record.namespace} {record.name}`.")
+        yield from approval_lines(drift, judgement.approvable)
 
 
 def _why_unused(expires_at: datetime | None, now: datetime) -> str:
@@ -191,6 +192,7 @@ def report_json(inspection: Inspection) -> dict[str, Any]:
             "changed": [entry.key for entry in drift.changed],
             "removed": [entry.key for entry in drift.removed],
             "noBaseline": drift.no_baseline,
+            "approvable": judgement.approvable,
         },
         "notRunnable": judgement.not_runnable,
         "unusedWaivers": [waiver.to_json() for waiver in judgement.unused_waivers],

@@ -7,12 +7,11 @@ from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from tollscan.api.digests import digest_json
 from tollscan.api.levels import Verdict
 from tollscan.cli.paint import Paint
 from tollscan.model.printable import printable
-from tollscan.verdict.predicate import Binding
-from tollscan.verdict.verify import VerificationError, VerifiedVerdict, verify_verdict
+from tollscan.verdict.predicate import Binding, PolicySummary, Predicate
+from tollscan.verdict.verify import VerificationError, VerifiedVerdict, policy_digest, verify_policy, verify_verdict
 
 EXIT_REFUSED = 1
 EXIT_DEGRADED = 3
@@ -75,15 +74,11 @@ def check_server(
 
 
 def check_policy(result: Verification, binding: Binding, config_map: Mapping[str, Any] | None) -> None:
-    policy = f"the policy ConfigMap {binding.policy_config_map}"
-    if config_map is None:
-        failure = VerificationError("PolicyMissing", f"{policy} does not exist")
-    elif config_map.get("binaryData") or digest_json(config_map.get("data") or {}) != binding.policy_digest:
-        failure = VerificationError("PolicyMismatch", f"{policy} does not match the signed digest")
-    else:
-        result.verified.append(f"{policy} matches the signed digest")
-        return
-    result.failure = failure
+    try:
+        verify_policy(binding, None if config_map is None else policy_digest(config_map))
+        result.verified.append(f"the policy ConfigMap {binding.policy_config_map} matches the signed digest")
+    except VerificationError as error:
+        result.failure = error
 
 
 def skip_policy(result: Verification) -> Verification:
@@ -101,6 +96,7 @@ def _check(
         return Verification(subject, failure=error)
     result, predicate = Verification(subject, verdict), verdict.predicate
     result.verified += [f"it is signed by the trusted key {verdict.key_id}", "it is a complete static-scan-verdict"]
+    result.warnings += _exceptions(predicate)
     if predicate.expires_at:
         result.verified.append(f"it is valid until {_time(predicate.expires_at)}")
     else:
@@ -109,6 +105,33 @@ def _check(
         result.not_checked.append(f"that what runs is the scanned image, {predicate.image.digest}")
     result.not_checked.append("that the server still declares the scanned surface")
     return result
+
+
+def _exceptions(predicate: Predicate) -> Iterator[str]:
+    """Say what a PASS alone would hide: waived findings, held tools and loosened rules."""
+    summary = predicate.policy_summary or PolicySummary()
+    # A verdict without a summary has the first two counts in its layers.
+    waived, held = summary.waived or _metric(predicate, "waived"), summary.held or _metric(predicate, "held_tools")
+    if waived:
+        yield f"findings waived: {waived:,}"
+    for finding in (finding for layer in predicate.layers for finding in layer.findings if finding.waived):
+        yield f"waived: {finding.severity} {finding.check_id}: {finding.message}"
+    if held:
+        yield f"tools held until their change is approved: {held:,}"
+    if summary.loosened:
+        yield f"tools that spec.policy treats more loosely than the default: {summary.loosened:,}"
+
+
+def _metric(predicate: Predicate, name: str) -> int:
+    return sum(count for layer in predicate.layers if isinstance(count := layer.metrics.get(name), int))
+
+
+def _actions(result: Verification) -> list[str]:
+    summary = result.verdict.predicate.policy_summary if result.verdict else None
+    if summary is None:
+        return []
+    counts = summary.model_dump(include={"allowed", "smart", "prompted", "denied"}, exclude_none=True)
+    return [", ".join(f"{count:,} {action}" for action, count in counts.items())]
 
 
 def _time(moment: datetime | None) -> str | None:
@@ -121,6 +144,7 @@ def verification_lines(result: Verification, paint: Paint) -> Iterator[str]:
         ("failed", "red", [result.failure.message] if result.failure else []),
         ("warning", "yellow", result.warnings),
         ("verified", "green", result.verified),
+        ("tools", "dim", _actions(result)),
         ("scope", "dim", [result.verdict.predicate.coverage_qualifier] if result.verdict else []),
         ("not checked", "dim", result.not_checked),
     )
@@ -140,6 +164,7 @@ def _headline(result: Verification, paint: Paint) -> str:
 
 def verification_json(result: Verification) -> dict[str, Any]:
     signed = result.verdict
+    summary = signed.predicate.policy_summary if signed else None
     return {
         "subject": result.subject,
         "ok": result.exit_status == 0,
@@ -149,6 +174,7 @@ def verification_json(result: Verification) -> dict[str, Any]:
         "keyId": signed and signed.key_id,
         "expiresAt": signed and _time(signed.predicate.expires_at),
         "forCurrentSpec": signed and signed.for_current_spec,
+        "policySummary": summary.model_dump() if summary else None,
         "subjects": [subject.model_dump() for subject in signed.statement.subject] if signed else [],
         "verified": result.verified,
         "warnings": result.warnings,

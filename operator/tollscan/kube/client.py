@@ -43,6 +43,8 @@ class Kube:
     """Every failure, a lost connection included, is an ApiError."""
 
     def __init__(self, configuration: Configuration, rate_limit: RateLimit | None = None, timeout: float = 20) -> None:
+        # Python 3.13 refuses CAs without key identifiers, which some clusters have. Chain and name are still checked.
+        configuration.disable_strict_ssl_verification = True
         self._client = ApiClient(configuration)
         self._client.user_agent = f"tollscan/{__version__}"
         self._sockets: WsApiClient | None = None
@@ -58,8 +60,6 @@ class Kube:
             config.load_incluster_config(client_configuration=configuration)
         except config.ConfigException as error:
             raise ApiError(0, f"this command runs in a pod, with a service account: {error}") from None
-        # Python 3.13 refuses CAs without key identifiers, which some clusters have. Chain and name are still checked.
-        configuration.disable_strict_ssl_verification = True
         return cls(configuration, rate_limit)
 
     async def close(self) -> None:

@@ -1,8 +1,8 @@
 """A static-scan-verdict as a verifier reads it: required fields are checked and unknown ones are ignored."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
 from tollscan.api.levels import Verdict
 
@@ -13,6 +13,9 @@ PREDICATE_TYPES = (
     "https://probityai.github.io/agent-evidence-vectors/predicate/v1/static-scan-verdict",
 )
 
+STANDARD_FIELDS = ("verdict", "tier", "scan_engine", "coverage_qualifier", "layers", "coverage_map", "egress_posture")
+"""The fields that the predicate type defines, and that a verifier must check."""
+
 
 class _Signed(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, defer_build=True, hide_input_in_errors=True)
@@ -22,7 +25,8 @@ class SignedFinding(_Signed):
     check_id: str
     severity: str
     message: str
-    waived: bool = False
+    # Not in the predicate type, so another producer may give it any shape.
+    waived: Annotated[bool, BeforeValidator(lambda value: value is True)] = False
 
 
 class SignedLayer(_Signed):
@@ -63,6 +67,18 @@ class SignedBaseline(_Signed):
     source: str
 
 
+class PolicySummary(_Signed):
+    """Tools by action, tools held for drift, waived findings, and tools that an override made looser."""
+
+    allowed: int | None = None
+    smart: int | None = None
+    prompted: int | None = None
+    denied: int | None = None
+    held: int | None = None
+    waived: int | None = None
+    loosened: int | None = None
+
+
 class Predicate(_Signed):
     verdict: Verdict
     tier: Literal["static"]
@@ -72,6 +88,7 @@ class Predicate(_Signed):
     coverage_map: CoverageMap
     # The default is not validated, so an explicit null is refused like any other unknown posture.
     egress_posture: Literal["no_network", "allowlist", "sinkhole", "unsafe_bypass_egress"] = None  # type: ignore[assignment]
+    # The rest are tollscan's own additions to the predicate type.
     accepted: bool | None = None
     fingerprint: str | None = None
     baseline: SignedBaseline | None = None
@@ -79,6 +96,7 @@ class Predicate(_Signed):
     scanned_at: AwareDatetime | None = None
     expires_at: AwareDatetime | None = None
     mcpserver: Binding | None = None
+    policy_summary: PolicySummary | None = None
 
 
 class Subject(_Signed):

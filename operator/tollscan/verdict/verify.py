@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-from pydantic import ValidationError
+from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
+from tollscan.api.digests import digest_json
 from tollscan.api.levels import Verdict
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
@@ -16,9 +18,16 @@ from tollscan.api.times import utc_now
 from tollscan.verdict import dsse
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.keys import load_public_keys
-from tollscan.verdict.predicate import PAYLOAD_TYPE, PREDICATE_TYPES, Predicate, Statement
+from tollscan.verdict.predicate import PAYLOAD_TYPE, PREDICATE_TYPES, STANDARD_FIELDS, Binding, Predicate, Statement
 
-__all__ = ["VerificationError", "VerifiedVerdict", "load_public_keys", "verify_verdict"]
+__all__ = [
+    "VerificationError",
+    "VerifiedVerdict",
+    "load_public_keys",
+    "policy_digest",
+    "verify_policy",
+    "verify_verdict",
+]
 
 
 @dataclass(frozen=True)
@@ -57,8 +66,8 @@ def verify_verdict(
     Raises VerificationError, whose `reason` is NoVerdict, MalformedEnvelope, BadSignature, UnknownKey,
     WrongPredicateType, MalformedPredicate, WrongObject or Expired.
 
-    Not checked: that the verdict is a good one, that a policy ConfigMap or an image matches its signed digest, and
-    that no later verdict exists.
+    Not checked: that the verdict is a good one, that the policy ConfigMap is the signed one (see `verify_policy`),
+    that an image matches its signed digest, and that no later verdict exists.
     """
     statement, payload, signer = open_statement(envelope, trusted_keys)
     predicate = statement.predicate
@@ -84,9 +93,43 @@ def open_statement(envelope: object, trusted_keys: Iterable[Ed25519PublicKey]) -
     if not isinstance(document, dict) or document.get("predicateType") not in PREDICATE_TYPES:
         raise VerificationError("WrongPredicateType", f"the signed predicate's type is not {PREDICATE_TYPES[0]}")
     try:
-        return Statement.model_validate_json(payload), payload, signer
+        return Statement.model_validate_json(_known_part(document, payload)), payload, signer
     except ValidationError as error:
         raise VerificationError("MalformedPredicate", explain(error, "statement")) from None
+
+
+def _known_part(statement: dict[str, Any], payload: bytes) -> bytes | str:
+    """Return the statement as JSON, without the fields that another producer added.
+
+    Such a field may share its name with one of ours, but not its meaning. Only an expiry that reads as a time is kept,
+    since it can only make a verdict less acceptable.
+    """
+    predicate = statement.get("predicate")
+    if not isinstance(predicate, dict) or str(predicate.get("scan_engine")).startswith("tollscan/"):
+        return payload
+    known = {name: predicate[name] for name in STANDARD_FIELDS if name in predicate}
+    with suppress(ValidationError):
+        expiry = json.dumps(predicate.get("expires_at"))
+        known["expires_at"] = TypeAdapter(AwareDatetime).validate_json(expiry, strict=True).isoformat()
+    return json.dumps(statement | {"predicate": known})
+
+
+def policy_digest(config_map: Mapping[str, Any]) -> str:
+    """Return the digest of a policy ConfigMap's content. With binaryData, it is one that no verdict signs."""
+    data, binary = config_map.get("data") or {}, config_map.get("binaryData")
+    return digest_json([data, binary] if binary else data)
+
+
+def verify_policy(binding: Binding, digest: str | None) -> None:
+    """Check that a policy is the one that a verdict signed. `digest` is its `policy_digest`, or None if it is missing.
+
+    Raises VerificationError, whose `reason` is PolicyMissing or PolicyMismatch.
+    """
+    policy = f"the policy ConfigMap {binding.policy_config_map}"
+    if digest is None:
+        raise VerificationError("PolicyMissing", f"{policy} does not exist")
+    if digest != binding.policy_digest:
+        raise VerificationError("PolicyMismatch", f"{policy} does not match the signed digest")
 
 
 def _check_binding(predicate: Predicate, mcpserver: Mapping[str, Any]) -> tuple[bool, bool]:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.reports import NOW, make_entry, make_record, make_report, make_spec, make_tool
+from tests.support.reports import NOW, make_entry, make_finding, make_record, make_report, make_spec, make_tool
 from tollscan.cli.drift_view import diff_lines
 from tollscan.cli.main import main
 from tollscan.cli.paint import Paint
@@ -16,7 +16,8 @@ PLAIN = Paint()
 
 
 def lines_of(record, paint=PLAIN):
-    return list(diff_lines(record.baseline, record.scan.report, record.judge(NOW).drift, paint))
+    judgement = record.judge(NOW)
+    return list(diff_lines(record.baseline, judgement.report, judgement.drift, judgement.approvable, paint))
 
 
 def drifted(before, after):
@@ -32,6 +33,11 @@ def change(old, new, paint=PLAIN):
 
 def sides(spans):
     return tuple("".join(text for kind, text in spans if kind != other) for other in ("added", "removed"))
+
+
+def test_a_failing_surface_is_not_offered_for_approval():
+    lines = lines_of(drifted(make_report(), make_report([make_tool("new")], [make_finding()])))
+    assert lines[-1].startswith("Do not approve") and not any("approvedFingerprint" in line for line in lines)
 
 
 def test_changed_added_and_removed_entries_and_then_the_fingerprint():

@@ -68,7 +68,7 @@ def test_every_tool_has_its_rating_reasons_and_action():
 
 
 @pytest.mark.parametrize("finding_id", ["hidden-text:0123", "yes", "1e3", "a: b # c", "x " * 60, HOSTILE])
-def test_pasting_the_waivers_turns_fail_into_pass(finding_id):
+def test_pasted_waivers_are_refused_without_a_reason_and_pass_with_one(finding_id):
     report = make_report(findings=[make_finding(finding_id, message=HOSTILE, place=HOSTILE)])
     failed = inspected(make_record(report, make_spec(maxRisk="write")))
     assert rows(failed)[0] == "team/notes: FAIL"
@@ -76,6 +76,9 @@ def test_pasting_the_waivers_turns_fail_into_pass(finding_id):
 
     waivers = pasted_waivers(failed)
     assert waivers == [finding["suggestedWaiver"] for finding in report_json(failed)["findings"]]
+    with pytest.raises(ValueError, match="reason"):
+        make_spec(waivers=waivers)
+    waivers = [waiver | {"reason": "reviewed"} for waiver in waivers]
     waived = inspected(make_record(report, make_spec(maxRisk="write", waivers=waivers)))
     assert (rows(waived)[0], pasted_waivers(waived)) == ("team/notes: PASS", None)
     assert shown(waived).count("Waived until 2026-05-30") == 2
@@ -101,6 +104,13 @@ def test_drift_names_the_held_tools_and_the_fingerprint():
     assert "new read deny (held until its change is approved)" in rows(inspection)
     assert f"approvedFingerprint: {record.scan.report.fingerprint}" in rows(inspection)
     assert report_json(inspection)["drift"]["added"] == ["tool/new"]
+
+
+@pytest.mark.parametrize("fault", [{"findings": [make_finding()]}, {"not_runnable": {"patterns": "cut off"}}])
+def test_a_failing_or_incomplete_surface_is_not_offered_for_approval(fault):
+    inspection = inspected(make_record(make_report([make_tool("new")], **fault), after=RECORD))
+    assert "approvedFingerprint" not in shown(inspection) and "Do not approve" in shown(inspection)
+    assert report_json(inspection)["drift"]["approvable"] is False
 
 
 def test_what_was_left_out_is_said():
@@ -173,11 +183,16 @@ def test_a_status_that_time_or_an_edit_overtook_is_not_ready():
 
 
 def test_the_fleet_table():
-    fleet = [member("notes", verdict="PASS", overallRisk="read", toolCount=3, findingsTotal=0), member("new")]
+    counts = {"allowed": 1, "denied": 2, "held": 2, "loosened": 0, "waived": 1}
+    notes = member("notes", verdict="PASS", overallRisk="read", toolCount=3, findingsTotal=1, counts=counts)
+    fleet = [notes, member("new")]
     assert list(fleet_lines(fleet, None, Paint()))[:5] == [
-        "NAMESPACE  NAME   VERDICT  RISK  TOOLS  FINDINGS  DRIFTED  READY  REASON",
-        "team       notes  PASS     read  3      0         no       yes    Scanned",
-        "team       new    -        -     -      -         no       yes    Scanned",
+        "NAMESPACE  NAME   VERDICT  RISK  TOOLS  ALLOWED  DENIED  HEL"
+        "D  LOOSENED  WAIVED  FINDINGS  DRIFTED  READY  REASON",
+        "team       notes  PASS     read  3      1        2       2  "
+        "   0         1       1         no       yes    Scanned",
+        "team       new    -        -     -      -        -       -  "
+        "   -         -       -         no       yes    Scanned",
         "",
         "2 in all: 1 PASS, 1 without a verdict.",
     ]

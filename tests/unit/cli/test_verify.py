@@ -17,11 +17,14 @@ from tests.support.reports import (
     make_report,
     make_scan,
     make_spec,
+    make_statement,
+    make_tool,
 )
 from tollscan.api.times import utc_now
 from tollscan.cli.main import main
 from tollscan.cli.verification import check_policy, check_server
 from tollscan.verdict.keys import private_pem, public_pem
+from tollscan.verdict.statement import sign_statement
 
 FAILING = make_report(findings=[make_finding()])
 PARTIAL = make_report(not_runnable={"patterns": "cut off"})
@@ -68,6 +71,21 @@ def test_exit_statuses(verify, server, status, headline):
     assert (actual, output.splitlines()[0]) == (status, f"team/notes: {headline}")
     actual, output = verify(server, "--json")
     assert (actual, json.loads(output)["ok"]) == (status, status == 0)
+
+
+@pytest.mark.parametrize("summary", [None, {"allowed": 2, "denied": 1, "held": 1, "waived": 1, "loosened": 2}])
+def test_a_pass_says_what_is_waived_held_and_loosened(verify, summary):
+    spec = make_spec(waivers=[{"id": "hidden-text:1", "reason": "reviewed"}])
+    before = make_record(make_report([make_tool("old")]), spec)
+    report = make_report([make_tool("old"), make_tool("new")], [make_finding(severity="critical")])
+    statement = make_statement(make_record(scan=make_scan(report, scanned_at=utc_now()), after=before))
+    statement["predicate"]["policy_summary"] = summary
+    status, output = verify(sign_statement(statement, KEY))
+    assert status == 0
+    assert "findings waived: 1" in output and "waived: critical hidden-text" in output
+    assert "tools held until their change is approved: 1" in output
+    assert ("more loosely than the default: 2" in output and "2 allowed, 1 denied" in output) == bool(summary)
+    assert "warning" not in verify(fresh())[1]
 
 
 def test_an_envelope_says_what_it_cannot_show(verify):

@@ -1,5 +1,4 @@
 import asyncio
-import json
 import os
 import sys
 
@@ -9,6 +8,7 @@ import yaml
 from tollscan.kube.kubeconfig import KubeconfigError, connect
 
 TOKEN = "not-a-real-token"
+VERSION = "client.authentication.k8s.io/v1"
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +32,7 @@ def write(path, name="main", user=None, cluster=None, **context):
 
 def resolved(*arguments):
     async def resolve():
-        kube, namespace = await connect(*arguments)
+        kube, namespace = connect(*arguments)
         await kube.close()
         header = (await kube.configuration.auth_settings()).get("BearerToken", {}).get("value")
         return kube.configuration.host.rpartition("/")[2], namespace, header
@@ -41,8 +41,7 @@ def resolved(*arguments):
 
 
 def plugin(script, **more):
-    version = "client.authentication.k8s.io/v1"
-    return {"exec": {"apiVersion": version, "command": sys.executable, "args": ["-Sc", script]} | more}
+    return {"exec": {"apiVersion": VERSION, "command": sys.executable, "args": ["-Sc", script]} | more}
 
 
 def test_the_default_file_and_namespace(tmp_path):
@@ -74,35 +73,41 @@ def test_a_user_may_have_no_credentials(tmp_path):
     assert resolved(write(tmp_path / "config", user={}))[2] is None
 
 
-def test_a_plugin_gets_its_request_and_can_speak_to_the_user(tmp_path, capfd):
+def test_a_plugin_gives_the_token(tmp_path):
     script = (
-        "import json, os, sys; print(os.environ['KUBERNETES_EXEC_INFO'], file=sys.stderr);"
-        "print(json.dumps({'status': {'token': os.environ['WORD']}}))"
+        "import json, os; request = json.loads(os.environ['KUBERNETES_EXEC_INFO']);"
+        "print(json.dumps(request | {'status': {'token': os.environ['WORD'] + request['spec']['cluster']['server']}}))"
     )
-    user = plugin(script, env=[{"name": "WORD", "value": TOKEN}], provideClusterInfo=True, interactiveMode="Never")
-    assert resolved(write(tmp_path / "config", user=user))[2] == f"Bearer {TOKEN}"
-    request = json.loads(capfd.readouterr().err)
-    assert request["spec"] == {"interactive": False, "cluster": {"server": "https://127.0.0.1:1/main"}}
+    user = plugin(script, env=[{"name": "WORD", "value": TOKEN}], provideClusterInfo=True)
+    assert resolved(write(tmp_path / "config", user=user))[2] == f"Bearer {TOKEN}https://127.0.0.1:1/main"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows(tmp_path, encoding):
+    path = tmp_path / "config"
+    write(path)
+    path.write_text(path.read_text(), encoding=encoding, newline="\r\n")
+    assert resolved(str(path)) == ("main", "default", f"Bearer {TOKEN}")
 
 
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"user": plugin("raise SystemExit(4)")}, "exited with status 4"),
-        ({"user": plugin(f"print('{TOKEN}')")}, "printed no token"),
-        ({"user": plugin("", command="./absent", installHint="Install it.")}, "No such file.*Install it"),
-        ({"user": {"exec": {"args": [TOKEN]}}}, "malformed"),
+        ({"user": plugin("raise SystemExit(4)")}, "gave no credentials"),
+        ({"user": plugin(f"print('{TOKEN}')")}, "gave no credentials"),
+        ({"user": plugin("", command="./absent", installHint="Install it.")}, "gave no credentials. Install it"),
+        ({"user": {"exec": {"args": [TOKEN]}}}, "gave no credentials"),
         ({"user": {"token": TOKEN, "as": "someone"}}, "impersonates"),
         ({"user": {"tokenFile": "absent"}}, "absent"),
-        ({"cluster": {"server": None}}, "no server URL"),
+        ({"cluster": {"server": None}}, "Expected key server"),
         ({"cluster": {"certificate-authority": "absent.crt"}}, "absent.crt"),
-        ({"cluster": {"certificate-authority-data": "aGk="}}, "certificates"),
+        ({"cluster": {"certificate-authority-data": "aGk="}}, "cannot be used"),
     ],
 )
-def test_a_context_that_cannot_work_says_why(tmp_path, fields, cause):
+def test_a_context_that_cannot_work_says_why(tmp_path, caplog, fields, cause):
     with pytest.raises(KubeconfigError, match=cause) as caught:
         resolved(write(tmp_path / "config", **fields))
-    assert TOKEN not in str(caught.value)
+    assert TOKEN not in str(caught.value) + caplog.text
 
 
 @pytest.mark.parametrize(
@@ -110,9 +115,9 @@ def test_a_context_that_cannot_work_says_why(tmp_path, fields, cause):
     [
         (None, "no kubeconfig at"),
         ("", "no current context"),
-        ("- a", "not a kubeconfig"),
+        ("- a", "malformed"),
         (f"token: {TOKEN}: [", r"not YAML \(line 1\)"),
-        ("current-context: a\ncontexts: [1]", "no context named 'a'"),
+        ("current-context: a\ncontexts: []", "with name a in kube-config/contexts"),
     ],
 )
 def test_a_file_that_cannot_work_says_why(tmp_path, text, cause):

@@ -158,6 +158,37 @@ def test_another_producers_verdict_verifies_but_is_for_no_mcpserver():
     assert refusal(envelope, mcpserver=SERVER).reason == "WrongObject"
 
 
+FOREIGN = edited(STATEMENT, "predicate.scan_engine", "other-scanner")
+ADDED_FIELDS = (
+    "accepted",
+    "fingerprint",
+    "baseline",
+    "image",
+    "scanned_at",
+    "expires_at",
+    "mcpserver",
+    "policy_summary",
+)
+
+
+@pytest.mark.parametrize("field", ADDED_FIELDS)
+@pytest.mark.parametrize("value", [[1], 7], ids=["list", "number"])
+def test_a_field_of_another_shape_is_ignored_in_another_producers_verdict_but_not_in_ours(field, value):
+    verified = verify(signed(edited(FOREIGN, f"predicate.{field}", value)))
+    assert verified.accepted and getattr(verified.predicate, field) is None
+    assert refusal(signed(edited(STATEMENT, f"predicate.{field}", value))).reason == "MalformedPredicate"
+
+
+def test_another_producers_additions_can_expire_its_verdict_but_never_accept_or_bind_it():
+    degraded = signed(
+        edited(edited(FOREIGN, "predicate.verdict", "DEGRADED"), "predicate.layers.0.findings.0.waived", "no")
+    )
+    assert not verify(degraded).accepted
+    assert refusal(degraded, mcpserver=SERVER).reason == "WrongObject"
+    assert refusal(degraded, now=NOW + timedelta(days=8)).reason == "Expired"
+    assert refusal(signed(edited(FOREIGN, "predicate.egress_posture", "open"))).reason == "MalformedPredicate"
+
+
 def test_a_bound_verdict_must_expire():
     assert refusal(signed(edited(STATEMENT, "predicate.expires_at")), mcpserver=SERVER).reason == "WrongObject"
 
