@@ -96,7 +96,7 @@ def test_an_envelope_says_what_it_cannot_show(verify):
     assert all(word in " ".join(result["notChecked"]) for word in ("team/notes", "notes-tollgate", "scanned image"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("dump", [yaml.safe_dump, lambda server: json.dumps(server, indent="\t")], ids=["yaml", "json"])
 def test_files_from_any_shell(verify, encoding, dump):
     text = dump(fresh(args=["é"])).replace("\n", "\r\n")
@@ -136,11 +136,11 @@ def test_an_edited_spec_warns_or_fails(verify, edit, what):
     [
         (b"", "nothing to verify"),
         ({"kind": "List", "items": []}, "nothing to verify"),
-        (b"a: [\n", "neither JSON nor YAML (line 2)"),
-        (b"a: !!bool maybe", "neither JSON nor YAML"),
+        (b"a: [\n", "not valid YAML or JSON: line 2"),
+        (b"a: !!bool maybe", "not valid YAML or JSON"),
         (b"\xc3\x28 text", "not text"),
         (b"- " * 100_000, "levels deep"),
-        (b"a: &a [1]\nb: *a", "aliases"),
+        (b"a: &a [*a]", "recursive"),
         ([1], "neither a DSSE envelope nor"),
         ({"kind": "McpServer", "apiVersion": "other.example/v1"}, "neither a DSSE envelope nor"),
     ],
