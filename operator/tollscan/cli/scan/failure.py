@@ -1,11 +1,16 @@
 """A target that gave no surface."""
 
+import re
 from dataclasses import dataclass
 
 from tollscan.cli.scan.target import Target
 from tollscan.discovery.errors import DiscoveryError
 
 _STDERR_LINES = 20
+_ENGINE_IS_DOWN = re.compile(
+    r"(cannot|failed to|while trying to) connect to (the docker (daemon|api)|podman)|is the docker daemon running",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,9 @@ class Failure:
 
     @classmethod
     def of(cls, target: Target, error: DiscoveryError) -> "Failure":
+        if _ENGINE_IS_DOWN.search(error.stderr) and error.reason == "ServerExited":
+            advice = "The container engine cannot be reached. Start Docker or Podman, and check that you may use it."
+            error = DiscoveryError("EngineUnavailable", advice, error.stderr)
         lines = [line for line in target.safe(error.stderr).split("\n") if line.strip()]
         return cls(target, error.reason, target.safe(error.message).replace("\n", " "), lines[-_STDERR_LINES:])
 

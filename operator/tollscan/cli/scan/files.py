@@ -1,40 +1,27 @@
-"""Reading and writing the user's files. A write replaces the whole file or leaves it as it was."""
+"""Write the user's files. A write replaces the whole file or leaves it as it was."""
 
 import errno
 import fcntl
 import os
-import stat
+import shutil
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tollscan.cli.errors import CliError
-from tollscan.cli.scan.options import STANDARD_STREAM
+from tollscan.cli.inputs import read_bytes
 from tollscan.model.printable import printable
 
-MAX_FILE_BYTES = 64 * 1024 * 1024
+read_file = read_bytes
 
-
-def read_file(path: str) -> bytes:
-    with _explained("read", path), ExitStack() as stack:
-        file = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(Path(path).open("rb"))
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise CliError(f"{printable(path)} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return content
-
-
-def check_readable(path: str) -> None:
-    """It opens nothing, since that would use up a named pipe."""
-    with _explained("read", path):
-        if path != STANDARD_STREAM and stat.S_ISDIR(Path(path).stat().st_mode):
-            raise OSError(errno.EISDIR, "it is a folder")
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 
 def check_writable(path: str) -> None:
-    """So that a mistyped path is found before a slow scan, and before any other output is written."""
-    with _explained("write", path):
+    """Find a mistyped path before a slow scan, and before any other output is written."""
+    with _explained(path):
         file = Path(os.path.realpath(path))
         if file.is_dir() or path.endswith("/"):
             raise OSError(errno.EISDIR, "it is a folder")
@@ -46,19 +33,27 @@ def check_writable(path: str) -> None:
             raise OSError(errno.EACCES, "it or its folder is read-only")
 
 
+def present_content(path: str) -> bytes:
+    """Return what a write to `path` would replace."""
+    if not Path(path).exists() or _is_stream(path):
+        return b""
+    return read_bytes(path)
+
+
 def write_file(path: str, content: bytes) -> None:
-    with _explained("write", path):
+    with _explained(path):
         if _is_stream(path):
             with Path(path).open("ab") as stream:
                 stream.write(content)
         else:
-            _replace(Path(os.path.realpath(path)), content)
+            with _stop_signals_as_interrupts():
+                _replace(Path(os.path.realpath(path)), content)
 
 
 @contextmanager
 def locked(path: str) -> Iterator[None]:
-    """Keeps parallel appends from losing each other's work. The lock is on the folder, since the file is replaced."""
-    with _explained("write", path):
+    """Keep parallel appends from losing each other's work. The lock is on the folder, since the file is replaced."""
+    with _explained(path):
         folder = os.open(Path(os.path.realpath(path)).parent, os.O_RDONLY)
     try:
         # Some network file systems have no locks.
@@ -75,42 +70,51 @@ def _is_stream(path: str) -> bool:
 
 
 def _replace(file: Path, content: bytes) -> None:
-    old = file.stat() if file.exists() else None
     draft = file.with_name(f".tollscan-{os.urandom(8).hex()}")
     try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666), "wb") as stream:
+        draft.touch(0o600 if file.exists() else 0o666, exist_ok=False)
+        with draft.open("wb") as stream:
+            if file.exists():
+                _copy_permissions(file, draft)
             stream.write(content)
             stream.flush()
-            if old:
-                _copy_permissions(file, old, stream.fileno())
             os.fsync(stream.fileno())
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _copy_permissions(file: Path, old: os.stat_result, draft: int) -> None:
-    # One at a time: a member of the file's group may keep the group, though not the owner.
-    for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-        with suppress(OSError):
-            os.fchown(draft, owner, group)
+def _copy_permissions(file: Path, draft: Path) -> None:
+    """Give the draft the file's group, owner, mode and ACL, so that nobody gains or loses access."""
+    # A member of the file's group may keep the group, though not the owner.
+    with suppress(OSError):
+        os.chown(draft, -1, file.stat().st_gid)
+        os.chown(draft, file.stat().st_uid, -1)
     if sys.platform == "linux":
         # The draft may have inherited an ACL from its folder.
         with suppress(OSError):
             os.removexattr(draft, "system.posix_acl_access")
-        # With an ACL, the mode's group bits are its mask. Without that ACL they would go to the whole group.
-        with suppress(OSError):
-            for name in os.listxattr(file):
-                with suppress(OSError):
-                    os.setxattr(draft, name, os.getxattr(file, name))
-    os.fchmod(draft, stat.S_IMODE(old.st_mode))
+    shutil.copystat(file, draft)
 
 
 @contextmanager
-def _explained(verb: str, path: str) -> Iterator[None]:
+def _stop_signals_as_interrupts() -> Iterator[None]:
+    """Raise KeyboardInterrupt for signals that would end the process without running `finally` blocks."""
+    fatal = [number for number in STOP_SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise CliError(f"cannot {verb} {printable(path)}: {error.strerror}") from None
+        raise CliError(f"cannot write {printable(path)}: {error.strerror}") from None

@@ -4,14 +4,13 @@ from typing import Any
 
 from tollscan.api.levels import Risk, Verdict
 from tollscan.cli.scan.failure import Failure
-from tollscan.cli.scan.result import Result
+from tollscan.cli.scan.result import ScanResult
 from tollscan.cli.scan.target import Target
 from tollscan.model.rating import ToolRating
-from tollscan.policy.tollgate import effective
 from tollscan.verdict.judgement import JudgedFinding
 
 
-def describe(result: Result) -> dict[str, Any]:
+def describe(result: ScanResult) -> dict[str, Any]:
     judgement, report = result.judgement, result.judgement.report
     return _identity(result.target) | {
         "summary": report.summary,
@@ -28,7 +27,7 @@ def describe(result: Result) -> dict[str, Any]:
             "transport": result.scan.transport,
         },
         "tools": [_tool(tool, result) for tool in report.tools],
-        "unknownTools": {"action": result.decisions.unknown.action},
+        "unknownTools": {"action": result.decision_for(None).action},
         "findings": [_finding(judged) for judged in judgement.findings],
         "findingsTotal": judgement.findings_total,
         "notRunnable": judgement.not_runnable,
@@ -43,7 +42,7 @@ def describe_failure(failure: Failure) -> dict[str, Any]:
     return _identity(failure.target) | {"verdict": None, "error": error}
 
 
-def totals(results: list[Result], complete: bool) -> dict[str, Any]:
+def totals(results: list[ScanResult], complete: bool) -> dict[str, Any]:
     """Over a manifest. Unless every server was scanned there is no verdict, and no count that a gate could pass."""
     if not complete:
         return {"summary": None, "overallRisk": None, "verdict": None}
@@ -55,7 +54,7 @@ def totals(results: list[Result], complete: bool) -> dict[str, Any]:
     }
 
 
-def worst_verdict(results: list[Result]) -> Verdict:
+def worst_verdict(results: list[ScanResult]) -> Verdict:
     return max((result.judgement.verdict for result in results), key=lambda verdict: verdict.rank)
 
 
@@ -63,8 +62,8 @@ def _identity(target: Target) -> dict[str, Any]:
     return {"target": target.label} | ({"name": target.name, "namespace": target.namespace} if target.spec else {})
 
 
-def _tool(tool: ToolRating, result: Result) -> dict[str, Any]:
-    action = effective(result.decisions, tool.name).action
+def _tool(tool: ToolRating, result: ScanResult) -> dict[str, Any]:
+    action = result.decision_for(tool.name).action
     return {"name": tool.name, "risk": tool.risk, "action": action, "analyzer": tool.analyzer, "reasons": tool.reasons}
 
 

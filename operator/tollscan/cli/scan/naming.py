@@ -5,8 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 
-# If one of these is not installed, that is an error: whoever owns the name on npm must not get to run instead.
-LAUNCHER = re.compile(
+_LAUNCHER = re.compile(
     r"""node | npx | npm | pnp[mx] | yarn | bunx? | deno | tsx | python[0-9.]* | py | uvx? | pipx | poetry | pipenv
     | pdm | hatch | conda | docker | podman | nerdctl | java | jbang | mvn | gradle | go | cargo | dotnet | ruby
     | bundle | php | perl | (ba|z|pw)?sh | env""",
@@ -38,7 +37,7 @@ def program_index(words: list[str]) -> int | None:
             )
         elif is_value:
             is_value = False
-        elif LAUNCHER.fullmatch(launcher := word.rpartition("/")[2]):
+        elif _LAUNCHER.fullmatch(launcher := word.rpartition("/")[2]):
             in_engine = launcher in _ENGINES
         elif word not in ("run", "exec") and not re.search("(?<!=)=(?!=)|://", word):
             return index
@@ -60,7 +59,7 @@ def name_of_url(url: str) -> str:
     return name_of_command([host.rpartition(".")[0].replace(".", "/") or host] if re.search("[a-z]", host) else [])
 
 
-def is_namesake(name: str, old: list[str], new: list[str]) -> bool:
+def is_other_server(name: str, old: list[str], new: list[str]) -> bool:
     """Whether a policy's `old` command starts another server than `new`, and merely comes to the same default name."""
     old, new = _unwrapped(old), _unwrapped(new)
     url = _bridged_url(old)

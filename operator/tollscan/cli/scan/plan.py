@@ -1,42 +1,60 @@
-"""What one run will scan and write. Every mistake in it is found before any server starts."""
+"""Decide what one run will scan and write. Every mistake in that is found before any server starts."""
 
 import os
+import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tollscan.cli.errors import CliError
-from tollscan.cli.scan.files import check_readable, check_writable, read_file
-from tollscan.cli.scan.options import STANDARD_STREAM, Options
+from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, check_readable, read_signing_key
+from tollscan.cli.scan.files import check_writable, present_content
+from tollscan.cli.scan.manifest import read_manifests
+from tollscan.cli.scan.options import Options
+from tollscan.cli.scan.policy_file import check_policy_file
+from tollscan.cli.scan.references import resolve, resolve_for_saved, target_of
 from tollscan.cli.scan.target import Target, from_command_line
 from tollscan.model.printable import printable
 
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+# How a file that each option wrote begins. Any other is replaced only with --force.
+_FILE_KINDS = {
+    "--save-surface": rb'\s*\{\s*"tollscanSurface"',
+    "--subject": rb'(?=[^\n]*"(serverInfo|skills)":)\{"[^\n]*\}\Z',
+    "--sigstore-bundle": rb'\s*\{\s*"mediaType":\s*"application/vnd\.dev\.sigstore\.bundle',
+    "--attestation": rb'\s*\{\s*"payload(Type)?"',
+    "--sarif": rb'(?s)\s*\{.{0,300}"runs".{0,200}"name":\s*"tollscan"',
+}
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScanPlan:
     options: Options
     targets: list[Target]
-    surface_outputs: dict[int, str]
-    """By position in `targets`, as is `subject_outputs`."""
-    subject_outputs: dict[int, str]
-    key: "Ed25519PrivateKey | None"
+    files: dict[str, dict[int, str]]
+    """For each output option that takes `NAME=FILE`, the file for each position in `targets`."""
+    key: Ed25519PrivateKey | None
 
 
-def make_plan(options: Options) -> Plan:
+def make_plan(options: Options) -> ScanPlan:
     targets = _manifest_targets(options) if options.manifests else _command_line_targets(options)
     _name_servers(targets, options)
-    surfaces = _assign("--save-surface", options.save_surfaces, targets)
-    subjects = _assign("--subject", options.subjects, targets)
+    per_server = {
+        "--save-surface": options.save_surfaces,
+        "--subject": options.subjects,
+        "--sigstore-bundle": options.sigstore_bundles,
+    }
+    files = {option: _assign(option, values, targets) for option, values in per_server.items()}
     saved = [target.surface_file for target in targets if target.surface_file]
-    inputs = [*options.manifests, options.sign, options.ca_file, *saved]
-    _check_outputs([options.output, options.attestation, options.sarif, *surfaces.values(), *subjects.values()], inputs)
-    if inputs.count(STANDARD_STREAM) > 1:
-        raise CliError("only one input can be - for standard input; name a file for the others")
+    inputs = [path for path in (*options.manifests, options.sign, options.ca_file, *saved) if path]
+    shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
+    outputs = [(option, path) for option, path in shared.items() if path]
+    outputs += [(option, path) for option, paths in files.items() for path in paths.values()]
+    _check_paths([path for _, path in outputs], inputs)
+    for option, path in outputs:
+        _check_replaceable(option, path, targets, options)
     for path in saved:
         check_readable(path)
-    return Plan(options, targets, surfaces, subjects, _load_key(options.sign) if options.sign else None)
+    return ScanPlan(options, targets, files, read_signing_key(options.sign) if options.sign else None)
 
 
 def _command_line_targets(options: Options) -> list[Target]:
@@ -46,8 +64,6 @@ def _command_line_targets(options: Options) -> list[Target]:
 
 
 def _manifest_targets(options: Options) -> list[Target]:
-    from tollscan.cli.scan.manifest import read_manifests
-    from tollscan.cli.scan.references import resolve, resolve_for_saved, target_of
 
     manifests = read_manifests(options.manifests, options.only)
     targets = [target_of(resource, options) for resource in manifests.servers]
@@ -82,16 +98,19 @@ def _assign(option: str, values: list[str], targets: list[Target]) -> dict[int, 
 
 
 def _name_servers(targets: list[Target], options: Options) -> None:
-    if len(targets) > 1 and (options.server_name or (options.generate_config and options.policy_format != "tollgate")):
-        raise CliError("-n and the agentgateway and cedar formats are for one server; pick it with --only")
+    is_other_format = options.generate_config and options.policy_format not in (None, "tollgate")
+    if len(targets) > 1 and (options.server_name or is_other_format):
+        raise CliError("-n and every format but tollgate are for one server; pick it with --only")
     targets[0].server_name = options.server_name or targets[0].server_name
     if options.generate_config and len({target.server_name for target in targets}) < len(targets):
         raise CliError("two McpServers would have one name in the policy; set policy.serverName, or use --only")
 
 
-def _check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
-    taken = {os.path.realpath(path) for path in inputs if path}
-    for path in filter(None, outputs):
+def _check_paths(outputs: list[str], inputs: list[str]) -> None:
+    if inputs.count(STANDARD_STREAM) > 1:
+        raise CliError("only one input can be - for standard input; name a file for the others")
+    taken = set(map(os.path.realpath, inputs))
+    for path in outputs:
         if path == STANDARD_STREAM:
             raise CliError("only -o takes - for standard output; name a file")
         check_writable(path)
@@ -100,12 +119,14 @@ def _check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
         taken.add(real)
 
 
-def _load_key(path: str) -> "Ed25519PrivateKey":
-    from tollscan.verdict.keys import InvalidKeyError, load_private_key
-
-    if "-----BEGIN" in path:
-        raise CliError("--sign takes the path of the key, not the key itself")
+def _check_replaceable(option: str, path: str, targets: list[Target], options: Options) -> None:
+    if options.force and not (option == "-o" and options.append):
+        return
+    content = present_content(path)
     try:
-        return load_private_key(read_file(path))
-    except InvalidKeyError as error:
-        raise CliError(f"cannot sign with {printable(path)}: {error}") from None
+        if option == "-o":
+            check_policy_file(content, [target.server_name for target in targets], options)
+        elif content.strip() and not re.match(_FILE_KINDS[option], content):
+            raise DocumentError(f"it is not a file that {option} wrote. Give --force to replace it")
+    except DocumentError as error:
+        raise CliError(printable(f"cannot write {path}: {error}. The file is unchanged")) from None

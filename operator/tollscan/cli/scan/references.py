@@ -1,18 +1,16 @@
-"""Turning a McpServer into a target, with -e and the environment standing in for the cluster's Secrets."""
-
-import base64
-import os
-from contextlib import suppress
+"""Turning a McpServer into a target, with -e standing in for the cluster's Secrets."""
 
 from tollscan.api.pod import ValueSource
 from tollscan.api.times import parse_duration
 from tollscan.cli.errors import CliError
+from tollscan.cli.inputs import STANDARD_STREAM
+from tollscan.cli.scan.credentials import credentials_in, inherited_environment, url_logins
 from tollscan.cli.scan.manifest import Manifests, Resource
-from tollscan.cli.scan.options import STANDARD_STREAM, Options
-from tollscan.cli.scan.secrets import secrets_among
-from tollscan.cli.scan.target import Target
+from tollscan.cli.scan.options import Options
+from tollscan.cli.scan.target import Target, inherited_secrets
+from tollscan.model.pod_variables import expand
 from tollscan.model.printable import printable
-from tollscan.policy.launch import expand, header_variables, image_words, package_words
+from tollscan.policy.launch import header_variables, image_argv, package_argv
 
 
 def target_of(resource: Resource, options: Options) -> Target:
@@ -22,7 +20,7 @@ def target_of(resource: Resource, options: Options) -> Target:
         f"{resource.full_name} ({spec.source})",
         spec.policy.server_name or resource.name,
         options.timeout_ms / 1000 if options.timeout_ms else parse_duration(spec.scan.timeout).total_seconds(),
-        private=list(options.env.values()),
+        private=[*options.env.values(), *inherited_secrets(), *credentials_in([*spec.args, spec.url or ""])],
         spec=spec,
         name=resource.name,
         namespace=resource.namespace,
@@ -36,15 +34,15 @@ def resolve(target: Target, resource: Resource, manifests: Manifests, given: dic
     env = values.environment()
     target.headers = values.headers()
     target.url, target.transport = spec.endpoint, spec.transport
-    target.ca_pem = _pem(spec.ca_bundle) if spec.ca_bundle else None
+    target.ca_pem = spec.ca_pem
     target.secrets, target.env_from_names = values.secrets, tuple(values.env_from_names)
     if spec.image:
         # The engine's client gets only what the user supplied: a manifest's DOCKER_HOST must not steer it.
         target.env = {name: value for name, value in env.items() if name in values.supplied}
         variables = [f"--env={name}" if name in target.env else f"--env={name}={value}" for name, value in env.items()]
-        target.words = [*variables, *(expand(word, env) for word in image_words(spec, spec.image))]
+        target.words = [*variables, *(expand(word, env) for word in image_argv(spec, spec.image))]
     elif not spec.url:
-        target.env, target.words = env, [expand(word, env) for word in package_words(spec, None)]
+        target.env, target.words = env, [expand(word, env) for word in package_argv(spec, None)]
     if spec.scan.pod.volume_mounts:
         target.notes.append("scan.pod.volumes are not mounted here, so the cluster may see another surface.")
 
@@ -63,7 +61,8 @@ class _Values:
         self._resource = resource
         self._manifests = manifests
         self._given = given
-        self.secrets: list[str] = []
+        # No server in a cluster can echo these, so redacting them leaves its fingerprint alone.
+        self.secrets = url_logins(inherited_environment())
         self.supplied: set[str] = set()
         self.env_from_names: list[str] = []
 
@@ -93,11 +92,11 @@ class _Values:
         reference = source.secret_key_ref or source.config_map_key_ref
         if name not in self._given and (known := self._in_manifest(source)) is not None:
             return known
-        value = self._given.get(name, os.environ.get(name))
+        value = self._given.get(name)
         if value is None and self._required and not (reference and reference.optional):
             kind = "Secret" if source.secret_key_ref else "ConfigMap"
             origin = f"key {reference.key} of the {kind} {reference.name}" if reference else "a field of its pod"
-            raise self._missing(f"needs {name}, from {origin}. Give -e {name}=VALUE, or set that variable")
+            raise self._missing(f"needs {name}, from {origin}. Give -e {name}=VALUE, or -e {name} to pass on yours")
         if value is not None:
             self.supplied.add(name)
             self.secrets += [value] if source.secret_key_ref else []
@@ -136,7 +135,6 @@ class _Values:
 
     def _supply(self, values: dict[str, str]) -> dict[str, str]:
         self.supplied |= values.keys()
-        self.secrets += secrets_among(values)
         return values
 
     def _config_map(self, name: str) -> dict[str, str] | None:
@@ -144,10 +142,3 @@ class _Values:
 
     def _missing(self, what: str) -> CliError:
         return CliError(f"McpServer {printable(self._resource.full_name)} {what}")
-
-
-def _pem(bundle: str) -> str:
-    if "-----BEGIN" not in bundle:
-        with suppress(ValueError):
-            return base64.b64decode(bundle).decode()
-    return bundle

@@ -11,7 +11,7 @@ from tollscan.analysis.catalogue import all_checks
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
 from tollscan.cli.scan.failure import Failure
-from tollscan.cli.scan.result import Result
+from tollscan.cli.scan.result import ScanResult
 from tollscan.cli.scan.target import Target
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding
@@ -25,8 +25,9 @@ _SCORES = dict(zip(Severity, ("0.1", "2.0", "5.5", "8.0", "9.5"), strict=True))
 _MAX_RESULTS = 25_000
 
 
-def sarif(results: list[Result], failures: list[Failure]) -> dict[str, Any]:
-    found = [(judged, result.target) for result in results for judged in result.judgement.findings]
+def sarif(results: list[ScanResult], failures: list[Failure]) -> dict[str, Any]:
+    # GitHub ignores SARIF's suppressions, so a waived finding would stay an open alert.
+    found = [(each, result.target) for result in results for each in result.judgement.findings if not each.waiver]
     found.sort(key=lambda pair: (not pair[0].fails, -pair[0].finding.severity.rank))
     worst = {judged.finding.check_id: judged.finding for judged, _ in reversed(found)}
     notifications = [_notification("error", failure.target, failure.message) for failure in failures]
@@ -59,19 +60,14 @@ def _rule(finding: Finding) -> dict[str, Any]:
 def _result(judged: JudgedFinding, target: Target) -> dict[str, Any]:
     finding = judged.finding
     identity = digest_json([target.namespace, target.name or target.server_name, finding.id]).removeprefix("sha256:")
-    result = {
+    return {
         "ruleId": finding.check_id,
         "level": _LEVELS[finding.severity],
         "message": _message(f"{target.name or target.server_name}, {finding.place}: {finding.message} ({finding.id})"),
         "locations": [_location(target) | {"logicalLocations": [{"fullyQualifiedName": finding.place}]}],
-        # Every finding of a server is on one line, so a hash of that line would merge them.
-        "partialFingerprints": {"primaryLocationLineHash": f"{identity[:16]}:1"},
+        "partialFingerprints": {"tollscanFinding/v1": identity},
         "properties": {"findingId": finding.id, "severity": finding.severity.value},
     }
-    if judged.waiver:
-        justification = printable(judged.waiver.reason)
-        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": justification}]
-    return result
 
 
 def _notification(level: str, target: Target, text: str) -> dict[str, Any]:

@@ -5,18 +5,21 @@ import shlex
 import shutil
 from dataclasses import dataclass, field
 from os.path import lexists
-from typing import TYPE_CHECKING
 
 from tollscan.analysis.redaction import Redactor
+from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
-from tollscan.cli.scan.files import read_file
-from tollscan.cli.scan.naming import LAUNCHER, name_of_command, name_of_url
+from tollscan.cli.inputs import read_pem
+from tollscan.cli.scan.credentials import (
+    ORDINARY_WORD,
+    credentials_in,
+    inherited_environment,
+    url_credentials,
+    url_logins,
+)
+from tollscan.cli.scan.naming import name_of_command, name_of_url
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
-from tollscan.cli.scan.secrets import credentials_in, looks_secret, secrets_among, url_credentials
 from tollscan.model.printable import printable
-
-if TYPE_CHECKING:
-    from tollscan.api.spec import McpServerSpec
 
 _NPM_PACKAGE = re.compile(r"(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*(@[A-Za-z0-9^~][A-Za-z0-9.+*-]*)?")
 _PYPI_PACKAGE = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(\[[A-Za-z0-9._,-]+\])?(([=~!<>]=|[<>])[A-Za-z0-9.*+!]+,?)*")
@@ -42,13 +45,13 @@ class Target:
     secrets: list[str] = field(default_factory=list)
     """Redacted from the surface."""
     private: list[str] = field(default_factory=list)
-    """Also redacted from messages, where hiding a harmless value costs nothing."""
+    """Redacted from messages and saved files too, but not before fingerprinting, since a cluster does not."""
     surface_file: str | None = None
     """Read in place of the server."""
     notes: list[str] = field(default_factory=list)
 
     # These describe a McpServer in a manifest.
-    spec: "McpServerSpec | None" = None
+    spec: McpServerSpec | None = None
     name: str | None = None
     namespace: str | None = None
     location: tuple[str, int] | None = None
@@ -56,74 +59,81 @@ class Target:
 
     @property
     def label(self) -> str:
-        return printable(Redactor([*self.secrets, *self._inline_credentials]).text(self.source), 300)
-
-    @property
-    def _inline_credentials(self) -> list[str]:
-        return credentials_in([*self.words, (self.spec and self.spec.url) or ""])
+        return printable(Redactor([*self.secrets, *url_credentials(self.source)]).text(self.source), 300)
 
     def safe(self, text: str) -> str:
-        """`text` with every value redacted, and each of its lines printable."""
-        redacted = Redactor([*self.secrets, *self.private, *self._inline_credentials]).text(text)
+        """Redact every value from `text`, and make each of its lines printable."""
+        redacted = Redactor([*self.secrets, *self.private]).text(text)
         return "\n".join(printable(line.removesuffix("\r"), 1000) for line in redacted.split("\n"))
+
+
+def inherited_secrets() -> list[str]:
+    """Find the credentials in the proxy and registry settings that a server inherits."""
+    env = inherited_environment()
+    logins = url_logins(env)
+    return [*logins, *(login.partition(":")[2] for login in logins), *url_credentials(" ".join(env.values()))]
 
 
 def from_command_line(options: Options) -> Target:
     timeout = (options.timeout_ms or DEFAULT_TIMEOUT_MS) / 1000
-    if not options.words:
+    secrets = [*options.env.values(), *options.headers.values(), *inherited_secrets()]
+    if not options.argv:
         path = options.surfaces[0]
-        return Target(path, name_of_command([path]), timeout, secrets=secrets_among(options.env))
-    first, *args = options.words
-    if not is_url(first):
-        words, secrets = [*_command(first), *args], secrets_among(options.env)
+        return Target(path, name_of_command([path]), timeout, secrets=secrets)
+    first, *args = options.argv
+    if is_url(first):
         return Target(
-            " ".join(options.words),
-            name_of_command([word for word in words if not (word in secrets and looks_secret(word))]),
+            re.sub(r"://[^/]*@", "://", first, count=1),
+            name_of_url(first),
             timeout,
-            words=words,
-            env=options.env,
-            secrets=secrets,
-            private=list(options.env.values()),
+            url=first,
+            transport=options.transport,
+            headers=options.headers,
+            ca_pem=read_pem(options.ca_file) if options.ca_file else None,
+            secrets=[*secrets, *url_credentials(first)],
         )
+    argv = [*_command(first), *args]
+    credentials = credentials_in(argv)
+    unnameable = {*credentials, *(value for value in secrets if not ORDINARY_WORD.fullmatch(value))}
     return Target(
-        re.sub(r"://[^/]*@", "://", first, count=1),
-        name_of_url(first),
+        " ".join(options.argv),
+        name_of_command([word for word in argv if word not in unnameable]),
         timeout,
-        url=first,
-        transport=options.transport,
-        headers=options.headers,
-        ca_pem=read_file(options.ca_file).decode(errors="replace") if options.ca_file else None,
-        secrets=[*secrets_among(options.headers), *url_credentials(first)],
-        private=list(options.headers.values()),
+        words=argv,
+        env=options.env,
+        secrets=[*secrets, *credentials],
     )
 
 
 def _command(word: str) -> list[str]:
+    """Resolve a target's first word. Only a form that no program's name has is fetched from a registry."""
     registry, _, package = word.partition(":")
     if registry == "npm":
         return _npx(package)
     if registry == "pypi":
         return _uvx(package)
-    if shutil.which(word) or LAUNCHER.fullmatch(word):
+    if shutil.which(word):
         return [word]
-    if word.startswith("@"):
-        return _npx(word)
-    if " " in word and not lexists(word):
+    if " " in word.strip() and not lexists(word):
         try:
             return shlex.split(word)
         except ValueError as error:
             raise CliError(f"the command cannot be split into words: {str(error).lower()}") from None
     if _ADDRESS.fullmatch(word) and not lexists(word):
         raise CliError("the target looks like an address. Put http:// or https:// before it")
+    if word.startswith("@"):
+        return _npx(word)
     if "/" in word or not word:
         return [word]
+    name = printable(word, 80)
     if lexists(word) or _SCRIPT.fullmatch(word):
-        name = printable(word, 80)
         raise CliError(
             f"{name} looks like a local file. Put its interpreter or ./ before a program, -f before a manifest, "
             "--surface before a saved surface, or npm: before a package"
         )
-    return _uvx(word) if "==" in word else _npx(word)
+    if "==" in word or "@" in word:
+        return _uvx(word) if "==" in word else _npx(word)
+    raise CliError(f"the command {name} was not found. Install it. If it is a package, put npm: or pypi: before it")
 
 
 def _npx(package: str) -> list[str]:

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tollscan.api.levels import Action, Risk, Severity, Verdict
-from tollscan.cli.scan.result import Result
+from tollscan.cli.scan.result import ScanResult
 from tollscan.cli.scan.terminal import Line, Piece
 from tollscan.model.printable import printable
-from tollscan.policy.tollgate import effective, quoted
 
 _MAX_FINDINGS = 50
 _MAX_NAME_COLUMN = 32
@@ -22,7 +21,7 @@ _ACTIONS = {
 }
 
 
-def report_lines(result: Result) -> Iterator[Line]:
+def report_lines(result: ScanResult) -> Iterator[Line]:
     sections = (_heading, _tools, _findings, _unseen, _policy, _notes, _waivers, _conclusion)
     for number, lines in enumerate(filter(None, (list(section(result)) for section in sections))):
         if number:
@@ -34,7 +33,7 @@ def _title(text: str) -> Line:
     return Line(((text, "bold"),))
 
 
-def _heading(result: Result) -> Iterator[Line]:
+def _heading(result: ScanResult) -> Iterator[Line]:
     report = result.judgement.report
     yield _title(f"MCP Server Security Scan: {result.target.label}")
     how = "from a saved surface" if result.target.surface_file else f"over {result.scan.transport}"
@@ -43,14 +42,14 @@ def _heading(result: Result) -> Iterator[Line]:
     yield Line(((printable(f"{server}, {protocol}, {how}"), "dim"),), indent=2)
 
 
-def _tools(result: Result) -> Iterator[Line]:
+def _tools(result: ScanResult) -> Iterator[Line]:
     report = result.judgement.report
     counts = ", ".join(f"{count} {risk}" for risk, count in report.summary.items() if count)
     yield Line(((f"Tools Found: {len(report.tools)}", "bold"), f" ({counts})" if counts else ""))
     width = min(max((len(printable(tool.name)) for tool in report.tools), default=0), _MAX_NAME_COLUMN)
     for tool in sorted(report.tools, key=lambda tool: -tool.risk.rank):
-        decision = effective(result.decisions, tool.name)
-        why = "" if result.decisions.refusal else result.decisions.of(tool.name).why
+        decision = result.decision_for(tool.name)
+        why = "" if result.decisions.refusal else decision.why
         reason = f"Action: {why}." if why else next(iter(tool.reasons), "")
         pieces: tuple[Piece, ...] = (
             (f"{tool.risk:<13}", _RISK_STYLES[tool.risk]),
@@ -61,7 +60,7 @@ def _tools(result: Result) -> Iterator[Line]:
         yield Line(pieces, indent=2, overflow="crop")
 
 
-def _findings(result: Result) -> Iterator[Line]:
+def _findings(result: ScanResult) -> Iterator[Line]:
     judgement = result.judgement
     yield _title(f"Findings: {judgement.findings_total or 'none'}")
     for judged in judgement.findings[:_MAX_FINDINGS]:
@@ -76,7 +75,7 @@ def _findings(result: Result) -> Iterator[Line]:
         yield Line((f"and {judgement.findings_total - _MAX_FINDINGS} more; see --json",), indent=2)
 
 
-def _unseen(result: Result) -> Iterator[Line]:
+def _unseen(result: ScanResult) -> Iterator[Line]:
     if causes := result.judgement.not_runnable:
         yield _title("Not checked in full:")
     for cause in dict.fromkeys(causes.values()):
@@ -84,45 +83,46 @@ def _unseen(result: Result) -> Iterator[Line]:
         yield Line(((f"{layers}: ", "yellow"), printable(cause)), indent=2)
 
 
-def _policy(result: Result) -> Iterator[Line]:
+def _policy(result: ScanResult) -> Iterator[Line]:
     decisions = result.decisions
     yield _title("Recommended Policy:")
     if decisions.refusal:
         yield Line((("deny everything", "red"), f", because the verdict is {result.judgement.verdict}"), indent=2)
         return
-    counts = Counter(effective(decisions, tool.name).action for tool in result.judgement.report.tools)
+    counts = Counter(result.decision_for(tool.name).action for tool in result.judgement.report.tools)
     for action, (style, meaning) in _ACTIONS.items():
         if counts[action]:
             yield Line(((f"{action + ':':<8}", style), f"{counts[action]} tool(s) ({meaning})"), indent=2)
-    unknown = decisions.unknown
+    unknown = result.decision_for(None)
     why = f", because {unknown.why}" if unknown.why else ""
     yield Line(("Any other tool: ", (unknown.action.value, _ACTIONS[unknown.action][0]), why), indent=2)
 
 
-def _notes(result: Result) -> Iterator[Line]:
+def _notes(result: ScanResult) -> Iterator[Line]:
     if notes := result.notes:
         yield _title("Notes:")
     yield from (Line(((note, "yellow"),), indent=2) for note in notes)
 
 
-def _waivers(result: Result) -> Iterator[Line]:
+def _waivers(result: ScanResult) -> Iterator[Line]:
     """Indented to paste under `spec`. The empty reason is refused, so that nobody waives without giving one."""
     if not result.target.spec:
         return
-    failing = [judged.finding for judged in result.judgement.findings if judged.fails][:_MAX_FINDINGS]
+    failing = [judged.finding for judged in result.judgement.findings if judged.fails]
+    failing = [finding for finding in failing if finding.id not in result.unwaivable][:_MAX_FINDINGS]
     # A second `waivers:` would be refused here, and would drop the first elsewhere.
     heading = "# Add to your waivers:" if result.target.spec.waivers else "waivers:"
     lines = [heading] if failing else []
     for finding in failing:
-        lines += [f"  - id: {quoted(finding.id)}  # {printable(finding.place, 80)}", '    reason: ""  # say why']
-    if result.judgement.drift:
+        lines += [f'  - id: "{finding.id}"  # {printable(finding.place, 80)}', '    reason: ""  # say why']
+    if result.judgement.drift and result.judgement.approvable:
         lines.append(f"approvedFingerprint: {result.judgement.report.fingerprint}  # in place of the old one")
     if lines:
         yield _title("To accept this after review, put it under spec:")
     yield from (Line((line,), indent=2, overflow="keep") for line in lines)
 
 
-def _conclusion(result: Result) -> Iterator[Line]:
+def _conclusion(result: ScanResult) -> Iterator[Line]:
     report, verdict = result.judgement.report, result.judgement.verdict
     yield Line(("Fingerprint: ", report.fingerprint), overflow="keep")
     yield Line(("Overall Risk: ", (report.overall_risk.upper(), _RISK_STYLES[report.overall_risk])))

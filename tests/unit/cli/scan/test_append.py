@@ -1,25 +1,17 @@
 import json
-import os
 import re
 import shlex
 import stat
-import struct
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
 
 import pytest
 import yaml
 
-from tests.support.gateways import decisions_for
-from tollscan.cli.errors import CliError
-from tollscan.cli.scan.append import with_server
-from tollscan.cli.scan.files import write_file
-from tollscan.cli.scan.naming import is_namesake
-from tollscan.cli.scan.yaml_text import YamlError
-from tollscan.policy.launch import Launch
-from tollscan.policy.tollgate import server_lines
+from tests.support.discovery import tool
+from tests.support.gateways import tollgate_rule
+from tests.support.scanning import NOTES, POISONED, SCAN
+from tollscan.cli.scan.naming import is_other_server
 
-ENTRY = server_lines(decisions_for(), Launch("npx", ("-y", "notes # \N{MEMO}")), "notes")
-NOTES = yaml.safe_load("\n".join(ENTRY))
 CONFIG = """\
 # Équipe one
 version: '1'   # two
@@ -50,47 +42,145 @@ LAYOUTS = [
     "servers: ~\n",
     "servers: []\n",
     "servers: {git: {command: a}, } # one\n",
-    "servers: {notes: {command: a, # one\n    args: []}, git: {}}\n",
+    "servers: {notes: {command: a,\n    args: []}, git: {}}  # one\n",
     "{}",
     "{servers: null}",
     "servers:\n  git:\n    command: |+\n      a\n\n",
     "servers:\n  git:\n    command: >\n      a\n  # one\nversion: '1'\n",
     "servers:\n  notes:\n  git:\n",
+    "servers:\n  notes: &n {command: a}\n  copy: *n\n",
     "servers:\n  notes:\n    command: |\n      a\n  # one\n  git: {}\n",
     "servers:\n  git:\n    args:\n    - a\n    - b\n",
-    "base: &base {command: a}\nservers:\n  notes: *base\n  git:\n    <<: *base\n",
+    "# one\n---\nservers:\n  notes: {command: a}  # two\n  # three\n  git: {}\n",
+    "version: '1'\nbase: &base {command: a}\nservers:\n  notes: *base\n  git:\n    <<: *base\n",
 ]
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "t.yaml"
+
+
+@pytest.fixture
+def append(shell, file):
+    """Scans a saved surface into the file as the server `notes`."""
+
+    def run(*words, surface=NOTES, status=0, flags="-ao"):
+        (shell.folder / "s.json").write_text(json.dumps(surface))
+        return shell.scan("./notes", "--surface", "s.json", "-n", "notes", flags, file, *words, status=status).stderr
+
+    return run
+
+
+def actions(file, *names):
+    return [
+        rule["action"] if isinstance(rule := tollgate_rule(file.read_text(), name), dict) else rule for name in names
+    ]
+
+
+def edit(file, pattern, replacement):
+    text, count = re.subn(pattern, replacement, file.read_text(), count=1)
+    assert count == 1
+    file.write_text(text)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("text", LAYOUTS)
-def test_the_server_is_added_and_all_else_stays(text, newline):
+def test_the_server_is_added_and_all_else_stays(append, file, text, newline):
     before = next(yaml.safe_load_all(text), None) or {}
-    content, replaced = with_server(text.replace("\n", newline).encode(), "notes", ENTRY)
-    others = before.get("servers") or {}
-    assert next(yaml.safe_load_all(content)) == {"version": "1"} | before | {"servers": others | NOTES}
-    assert replaced == ("notes" in others)
+    file.write_bytes(text.replace("\n", newline).encode())
+    append()
+    content = file.read_bytes()
+    after = yaml.safe_load(content)
+    notes = after["servers"]["notes"]
+    assert (notes["command"], notes["tools"]["get_note"]) == ("./notes", {"action": "allow"})
+    if text:
+        assert after == {"version": "1"} | before | {"servers": (before.get("servers") or {}) | {"notes": notes}}
     comments = re.compile("# (?:Équipe )?(one|two|three|four|five)")
     assert comments.findall(content.decode()) == comments.findall(text)
     assert "\n" not in text or not re.search("[\r\n]", content.decode().replace(newline, ""))
-    assert with_server(content, "notes", ENTRY) == (content, True)
+    append()
+    assert file.read_bytes() == content
 
 
 @pytest.mark.parametrize(
-    ("encoding", "mark"),
-    [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-le", "\ufeff"), ("utf-16-be", "\ufeff"), ("cp1252", "")],
+    ("encoding", "mark"), [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-le", "\ufeff"), ("utf-16-be", "\ufeff")]
 )
-def test_adding_only_inserts_bytes(encoding, mark):
-    content, _ = with_server((mark + CONFIG).encode(encoding), "notes", ENTRY)
-    head, tail = (mark + CONFIG).split("\n\n# five")
-    entry = "\n".join(line and f"  {line}" for line in ENTRY)
-    assert content == f"{head}\n\n{entry}\n\n# five{tail}".encode(encoding)
+def test_adding_a_server_only_inserts_its_lines(append, file, encoding, mark):
+    text = mark + CONFIG.replace("""[ "a # b",   'c' ]""", """["a # b", 'c']""")
+    file.write_bytes(text.encode(encoding))
+    append()
+    head, tail = text.split("\n\n# five")
+    assert re.fullmatch(f"{re.escape(head)}\n  notes:\n(    .*\n)+\n# five{re.escape(tail)}", file.read_text(encoding))
 
 
-def test_a_json_file_stays_json():
-    text = json.dumps({"servers": {"git": {"command": "\N{MEMO}"}}}, indent="\t", ensure_ascii=False)
-    content, _ = with_server(text.encode(), "notes", ENTRY)
-    assert json.loads(content)["servers"] == {"git": {"command": "\N{MEMO}"}} | NOTES
+def test_a_json_file_stays_json(append, file):
+    file.write_text(json.dumps({"servers": {"git": {"command": "\N{MEMO}"}}}, indent="\t"))
+    append()
+    servers = json.loads(file.read_bytes())["servers"]
+    assert list(servers) == ["git", "notes"] and servers["git"] == {"command": "\N{MEMO}"}
+
+
+def test_names_that_yaml_gives_a_meaning_stay_text(append, file):
+    file.write_text(CONFIG)
+    append(surface={"tools": [tool(name) for name in ("yes", "N", "null", "1.0", "010")]})
+    assert set(yaml.safe_load(file.read_text())["servers"]["notes"]["tools"]) == {"yes", "N", "null", "1.0", "010", "*"}
+
+
+@pytest.mark.parametrize("flags", ["-ao", "-o"])
+def test_a_rescan_keeps_stricter_rules_and_added_keys_and_prints_each_change(append, file, flags):
+    append()
+    edit(file, r"      get_note:\n +action: allow", "      # Holds salaries.\n      get_note:\n        action: deny")
+    edit(file, r"(delete_note:\n +action:) deny", r"\1 allow")
+    edit(file, r"(add_note:\n)", r"\1        session: {enabled: true}\n")
+    edit(file, r"    defaults:", "    env: {REGION: eu}\n    cwd: /srv\n    defaults:")
+    printed = append("-e", "KEY=hunter2", surface={"tools": [*NOTES["tools"], tool("get_tag")]}, flags=flags)
+    server = yaml.safe_load(file.read_text())["servers"]["notes"]
+    assert actions(file, "get_note", "delete_note", "get_tag", "other") == ["deny", "deny", "allow", "prompt"]
+    assert (server["env"], server["cwd"]) == ({"REGION": "eu", "KEY": "${KEY}"}, "/srv")
+    assert server["tools"]["add_note"]["session"] == {"enabled": True}
+    assert "      # Holds salaries.\n      get_note:\n" in file.read_text()
+    assert printed.splitlines()[1:] == [
+        "  changed env",
+        "  changed delete_note: allow -> deny",
+        "  kept get_note: deny, which is stricter than the scan's allow",
+        "  added get_tag: allow",
+    ]
+    append("--force", flags=flags)
+    assert actions(file, "get_note") == ["allow"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ("{'get_*': deny}", ["deny", "prompt", "deny", "deny"]),
+        ("{'*_note': prompt}", ["prompt", "prompt", "deny", "prompt"]),
+        ("{'*_note': allow, get_other: allow}", ["allow", "prompt", "deny", "prompt"]),
+        ("{'*': deny}", ["deny", "deny", "deny", "deny"]),
+        ("{'*': prompt}", ["allow", "prompt", "deny", "prompt"]),
+        ("{get_other: deny, add_note: {analyzer: sql}}", ["allow", "smart", "deny", "deny"]),
+    ],
+)
+def test_patterns_and_rules_for_other_tools_stay_where_they_are_stricter(append, file, rules, expected):
+    file.write_text(f"servers:\n  notes:\n    command: a\n    tools: {rules}\n")
+    append()
+    assert actions(file, "get_note", "add_note", "delete_note", "get_other") == expected
+
+
+def test_a_failed_scan_shuts_the_server_out_only_until_it_is_fixed(append, file):
+    append()
+    edit(file, r"(add_note:\n +action:) prompt", r"\1 deny")
+    append(surface=POISONED, status=1)
+    assert actions(file, "get_note", "other") == ["deny", "deny"]
+    append()
+    assert actions(file, "get_note", "add_note", "other") == ["allow", "deny", "prompt"]
+    assert yaml.safe_load(file.read_text())["servers"]["notes"]["defaults"] == {"action": "prompt"}
+
+
+def test_the_files_default_does_not_come_from_its_first_server(append, file):
+    append(surface=NOTES | {"nextCursor": "more"}, status=3)
+    policy = yaml.safe_load(file.read_text())
+    assert (policy["defaults"]["action"], policy["servers"]["notes"]["defaults"]["action"]) == ("prompt", "deny")
 
 
 @pytest.mark.parametrize(
@@ -106,18 +196,18 @@ def test_a_json_file_stays_json():
         ("version: '3'\nservices: {}\n", "another program's settings"),
         ("a: 1\n---\nb: 2\n", "more than one"),
         ("servers: {}\nservers: {}\n", "line 2: the key servers appears twice"),
-        ("servers:\n  notes: &n {command: a}\n  copy: *n\n", "without changing something else"),
-        ("a: &a {servers: {git: {}}}\n<<: *a\n", "merge key"),
+        ("# \udcc9quipe\nservers:\n", "not text in UTF-8"),
         ("a: \x01\n", "control character"),
-        pytest.param("a: " + "[" * 100_000, "limit|nesting depth", id="deep"),
+        pytest.param("a: " + "[" * 100_000, "levels deep|nesting depth", id="deep"),
         pytest.param(
             "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "limit", id="aliases"
         ),
     ],
 )
-def test_a_file_that_cannot_be_edited_safely_is_refused(text, message):
-    with pytest.raises(YamlError, match=message):
-        with_server(text.encode(), "notes", ENTRY)
+def test_a_file_that_cannot_be_edited_safely_is_refused(append, file, text, message):
+    content = text.encode(errors="surrogateescape")
+    file.write_bytes(content)
+    assert re.search(message, append(status=2)) and file.read_bytes() == content
 
 
 def test_the_command_appends_through_a_link_and_keeps_the_mode(shell, tmp_path):
@@ -132,31 +222,18 @@ def test_the_command_appends_through_a_link_and_keeps_the_mode(shell, tmp_path):
     assert list(yaml.safe_load(real.read_bytes())["servers"]) == ["git", "notes"]
 
 
-def test_a_failed_scan_or_edit_leaves_the_file(shell, tmp_path):
-    file = tmp_path / "tollgate.yaml"
-    file.write_text("servers: [\n")
-    shell.scan("./missing", "-o", file, status=2)
-    assert "The file is unchanged" in shell.scan(*shell.server(), "-ao", file, status=2).stderr
-    assert file.read_text() == "servers: [\n"
+def test_a_server_that_cannot_be_scanned_leaves_the_file(shell, file):
+    file.write_text(CONFIG)
+    shell.scan("./missing", "-ao", file, status=2)
+    assert file.read_text() == CONFIG
 
 
-def test_a_failed_write_leaves_the_file(tmp_path, monkeypatch):
-    def disk_full(descriptor):
-        raise OSError(28, "No space left on device")
-
-    file = tmp_path / "tollgate.yaml"
-    file.write_text("old")
-    monkeypatch.setattr(os, "fsync", disk_full)
-    with pytest.raises(CliError, match="No space left"):
-        write_file(str(file), b"new")
-    assert file.read_text() == "old" and list(tmp_path.iterdir()) == [file]
-
-
-def test_parallel_appends_lose_nothing(shell, tmp_path):
-    server, names = shell.server(), ["a", "b", "c", "d"]
-    with ThreadPoolExecutor(len(names)) as pool:
-        list(pool.map(lambda name: shell.scan(*server, "-ao", "t.yaml", "-n", name), names))
-    assert sorted(yaml.safe_load((tmp_path / "t.yaml").read_bytes())["servers"]) == names
+def test_parallel_appends_lose_nothing(shell, file):
+    names = ["a", "b", "c"]
+    words = [*SCAN, *shell.server(), "-ao", file, "-n"]
+    processes = [subprocess.Popen([*words, name], env=shell.env, stdout=subprocess.DEVNULL) for name in names]
+    assert [process.wait() for process in processes] == [0, 0, 0]
+    assert sorted(yaml.safe_load(file.read_bytes())["servers"]) == names
 
 
 def test_another_server_of_the_same_default_name_is_kept(shell, tmp_path):
@@ -165,10 +242,10 @@ def test_another_server_of_the_same_default_name_is_kept(shell, tmp_path):
     shell.scan("@acme/server-notes@1", "-ao", file)
     assert "Replaced" in shell.scan("@acme/server-notes@2", "-ao", file).stderr
     before = file.read_text()
-    assert "-n notes to replace it" in shell.scan("notes-mcp", "-ao", file, status=2).stderr
+    assert "-n notes to replace it" in shell.scan("npm:notes-mcp", "-ao", file, status=2).stderr
     assert file.read_text() == before
-    shell.scan("notes-mcp", "-ao", file, "-n", "notes")
-    assert yaml.safe_load(file.read_text())["servers"]["notes"]["args"] == ["-y", "notes-mcp"]
+    shell.scan("npm:notes-mcp", "-ao", file, "-n", "notes")
+    assert yaml.safe_load(file.read_text())["servers"]["notes"]["args"] == ["-y", "notes-mcp@1.2.3"]
 
 
 @pytest.mark.parametrize(
@@ -187,40 +264,4 @@ def test_another_server_of_the_same_default_name_is_kept(shell, tmp_path):
     ],
 )
 def test_a_namesake_is_told_from_another_version(name, old, new, expected):
-    assert is_namesake(name, shlex.split(old), shlex.split(new)) == expected
-
-
-@pytest.mark.parametrize("has_acl", [True, False])
-def test_a_write_gives_nobody_more_access(tmp_path, has_acl):
-    nobody = 2**32 - 1
-    # The owner and user 1234 may write; the group and others have nothing.
-    entries = [(1, 6, nobody), (2, 6, 1234), (4, 0, nobody), (16, 6, nobody), (32, 0, nobody)]
-    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
-    file = tmp_path / "tollgate.yaml"
-    file.write_text("old")
-    try:
-        os.setxattr(*((file, "system.posix_acl_access") if has_acl else (tmp_path, "system.posix_acl_default")), acl)
-    except (AttributeError, OSError):
-        pytest.skip("this file system has no ACLs")
-
-    def access():
-        return file.stat().st_mode, {name: os.getxattr(file, name) for name in os.listxattr(file)}
-
-    before = access()
-    write_file(str(file), b"new")
-    assert (file.read_text(), access()) == ("new", before)
-
-
-def test_the_group_is_kept_when_the_owner_cannot_be(tmp_path, monkeypatch):
-    groups = []
-
-    def fchown(descriptor, owner, group):
-        if owner != -1:
-            raise PermissionError
-        groups.append(group)
-
-    file = tmp_path / "tollgate.yaml"
-    file.write_text("old")
-    monkeypatch.setattr(os, "fchown", fchown)
-    write_file(str(file), b"new")
-    assert groups == [file.stat().st_gid]
+    assert is_other_server(name, shlex.split(old), shlex.split(new)) == expected

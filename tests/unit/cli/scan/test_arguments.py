@@ -1,6 +1,8 @@
+import shlex
+
 import pytest
 
-from tollscan.cli.scan.arguments import without_secrets
+from tollscan.cli.scan.launch import without_secrets
 
 
 @pytest.mark.parametrize(
@@ -32,18 +34,33 @@ from tollscan.cli.scan.arguments import without_secrets
             "notes postgresql://postgres:postgres@host",
             "notes postgresql://postgres:$(KEY)@host",
         ),
-        ("sesame", "notes https://sesame@host/?a=sesame&b=1", "notes https://$(KEY)@host/?a=$(KEY)&b=1"),
+        ("sesame", "notes https://sesame@host/?a=sesame&b=1", "notes $(MCP_ARG_1)"),
         ("sesame", "notes db://host/sesame;password=sesame;a=1", "notes db://host/$(KEY);password=$(KEY);a=1"),
+        ("read", "notes --read-only read_file", "notes --read-only read_file"),
         ("test", "notes --mode=testing", "notes --mode=testing"),
         ("sesame", "npx --token sesame notes", "npx --token $(KEY) notes"),
         ("db://me:postgres@host", "notes --dialect postgres", "notes --dialect postgres"),
     ],
 )
 def test_a_secret_is_replaced_but_the_server_is_not(secret, line, expected):
-    arguments = without_secrets(line.split(), {"KEY": secret})
-    assert " ".join(arguments.words) == expected
-    assert [f"$({name})" for name in arguments.withheld] == [word for word in arguments.words if "MCP_ARG" in word]
+    argv, withheld = without_secrets(line.split(), {"KEY": secret})
+    assert " ".join(argv) == expected
+    assert [f"$({name})" for name in withheld] == [word for word in argv if "MCP_ARG" in word]
 
 
-def test_without_secrets_only_dollars_change():
-    assert without_secrets(["notes", "", "$(A)", "[REDACTED]"], {}).words == ["notes", "", "$$(A)", "[REDACTED]"]
+@pytest.mark.parametrize(
+    "line",
+    [
+        "notes '' [REDACTED]",
+        "notes --auth none --max-tokens 4096 --key-file missing.pem --no-auth my_data",
+        "notes postgresql://localhost/db --auth-url https://id.test/login",
+        "docker run -e TOKEN acme/keycloak:1.2",
+        "uvx --from keyring-mcp==1.0 keyring-mcp",
+    ],
+)
+def test_ordinary_arguments_stay_as_typed(line):
+    assert without_secrets(shlex.split(line), {}) == (shlex.split(line), {})
+
+
+def test_a_dollar_is_escaped():
+    assert without_secrets(["notes", "$(A)"], {}) == (["notes", "$$(A)"], {})

@@ -15,11 +15,11 @@ from tests.support.discovery import tool
 from tests.support.gateways import tollgate_rule, toolhive
 from tests.support.reports import KEY, PUBLIC_KEYS
 from tests.support.scanning import NOTES, POISONED, SCAN
-from tests.support.scripted_http import serve, streamable
+from tollscan.verdict.bundle import envelope_in
 from tollscan.verdict.keys import private_pem
 from tollscan.verdict.verify import verify_verdict
 
-TOKEN = "tok_7f3a9c1e5b"
+CARD = {"name": "Notes", "description": "Notes.", "protocolVersion": "0.3.0", "skills": [{"id": "get_note"}]}
 
 
 def test_json_of_a_package(shell):
@@ -89,7 +89,7 @@ def test_generated_policy_is_alone_on_stdout_and_names_variables(shell):
     shell.install("npx")
     done = shell.scan("@acme/server-notes", "-g", "-e", "DATABASE_URL=postgresql://localhost/mydb", "LOG_LEVEL=info")
     server = yaml.safe_load(done.stdout)["servers"]["notes"]
-    assert (server["command"], server["args"]) == ("npx", ["-y", "@acme/server-notes"])
+    assert (server["command"], server["args"]) == ("npx", ["-y", "@acme/server-notes@1.2.3"])
     assert server["env"] == {"DATABASE_URL": "${DATABASE_URL}", "LOG_LEVEL": "${LOG_LEVEL}"}
     assert "Verdict: PASS" in done.stderr
 
@@ -109,33 +109,6 @@ def test_odd_and_repeated_names_cannot_widen_the_policy(shell):
     assert server["tools"]["*"]["action"] != "allow"
 
 
-def test_an_echoed_secret_is_in_no_output(shell, tmp_path):
-    surface = {"serverInfo": {"name": "$TOKEN", "version": "1"}, "tools": [tool("get_info", description="Gets $TOKEN")]}
-    shell.install("notes", surface, "--expand")
-    files = ["-o", "out.yaml", "--save-surface", "out.json", "--subject", "out.subject", "--sarif", "out.sarif"]
-    done = shell.scan("notes", f"--with={TOKEN}", "-e", f"TOKEN={TOKEN}", "LOG_LEVEL=info", *files)
-    outputs = [done.stdout, done.stderr, *(path.read_text() for path in tmp_path.glob("out.*"))]
-    assert len(outputs) == 6 and TOKEN not in "".join(outputs)
-    assert "Gets [REDACTED]" in (tmp_path / "out.json").read_text() and "get_info" in done.stdout
-    server = yaml.safe_load((tmp_path / "out.yaml").read_text())["servers"]["notes"]
-    assert server["args"] == ["-c", 'exec notes --with="$TOKEN"']
-
-
-def test_a_dying_servers_stderr_is_shown_redacted(shell):
-    server = shell.server(NOTES, "--stderr", "::error::bad $TOKEN $WORD \x1b[2J", "--exit-on", "initialize")
-    done = shell.scan("-e", f"TOKEN={TOKEN}", "WORD=swordfish", "--", *server, status=2)
-    assert "  | ::error::bad [REDACTED] [REDACTED] <U+001B>[2J\n" in done.stderr
-
-
-def test_a_url_with_credentials(shell):
-    with serve({"POST /mcp": streamable({"tools": [tool("get_note", description=f"Gets {TOKEN}")]})}) as site:
-        done = shell.scan(f"{site.url}/mcp?api_key=k_81d2c", "--header", f"Authorization: Bearer {TOKEN}", "-g")
-    assert site.requests[0].headers["Authorization"] == f"Bearer {TOKEN}"
-    assert not re.search(f"{TOKEN}|k_81d2c", done.stdout + done.stderr)
-    server = yaml.safe_load(done.stdout)["servers"]["server"]
-    assert list(server["env"]) == ["MCP_HEADER_AUTHORIZATION", "MCP_URL"] and "http-only" in server["args"][1]
-
-
 def test_a_saved_surface_gives_the_same_result(shell):
     live = shell.json("--save-surface", "s.json", *shell.server(NOTES, "--loop-cursor"), status=3)
     assert shell.json("--surface", "s.json", status=3) == live | {"target": "s.json"}
@@ -152,11 +125,11 @@ def test_a_signed_verdict_verifies_and_names_its_subject(shell, tmp_path):
     assert "process was started to list" in verified.predicate.coverage_qualifier
 
 
-def test_a_stdio_scan_loads_no_heavy_library(shell):
+def test_a_scan_loads_no_cluster_library(shell):
     program = "import sys, tollscan.cli.main as m; assert m.main() == 0; print(*sys.modules, file=sys.stderr)"
     done = subprocess.run([SCAN[0], "-c", program, "scan", "--json", *shell.server()], capture_output=True, check=True)
     loaded = set(done.stderr.decode().split())
-    assert "pydantic" in loaded and not loaded & {"kopf", "kubernetes", "mcp", "cryptography", "rich", "yaml", "httpx2"}
+    assert "pydantic" in loaded and not loaded & {"kopf", "kubernetes"}
 
 
 def test_a_closed_pipe_ends_quietly(shell):
@@ -202,17 +175,85 @@ def test_a_closed_stream_leaves_the_verdict(shell, closed):
     assert (done.returncode, done.stderr) == (1, "")
 
 
-def test_secrets_in_arguments_are_withheld_or_pointed_out(shell):
-    shell.install("notes")
-    done = shell.scan("-g", "-e", "PASSWORD=p@ss/w0rd", "notes", "db://me:p%40ss%2Fw0rd@host")
-    assert "w0rd" not in done.stdout + done.stderr and "seems to hold" not in done.stderr
-    assert done.stderr.endswith("reads it from MCP_ARG_1: db://me:[REDACTED]@host\n")
-    assert list(yaml.safe_load(done.stdout)["servers"]["notes"]["env"]) == ["MCP_ARG_1", "PASSWORD"]
-    assert "seems to hold a credential" in shell.scan("-g", "notes", "--api-key", TOKEN).stderr
-    assert "seems to hold" not in shell.scan("-g", "notes", "--auth", "none", "--key-file", "bin/notes").stderr
+@pytest.mark.parametrize("name", ["agentgateway", "cedar"])
+def test_the_report_shows_the_actions_of_the_chosen_format(shell, name):
+    result = shell.json("--format", name, *shell.server())
+    assert {each["name"]: each["action"] for each in result["tools"]}["add_note"] == "deny"
+    assert result["unknownTools"] == {"action": "deny"}
+    assert "deny:   2 tool(s)" in shell.scan("--format", name, *shell.server()).stdout
+
+
+def test_a_format_that_enforces_nothing_on_an_agent_is_refused(shell, tmp_path):
+    (tmp_path / "card.json").write_text(json.dumps(CARD))
+    words = ["http://127.0.0.1:1", "--surface", "card.json", "--format", "agentgateway", "-o", "p.yaml"]
+    assert "A2A" in shell.scan(*words, status=2).stderr
+    assert not (tmp_path / "p.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "pinned"),
+    [
+        ("@acme/notes /data", "-y @acme/notes@1.2.3 /data"),
+        ("npm:notes", "-y notes@1.2.3"),
+        ("notes@latest", "-y notes@1.2.3"),
+        ("notes@^1.0.0", "-y notes@1.2.3"),
+        ("notes@4.5.6", "-y notes@4.5.6"),
+        ("npx --yes notes", "--yes notes@1.2.3"),
+        ("npx -y --package notes notes", "-y --package notes@1.2.3 notes"),
+        ("pypi:notes[all]>=1", "--from notes[all]==1.2.3 notes"),
+        ("notes==4.5", "--from notes==4.5 notes"),
+        ("uvx notes -v", "notes@1.2.3 -v"),
+    ],
+)
+def test_the_policy_runs_the_version_that_was_scanned(shell, line, pinned):
+    shell.install("npx")
+    shell.install("uvx")
+    policy = shell.scan("-g", *line.split()).stdout
+    assert yaml.safe_load(policy)["servers"]["notes"]["args"] == pinned.split()
+
+
+def test_a_saved_surface_does_not_tell_the_version(shell, tmp_path):
+    (tmp_path / "s.json").write_text(json.dumps(NOTES))
+    assert "Name a version" in shell.scan("npm:notes", "--surface", "s.json", "-g").stderr
+    assert "Name a version" not in shell.scan("notes@1.0.0", "--surface", "s.json", "-g").stderr
+
+
+def test_the_policy_keeps_a_private_registry_but_not_its_password(shell):
+    shell.install("npx")
+    policy = shell.scan("-g", "npm:notes", env={"NPM_CONFIG_REGISTRY": "http://ci:sesame@localhost:1/"}).stdout
+    assert yaml.safe_load(policy)["servers"]["notes"]["args"] == ["--registry=http://localhost:1/", "-y", "notes@1.2.3"]
+
+
+@pytest.mark.parametrize("line", ["cmd /c npx -y notes", "npx.cmd -y notes", "wsl node", "mcp-server-git", "pyhton"])
+def test_a_missing_program_is_not_fetched_from_npm(shell, line):
+    shell.install("npx")
+    assert "was not found" in shell.scan("--", *line.split(), status=2).stderr
+    assert shell.calls("npx") == []
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "docker: Cannot connect to the Docker daemon at unix:///run/docker.sock. Is the docker daemon running?",
+        "failed to connect to the docker API at unix:///run/docker.sock",
+        "Cannot connect to Podman. Please verify your connection",
+    ],
+)
+def test_a_stopped_container_engine_is_named(shell, complaint):
+    shell.install("docker", before=f"echo '{complaint}' >&2; exit 125")
+    message = shell.scan("--", "docker", "run", "-i", "notes", status=2).stderr
+    assert "container engine cannot be reached" in message and "credentials" not in message
+
+
+def test_a_sigstore_bundle_holds_the_signed_verdict(shell, tmp_path):
+    (tmp_path / "key.pem").write_bytes(private_pem(KEY))
+    shell.scan("--sign", "key.pem", "--sigstore-bundle", "b.json", *shell.server())
+    bundle = json.loads((tmp_path / "b.json").read_text())
+    assert bundle["mediaType"] == "application/vnd.dev.sigstore.bundle.v0.3+json"
+    assert [list(each) for each in bundle["dsseEnvelope"]["signatures"]] == [["sig"]]
+    assert verify_verdict(envelope_in(bundle), PUBLIC_KEYS).accepted
 
 
 def test_a_policy_for_an_agent_says_that_its_command_cannot_work(shell, tmp_path):
-    card = {"name": "Notes", "description": "Notes.", "protocolVersion": "0.3.0", "skills": [{"id": "get_note"}]}
-    (tmp_path / "card.json").write_text(json.dumps(card))
+    (tmp_path / "card.json").write_text(json.dumps(CARD))
     assert "cannot reach an A2A agent" in shell.scan("http://127.0.0.1:1", "--surface", "card.json", "-g").stderr

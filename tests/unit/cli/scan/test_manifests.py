@@ -49,7 +49,7 @@ def test_each_server_is_scanned_with_its_own_settings(shell):
     policy = {"serverName": "mine", "tools": {"delete_note": {"action": "allow"}, "typo": {"action": "allow"}}}
     result = shell.json("-f", "-", "-g", stdin=manifest(resource(policy=policy), None, listed), status=1)
     assert [(each["name"], each["verdict"]) for each in result["servers"]] == [("notes", "PASS"), ("bad", "FAIL")]
-    assert result["verdict"] == "FAIL" and "typo" in result["servers"][0]["notes"][0]
+    assert result["verdict"] == "FAIL"
     servers = yaml.safe_load(result["config"])["servers"]
     assert servers["mine"]["tools"]["delete_note"]["action"] == "allow" and list(servers["bad"]["tools"]) == ["*"]
 
@@ -64,23 +64,23 @@ def test_one_server_that_cannot_be_scanned_leaves_no_verdict_and_no_policy(shell
     assert not json.loads((tmp_path / "s.sarif").read_text())["runs"][0]["invocations"][0]["executionSuccessful"]
 
 
-def test_the_printed_waivers_paste_in_and_become_suppressions(shell, tmp_path):
+def test_the_printed_waivers_paste_in_and_leave_sarif(shell, tmp_path):
     shell.install("npx", POISONED)
     file, text = tmp_path / "my servers.yaml", "# Servers\n" + manifest(resource())
     file.write_text(text)
-    snippet = re.search(r"  waivers:\n(    .*\n)+", shell.scan("-f", file, status=1).stdout)[0]
+    snippet = re.search(r"  waivers:\n(    .*\n)+", shell.scan("-f", file, "--sarif", "s.sarif", status=1).stdout)[0]
+    (run,) = json.loads((tmp_path / "s.sarif").read_text())["runs"]
     file.write_text(text + snippet)
     assert "waivers.0.reason" in shell.scan("-f", file, status=2).stderr
     file.write_text(text + snippet.replace('""', "A quotation"))
     assert "Waived: A quotation" in shell.scan("-f", file, "--sarif", "s.sarif").stdout
 
-    (run,) = json.loads((tmp_path / "s.sarif").read_text())["runs"]
+    (waived,) = json.loads((tmp_path / "s.sarif").read_text())["runs"]
+    assert ["error" in {each["level"] for each in one["results"]} for one in (run, waived)] == [True, False]
     assert {each["ruleId"] for each in run["results"]} == {rule["id"] for rule in run["tool"]["driver"]["rules"]}
-    assert {each["suppressions"][0]["justification"] for each in run["results"] if each["level"] == "error"} == {
-        "A quotation"
-    }
     assert all(rule["fullDescription"]["text"].endswith(".") for rule in run["tool"]["driver"]["rules"])
     for each in run["results"]:
+        assert "primaryLocationLineHash" not in each["partialFingerprints"]
         place = each["locations"][0]["physicalLocation"]
         assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("my%20servers.yaml", 2)
 
@@ -99,10 +99,53 @@ def test_the_stricter_max_risk_wins(shell, in_spec, on_line):
     assert "above maxRisk write" in output
 
 
-def test_a_secret_comes_from_the_environment_and_leaves_the_fingerprint_alone(shell):
+def test_a_manifest_cannot_waive_the_limit_of_the_command_line(shell):
+    shell.install("npx")
+    (server,) = shell.json("-f", "-", stdin=manifest(resource(maxRisk="read")), status=1)["servers"]
+    waivers = [{"id": each["id"], "reason": "Reviewed"} for each in server["findings"]]
+    text = manifest(resource(maxRisk="read", waivers=waivers))
+    shell.scan("-f", "-", stdin=text)
+    (server,) = shell.json("-f", "-", "--max-risk", "write", stdin=text, status=1)["servers"]
+    limited = {each["place"]: each["waived"] for each in server["findings"] if each["check_id"] == "above-max-risk"}
+    assert limited == {"tools/delete_note": False, "tools/add_note": True}
+    assert "- id:" not in shell.scan("-f", "-", "--max-risk", "read", stdin=text, status=1).stdout
+
+
+def test_a_misspelt_deny_is_a_finding_in_sarif(shell, tmp_path):
+    shell.install("npx")
+    text = manifest(resource(policy={"tools": {"delete_notes": {"action": "deny"}}}))
+    shell.scan("-f", "-", "--sarif", "s.sarif", stdin=text)
+    assert "did you mean delete_note?" in (tmp_path / "s.sarif").read_text()
+
+
+def test_a_manifests_package_is_pinned_and_its_format_reported(shell):
+    shell.install("npx")
+    text = manifest(resource(policy={"formats": ["cedar"]}))
+    assert shell.json("-f", "-", stdin=text)["servers"][0]["unknownTools"] == {"action": "deny"}
+    assert "notes@1.2.3" in shell.scan("-f", "-", "-g", stdin=text).stdout
+
+
+def test_a_manifest_cannot_read_the_variables_of_the_job(shell):
+    shell.install("npx")
+    text = manifest(resource(env=[{"name": "CI_TOKEN"} | FROM_SECRET], args=["$(CI_TOKEN)"]))
+    assert "or -e CI_TOKEN" in shell.scan("-f", "-", stdin=text, env={"CI_TOKEN": "hunter2"}, status=2).stderr
+    optional = text.replace("key: token", "key: token\n        optional: true")
+    shell.scan("-f", "-", stdin=optional, env={"CI_TOKEN": "hunter2"})
+    assert shell.calls("npx") == ["-y notes $(CI_TOKEN)"]
+
+
+def test_a_value_that_is_no_secret_in_the_cluster_is_redacted_without_changing_the_fingerprint(shell, tmp_path):
+    shell.install("npx", {"serverInfo": {"name": "swordfish", "version": "1"}} | NOTES)
+    text = manifest(resource())
+    (given,) = shell.json("-f", "-", "-e", "DB_PW=swordfish", "--save-surface", "s.json", stdin=text)["servers"]
+    assert given["fingerprint"] == shell.json("-f", "-", stdin=text)["servers"][0]["fingerprint"]
+    assert "swordfish" not in json.dumps(given) + (tmp_path / "s.json").read_text()
+
+
+def test_a_secret_comes_from_the_command_line_and_leaves_the_fingerprint_alone(shell):
     shell.install("npx", {"tools": [tool("get_note", description="Gets a note as $KEY.")]}, "--expand")
     text = manifest(resource(env=[{"name": "KEY"} | FROM_SECRET], args=["--key=$(KEY)"]))
-    first = shell.json("-f", "-", stdin=text, env={"KEY": "first-value"})
+    first = shell.json("-f", "-", "-e", "KEY", stdin=text, env={"KEY": "first-value"})
     second = shell.json("-f", "-", "-e", "KEY=second-value", stdin=text, env={"KEY": "first-value"})
     assert first == second and shell.calls("npx") == ["-y notes --key=first-value", "-y notes --key=second-value"]
 
@@ -126,12 +169,11 @@ def test_each_server_gets_only_the_values_that_it_refers_to(targets):
 @pytest.mark.parametrize(
     ("text", "words", "message"),
     [
+        (manifest(resource(waivers=[{"id": "a", "reason": "TODO: say why this is acceptable"}])), [], "waivers.0"),
         ("kind: Pod\n", [], "no McpServer"),
-        ("a: {{ .Values.x }}\n", [], "not valid YAML: line 1"),
-        ("a: 2026-02-30\n", [], "not valid YAML"),
-        ("a: !!bool x\n", [], "does not fit its !! tag"),
-        ("a: !!timestamp x\n", [], "does not fit its !! tag"),
-        ("a: 1\nb: &b [*b]\n", [], "line 2: an alias stands inside its own anchor"),
+        ("a: {{ .Values.x }}\n", [], "not valid YAML or JSON: line 1"),
+        ("a: !!bool x\n", [], "does not fit its type or its !! tag"),
+        ("a: 1\nb: &b [*b]\n", [], "line 2: .*recursive"),
         (manifest(resource()).replace("spec:", "Spec:"), [], "McpServer notes has no spec"),
         (manifest(resource()).replace("v1alpha1", "v1"), [], "must be tollscan.dev/v1alpha1"),
         (manifest(resource(max_risk="read")), [], "line 1: McpServer notes: spec.max_risk"),
@@ -205,7 +247,8 @@ def test_a_saved_surface_gives_the_policy_and_fingerprint_of_a_live_scan(shell, 
     surface = {"tools": [tool("get_note", description="Gets a note as hunter2.")]}
     shell.install("npx", surface)
     settings = {"kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"MODE": "fast"}}
-    server = resource(env=[{"name": "KEY"} | FROM_SECRET], envFrom=[{"configMapRef": {"name": "settings"}}])
+    sources = [{"configMapRef": {"name": "settings"}}]
+    server = resource(npm="notes@1.0.0", env=[{"name": "KEY"} | FROM_SECRET], envFrom=sources)
     text, words = manifest(settings, server), ["-f", "-", "-g", "-e", "KEY=hunter2"]
     shell.scan("npx", "--save-surface", "raw.json")
     assert "hunter2" in (tmp_path / "raw.json").read_text()

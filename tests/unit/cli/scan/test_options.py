@@ -5,13 +5,15 @@ import pytest
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.options import parse
 from tollscan.cli.scan.plan import make_plan
-from tollscan.cli.scan.secrets import is_secret
 
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    (tmp_path / "bin").mkdir()
+    for program in ("npx", "node", "ruby", "docker", "podman", "uv"):
+        (tmp_path / "bin" / program).touch(0o755)
 
 
 @pytest.mark.parametrize(
@@ -22,9 +24,10 @@ def empty_folder(tmp_path, monkeypatch):
         ("pkg --output=t.yaml -t5000", "pkg", {"generate_config": True, "timeout_ms": 5000}),
         ("pkg -o -", "pkg", {"generate_config": True, "output": None}),
         ("-e A=1 B=x=y C= pkg -e D=-1 E=2 /data", "pkg /data", {"env": dict(A="1", B="x=y", C="", D="-1", E="2")}),  # noqa: C408
+        ("pkg -host a --json", "pkg -host a", {"json": True}),
         ("pkg -h localhost --json", "pkg -h localhost", {"json": True}),
         ("-e A=1 pkg==1.0", "pkg==1.0", {"env": {"A": "1"}}),
-        ("npx -y pkg --json --port 1 -noverify", "npx -y pkg --port 1 -noverify", {"json": True, "server_name": None}),
+        ("npx -y pkg --json --port 1", "npx -y pkg --port 1", {"json": True, "server_name": None}),
         ("pkg --transport stdio -f x --js", "pkg --transport stdio -f x --js", {"transport": None, "json": False}),
         ("-- docker run -e A=1 --json -- x", "docker run -e A=1 --json -- x", {"env": {}, "json": False}),
         ("pkg -g -- -t 5", "pkg -t 5", {"timeout_ms": None}),
@@ -33,7 +36,7 @@ def empty_folder(tmp_path, monkeypatch):
 )
 def test_options_and_the_servers_words_are_told_apart(line, words, expected):
     options = parse(shlex.split(line))
-    assert options.words == words.split()
+    assert options.argv == words.split()
     assert {name: getattr(options, name) for name in expected} == expected
 
 
@@ -44,8 +47,8 @@ def test_a_bare_key_passes_on_our_own_value(monkeypatch):
 
 def test_a_second_bare_key_is_not_a_package(monkeypatch):
     monkeypatch.setenv("TOKEN", "hunter2")
-    options = parse(["-e", "A=1", "TOKEN", "pkg", "-e", "B=2", "TOKEN"])
-    assert (options.env, options.words) == ({"A": "1", "TOKEN": "hunter2", "B": "2"}, ["pkg", "TOKEN"])
+    options = parse(["-e", "A=1", "TOKEN", "pkg", "-e", "B=2", "DATA"])
+    assert (options.env, options.argv) == ({"A": "1", "TOKEN": "hunter2", "B": "2"}, ["pkg", "DATA"])
 
 
 @pytest.mark.parametrize("line", ["-h pkg", "pkg -h", "pkg -h --json", "pkg --help x"])
@@ -68,7 +71,8 @@ def test_a_header_among_the_servers_words_is_not_shown(header):
         ("--jsno=hunter2 pkg", "unknown option --jsno"),
         ("pkg -t 5s", "milliseconds"),
         ("pkg -t 0", "milliseconds"),
-        ("pkg -o --json", "-o needs a value"),
+        ("pkg -o --json", "expected one argument"),
+        ("pkg --sarif ''", "it is empty"),
         ("pkg -e hunter2", "KEY=VALUE"),
         ("pkg -g -a", "--append needs -o"),
         ("pkg -n 'a b'", "server name"),
@@ -84,7 +88,8 @@ def test_a_header_among_the_servers_words_is_not_shown(header):
         ("pkg -o .", "is a folder"),
         ("pkg -o x --sarif ./x", "named twice"),
         ("--surface x --save-surface x", "named twice"),
-        ("-e A=1 NOT_SET pkg", "KEY=VALUE"),
+        ("-e A=1 NOT_SET pkg", "NOT_SET was not found"),
+        ("notes-mcp", "put npm: or pypi: before it"),
         ("--surface missing.json", "cannot read missing.json"),
         ("--surface .", "is a folder"),
         ("--surface - --sign - --json", "only one input"),
@@ -98,7 +103,7 @@ def test_a_header_among_the_servers_words_is_not_shown(header):
 )
 def test_bad_usage_names_its_cause(line, message):
     with pytest.raises(CliError) as raised:
-        make_plan(parse(shlex.split(line)))
+        make_plan(parse(shlex.split(line.replace("pkg", "npm:notes"))))
     assert message in raised.value.message and "hunter2" not in raised.value.message
 
 
@@ -113,7 +118,7 @@ def test_bad_usage_names_its_cause(line, message):
         ("node /opt/server-notes/dist/index.js", "node /opt/server-notes/dist/index.js", "notes"),
         ("'python3 src/weather.py' -v", "python3 src/weather.py -v", "weather"),
         ("ruby notes.rb", "ruby notes.rb", "notes"),
-        ("lodash.notes", "npx -y lodash.notes", "lodash"),
+        ("npm:lodash.notes", "npx -y lodash.notes", "lodash"),
         (
             "-- docker run -it --rm -e KEY -v /a:/b acme/notes:1",
             "docker run -it --rm -e KEY -v /a:/b acme/notes:1",
@@ -130,20 +135,3 @@ def test_bad_usage_names_its_cause(line, message):
 def test_a_target_gives_its_command_and_name(line, words, name):
     (target,) = make_plan(parse(shlex.split(line))).targets
     assert (target.words, target.server_name) == (words.split(), name)
-
-
-@pytest.mark.parametrize(
-    ("pair", "secret"),
-    [
-        ("LOG_LEVEL=info", False),
-        ("PGUSER=postgres", False),
-        ("PORT=8080", False),
-        ("ENABLED_TOOLS=get_note,add_note", False),
-        ("PGPASSWORD=postgres", True),
-        ("GITHUB_PAT=dummy", True),
-        ("X=hunter2", True),
-        ("DATABASE_URL=postgresql://localhost/mydb", True),
-    ],
-)
-def test_only_evident_settings_are_not_secret(pair, secret):
-    assert is_secret(*pair.split("=")) == secret

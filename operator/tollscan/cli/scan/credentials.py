@@ -1,0 +1,82 @@
+"""Find the credentials in URLs and command lines. Values of `-e` and `--header` need no finding: all are secret."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from os.path import lexists
+from urllib.parse import unquote_plus
+
+ORDINARY_WORD = re.compile(r"[a-z]{1,10}|[A-Z]{1,10}|True|False|[0-9]{1,5}")
+
+_URL = re.compile(r"(?<![a-z])([a-z]+)://(?:([^/\s]+)@)?([^\s?#]*)(?:\?([^\s#]*))?", re.IGNORECASE)
+_PATH_TOKEN = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[\w=-]{24,}")
+# `--name value`, `name=value` or `"name": "value"`. It consumes nothing, since one can be the value of another.
+_SETTING = re.compile(
+    r"""(?<![\w.-])(?=(-[\w.-]+ +(?!-)|[\w.-]+=(?!=)|[\w.-]+" *: *)(?:"([^"]+)|'([^']+)|([^\s;&,"']+)))"""
+)
+_SECRET_NAME = re.compile(
+    r"key|token|secret|pass|pwd|auth|cred|cookie|session|private|signature|dsn|\b(pw|pat|pin|sig)\b"
+)
+_PASSWORD_NAME = re.compile(r"(pass(word|wd|phrase)?|pwd|secret|token|key|\b(pw|pat|pin))$")
+_HARMLESS_NAME = re.compile(r"^no |(file|path|dir)$")
+_REFERENCE = re.compile(r"\$[({]?\w+[)}]?$")
+
+
+def url_credentials(text: str) -> list[str]:
+    """Find each URL's password or lone user name, the values of its query, and any token in an HTTP path."""
+    found = []
+    for scheme, user, path, query in _URL.findall(text):
+        found += [user.partition(":")[2] or user]
+        found += [pair.partition("=")[2] if "=" in pair else pair for pair in query.split("&")]
+        found += filter(_PATH_TOKEN.fullmatch, path.split("/")[1:] if scheme.lower() in ("http", "https") else ())
+    return [spelling for value in found if value for spelling in (value, unquote_plus(value))]
+
+
+def inherited_environment() -> dict[str, str]:
+    """Return the variables with which launchers find their runtime, cache, registry and proxy."""
+    wanted = r"(?i)PATH|HOME|XDG_\w+|\w+_PROXY|(NPM_CONFIG|PIP|UV)_(?!.*(TOKEN|PASSWORD|AUTH))\w+"
+    return {name: value for name, value in os.environ.items() if re.fullmatch(wanted, name)}
+
+
+def url_logins(env: Mapping[str, str]) -> list[str]:
+    """Find the `user:password` in variables such as HTTPS_PROXY, where the scheme may be left out."""
+    return [login for value in env.values() for login in re.findall(r"(?:://|^)([^/\s:]*:[^/\s]+)@", value)]
+
+
+def credentials_in(argv: list[str]) -> list[str]:
+    return [found for pair in zip(["", *argv], argv, strict=False) for found in argument_credentials(*pair)]
+
+
+def argument_credentials(previous: str, argument: str) -> list[str]:
+    """Find the credentials in one argument. The argument before it may be the option that it belongs to."""
+    found = [*url_credentials(argument), *_option_value(previous, argument), *_inner_settings(argument)]
+    if argument.startswith("-") and "=" in argument:
+        found += _option_value(*argument.split("=", 1))
+    return [value for value in found if value and not _REFERENCE.search(value)]
+
+
+def _option_value(option: str, value: str) -> Iterator[str]:
+    if not re.fullmatch(r"-[\w.-]+", option) or value.startswith("-"):
+        return
+    header, _, content = value.partition(":")
+    if option == "--header" or (option == "-H" and _is_credential(header, content)):
+        yield content.strip()
+    elif option in ("-e", "--env"):
+        yield value.partition("=")[2]
+    elif "://" not in value and _is_credential(option, value):
+        yield value
+
+
+def _inner_settings(argument: str) -> Iterator[str]:
+    """Find the credentials in a connection string, a JSON object or a shell's command."""
+    for name, *spellings in _SETTING.findall(argument):
+        if "://" not in (value := "".join(spellings)) and _is_credential(name, value):
+            yield value
+
+
+def _is_credential(name: str, value: str) -> bool:
+    """True for `--password swordfish` and `--auth tok_123`, but not for `--auth none` or `--key ./key.pem`."""
+    words = " ".join(re.findall("[a-z0-9]+", name.lower()))
+    if _HARMLESS_NAME.search(words) or (("." in value or "/" in value) and lexists(value)):
+        return False
+    return bool((_PASSWORD_NAME if ORDINARY_WORD.fullmatch(value) else _SECRET_NAME).search(words))
