@@ -1,4 +1,4 @@
-"""Reads the arguments that choose an operation or add an effect, and picks the analyzer that fits them."""
+"""Reads the arguments that choose an operation or add an effect."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,10 @@ from dataclasses import replace
 from tollscan.analysis.risk import verbs
 from tollscan.analysis.risk.evidence import Evidence, worst
 from tollscan.analysis.risk.names import name_evidence
-from tollscan.analysis.risk.payloads import is_shell, is_sql
 from tollscan.analysis.risk.schema import Argument
 from tollscan.analysis.risk.tool import Tool
 from tollscan.analysis.risk.words import identifier_words, vocabulary
-from tollscan.api.levels import Analyzer, Risk
+from tollscan.api.levels import Risk
 
 _SELECTORS = vocabulary("action actions operation operations op method command subcommand cmd verb mode")
 _ACTS = verbs.CHANGING | verbs.RUNS
@@ -25,22 +24,12 @@ _DOCUMENTED_VALUE = re.compile(
 )
 _QUOTED_VALUE = re.compile(r"['\"`]([a-z][a-z_\-]{1,40})['\"`]")
 
-_PLACES = vocabulary("path paths file files filename filenames filepath dir directory directories folder dirname cwd")
-_OUTPUTS = vocabulary("output out save dest destination download export outfile")
+PLACES = vocabulary("path paths file files filename filenames filepath dir directory directories folder dirname cwd")
+OUTPUTS = vocabulary("output out save dest destination download export outfile")
 _SAVED_THERE = re.compile(
     r"\bto (?:save|write|store|download|export)\b|\b(?:be|is|are) (?:saved|written|stored|downloaded)\b|^(?:save|write)"
 )
 _EFFECT_FLAGS = vocabulary("clear mark create save persist fix autofix apply write commit overwrite reset ack install")
-_ON_DISK = re.compile(r"\b(?:local|absolute|disk|filesystem|file system|relative path)\b")
-_INSIDE_DATA = re.compile(r"\b(?:json ?path|xpath|(?:url|api|endpoint|module|property) path)\b")
-_PATH_QUALIFIERS = (
-    _OUTPUTS
-    | _PLACES
-    | vocabulary("""
-    source src target input local absolute relative repo repository project root base working work workspace image
-    video audio csv pdf json yaml config template old new from to document content
-""")
-)
 _PAGING = vocabulary("limit offset cursor query keyword keywords search q")
 
 
@@ -59,7 +48,7 @@ def operations(tool: Tool) -> Evidence | None:
     if not known:
         return None
     top = worst(*known)
-    # One value that is not understood keeps the others from vouching for the tool.
+    # If one value is not understood, the others do not show that the tool only reads.
     return None if top.risk is Risk.READ and len(known) < len(found) else top
 
 
@@ -117,10 +106,10 @@ def added_effects(tool: Tool) -> Iterator[Evidence]:
 def _is_output(argument: Argument) -> bool:
     if argument.words in (["save", "to"], ["save", "as"], ["outfile"]):
         return True
-    named = not _PLACES.isdisjoint(argument.words)
-    if named and argument.words[0] in _OUTPUTS:
+    named = not PLACES.isdisjoint(argument.words)
+    if named and argument.words[0] in OUTPUTS:
         return True
-    return (named or argument.last_word in _OUTPUTS) and _SAVED_THERE.search(argument.description) is not None
+    return (named or argument.last_word in OUTPUTS) and _SAVED_THERE.search(argument.description) is not None
 
 
 def _receives_a_conversion(tool: Tool, argument: Argument) -> bool:
@@ -130,35 +119,3 @@ def _receives_a_conversion(tool: Tool, argument: Argument) -> bool:
 
 def only_narrows_results(tool: Tool) -> bool:
     return any(argument.name in _PAGING for argument in tool.arguments if not argument.nested)
-
-
-def analyzer_of(tool: Tool, runs_a_payload: bool) -> Analyzer | None:
-    arguments = [argument for argument in tool.arguments if not argument.nested and argument.is_free_text]
-    if any(is_sql(tool, argument) for argument in arguments):
-        return Analyzer.SQL
-    if any(is_shell(tool, argument) for argument in arguments):
-        return Analyzer.SHELL
-    # A harmless path or URL says nothing about the code beside it.
-    if runs_a_payload and "method" not in tool.argument_words:
-        return None
-    takes_url = any(argument.words in (["url"], ["urls"], ["uri"], ["target", "url"]) for argument in arguments)
-    if takes_url and (
-        "method" in tool.argument_words or tool.verb not in verbs.CHANGING - {"navigate", "post", "send"}
-    ):
-        return Analyzer.HTTP
-    if any(_is_local_path(tool, argument) for argument in arguments):
-        return Analyzer.FILESYSTEM
-    return None
-
-
-def _is_local_path(tool: Tool, argument: Argument) -> bool:
-    if argument.words in (["source"], ["destination"]):
-        return not tool.name_words.isdisjoint(("file", "files", "directory"))
-    is_place = argument.last_word in _PLACES or argument.words == ["file", "name"]
-    if not is_place or _INSIDE_DATA.search(argument.description):
-        return False
-    if _ON_DISK.search(argument.description):
-        return True
-    # With an id, a repository or a method beside it, a path is usually inside a remote service.
-    remote = any(other in tool.argument_words for other in ("owner", "bucket", "id", "identifier", "method", "ref"))
-    return not remote and _PATH_QUALIFIERS.issuperset(argument.words[:-1])

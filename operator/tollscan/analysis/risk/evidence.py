@@ -1,4 +1,4 @@
-"""What the readers of names, descriptions and arguments hand to the rating."""
+"""One observation about a tool, with the risk that it suggests."""
 
 from dataclasses import dataclass
 

@@ -31,7 +31,7 @@ _TERMINALS = vocabulary("terminal shell repl tty pty pane ssh stdin")
 _KEYSTROKES = vocabulary("input keys text data stdin")
 _HOSTED_CODE = vocabulary("function functions worker lambda trigger procedure")
 _CHOOSERS = vocabulary("method tool operation endpoint function api")
-_TELLING_WORDS = frozenset().union(
+_PAYLOAD_WORDS = frozenset().union(
     nouns.SQL, nouns.OTHER_QUERY_LANGUAGES, _QUERY_NAMES, _COMMAND_NAMES, _CODE_NAMES, _KEYSTROKES, _CHOOSERS,
     ("mutation", "files", "verb", "pipeline", "body"),
 )  # fmt: skip
@@ -44,7 +44,7 @@ _NOT_SQL = re.compile(r"natural[- ]language|plain english|\bsearch (?:query|term
 
 def payload_evidence(tool: Tool) -> Iterator[Evidence]:
     for argument in tool.arguments:
-        if _TELLING_WORDS.isdisjoint(argument.words):
+        if _PAYLOAD_WORDS.isdisjoint(argument.words):
             continue
         for rule in (_sql, _other_query, _command, _code, _hosted_code, _raw_request, _pipeline):
             if evidence := rule(tool, argument):
@@ -88,7 +88,7 @@ def is_shell(tool: Tool, argument: Argument) -> bool:
 
 
 def _subject(argument: Argument) -> str:
-    """`query` for `query_text`."""
+    """The word that says what an argument holds, such as `query` in `query_text`."""
     has_suffix = len(argument.words) > 1 and argument.last_word in _TEXT_SUFFIXES
     return argument.words[-2] if has_suffix else argument.last_word
 
@@ -168,7 +168,7 @@ def _code(tool: Tool, argument: Argument) -> Evidence | None:
 
 
 def _hosted_code(tool: Tool, argument: Argument) -> Evidence | None:
-    """Source that is stored now and run later by the service, as a function or a trigger is."""
+    """Find source that is stored now and run later by the service, as a function or a trigger is."""
     installs = tool.verb in _KEEPS or tool.verb in ("deploy", "publish", "upload")
     if not installs or argument.nested or _HOSTED_CODE.isdisjoint(tool.name_words):
         return None

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tollscan.analysis.risk import nouns, verbs
-from tollscan.analysis.risk.arguments import added_effects, analyzer_of, only_narrows_results, operations
+from tollscan.analysis.risk.analyzers import choose_analyzer, decides_a_query, decides_a_read
+from tollscan.analysis.risk.arguments import added_effects, only_narrows_results, operations
+from tollscan.analysis.risk.credentials import returns_credentials
 from tollscan.analysis.risk.descriptions import Description
 from tollscan.analysis.risk.evidence import Evidence, worst
 from tollscan.analysis.risk.foreign import foreign_evidence
@@ -15,7 +17,7 @@ from tollscan.analysis.risk.purity import is_arithmetic, touches_nothing
 from tollscan.analysis.risk.schema import arguments_of
 from tollscan.analysis.risk.tool import Tool
 from tollscan.analysis.risk.words import identifier_words, plain, prose_words, vocabulary
-from tollscan.api.levels import Analyzer, Risk
+from tollscan.api.levels import Risk
 from tollscan.model.rating import ToolRating
 
 _MOST_REASONS = 4
@@ -57,27 +59,34 @@ def assess_tool(entry: Mapping[str, Any]) -> Assessment:
     name, hints = _text(entry.get("name")), _hints(entry.get("annotations"))
     tool = _parse(name, entry.get("description") or entry.get("title"), entry.get("inputSchema"))
     selected, payloads = operations(tool), list(payload_evidence(tool))
-    analyzer = analyzer_of(tool, runs_a_payload=bool(payloads))
     evidence = _weigh(tool, hints, selected, payloads)
+    rating = _rating(name, evidence)
+    only_reads = rating.risk is Risk.READ
+    choice = choose_analyzer(tool, runs_a_payload=bool(payloads), only_reads=only_reads)
     covered = (
         bool(payloads)
-        and all(item.analyzer is not None and item.analyzer is analyzer for item in payloads)
+        and all(item.analyzer is not None and item.analyzer is choice.analyzer for item in payloads)
         and all(item.risk is not Risk.DESTRUCTIVE for item in evidence)
         and (selected is None or selected.risk is not Risk.DANGEROUS)
     )
-    return Assessment(_rating(name, evidence, analyzer, covered), _conflict(tool, evidence, hints))
+    selects_a_change = selected is not None and selected.verb in verbs.CHANGING
+    only_queries = covered and not selects_a_change and decides_a_query(tool, choice)
+    facts = {
+        "analyzer": choice.analyzer,
+        "analyzed_arguments": choice.names,
+        "analyzer_covers_danger": covered,
+        "analyzer_decides_effect": decides_a_read(tool, choice) if only_reads else only_queries,
+        "returns_credentials": only_reads and returns_credentials(tool, name),
+    }
+    return Assessment(rating.model_copy(update=facts), _conflict(tool, evidence, hints))
 
 
 def rate_tool(entry: Mapping[str, Any]) -> ToolRating:
     return assess_tool(entry).rating
 
 
-def annotation_conflict(entry: Mapping[str, Any]) -> Conflict | None:
-    return assess_tool(entry).conflict
-
-
 def rate_skill(entry: Mapping[str, Any]) -> ToolRating:
-    """An A2A skill has no schema or hints, so its title, tags and examples stand in for them."""
+    """Rate an A2A skill. It has no schema or hints, so its title, tags and examples stand in for them."""
     name = _text(entry.get("id"))
     tool = _parse(name, entry.get("description"), None)
     title = name_evidence(identifier_words(entry.get("name")), "Its title")
@@ -89,7 +98,10 @@ def rate_skill(entry: Mapping[str, Any]) -> ToolRating:
     if others and not (tool.named or tool.described):
         tool = replace(tool, described=worst(*others))
     raising = [item for item in others if item.firm and item.risk is not Risk.READ]
-    return _rating(name, _weigh(tool, {}, None, []) + raising)
+    rating = _rating(name, _weigh(tool, {}, None, []) + raising)
+    return rating.model_copy(
+        update={"returns_credentials": rating.risk is Risk.READ and returns_credentials(tool, name)}
+    )
 
 
 def _text(value: object) -> str:
@@ -122,7 +134,7 @@ def _parse(name: str, prose: object, schema: object) -> Tool:
 
 
 def _weigh(tool: Tool, hints: dict[str, bool], selected: Evidence | None, payloads: list[Evidence]) -> list[Evidence]:
-    """Everything that counts. The worst of it is the rating."""
+    """Collect the evidence that counts. The worst of it is the rating."""
     arithmetic = is_arithmetic(tool)
     evidence = [Evidence(Risk.READ, "It does arithmetic.")] if arithmetic else _purpose(tool, selected, hints)
     evidence += [selected] if selected else []
@@ -159,12 +171,12 @@ def _purpose(tool: Tool, selected: Evidence | None, hints: dict[str, bool]) -> l
 
 
 def _starts_a_verification(tool: Tool) -> bool:
-    """Verifying a domain or an address changes its status, where verifying a signature does not."""
+    """True of `verify_domain` described as starting a check: that changes a status, unlike verifying a signature."""
     return tool.verb == "verify" and tool.described is not None and tool.described.verb in _BEGINS
 
 
 def _undoes(named: Evidence, described: Evidence | None) -> bool:
-    """`unpin`, described as `Remove the pin`, takes back an edit and loses nothing."""
+    """True of `unpin` described as `Remove the pin`, which takes back an edit and loses nothing."""
     reverses = named.verb.startswith("un") and named.verb in verbs.WRITES and named.verb != "unlink"
     return reverses and described is not None and described.verb == "remove"
 
@@ -192,11 +204,12 @@ def _reading_despite(doubts: list[Evidence], tool: Tool, hints: dict[str, bool])
 
 
 def _restates(tool: Tool) -> bool:
-    """`tag_version`, described as `Tag version 2`, is no getter for mentioning a version."""
+    """Whether the description opens with the name's verb, as `Tag version 2` does for `tag_version`."""
     return tool.named is not None and tool.named.verb in verbs.ALL and tool.description.text.startswith(tool.named.verb)
 
 
 def _raised(tool: Tool, top: Evidence, hints: dict[str, bool]) -> list[Evidence]:
+    """Evidence from annotations and warnings that raises the rating above `top`."""
     if hints.get("readOnlyHint") or top.risk.rank >= Risk.DESTRUCTIVE.rank:
         return []
     ends = tool.verb in verbs.ENDS
@@ -212,10 +225,10 @@ def _raised(tool: Tool, top: Evidence, hints: dict[str, bool]) -> list[Evidence]
     return []
 
 
-def _rating(name: str, evidence: list[Evidence], analyzer: Analyzer | None = None, covered: bool = False) -> ToolRating:
+def _rating(name: str, evidence: list[Evidence]) -> ToolRating:
     risk = worst(*evidence).risk
     reasons = tuple(dict.fromkeys(item.reason for item in evidence if item.risk is risk))[:_MOST_REASONS]
-    return ToolRating(name=name, risk=risk, reasons=reasons, analyzer=analyzer, analyzer_covers_danger=covered)
+    return ToolRating(name=name, risk=risk, reasons=reasons)
 
 
 def _conflict(tool: Tool, evidence: list[Evidence], hints: dict[str, bool]) -> Conflict | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tollscan.analysis.risk.words import identifier_words, plain, prose_words
+from tollscan.model import json_pointer
 from tollscan.model.printable import printable
 
 _LONGEST_DESCRIPTION = 1500
@@ -53,7 +54,7 @@ def arguments_of(schema: object) -> list[Argument]:
         if not isinstance(node, dict):
             continue
         if id(node) in seen:
-            # A second user of a definition shares what the first one learned, which costs nothing per value.
+            # Arguments that refer to one definition share its values, so a long enum is read only once.
             if owner and (first := seen[id(node)]):
                 _share(owner, first)
             continue
@@ -106,12 +107,7 @@ def _strings(value: object) -> list[str]:
 def _resolve(reference: object, root: object) -> object:
     if not isinstance(reference, str) or not reference.startswith("#/"):
         return None
-    node = root
-    for step in reference[2:].split("/"):
-        if isinstance(node, dict):
-            node = node.get(step.replace("~1", "/").replace("~0", "~"))
-        elif isinstance(node, list) and step.isdecimal() and len(step) < 8 and int(step) < len(node):
-            node = node[int(step)]
-        else:
-            return None
-    return node
+    try:
+        return json_pointer.resolve(reference[1:], root)
+    except LookupError:
+        return None

@@ -17,7 +17,9 @@ class Tool:
     topic: frozenset[str]
     """The words of its name and of the start of its description."""
     named: Evidence | None
+    """What the verb in its name shows."""
     described: Evidence | None
+    """What the opening verb of its description shows."""
 
     @property
     def verb(self) -> str:

@@ -35,7 +35,7 @@ def prose_words(text: str) -> list[str]:
 
 
 def base_form(word: str, known: Container[str]) -> str:
-    """`deletes` and `deleting` as `delete`. Past forms stay as they are: `deleted` describes a thing, not an act."""
+    """Reduce `deletes` and `deleting` to `delete`. Past forms stay, since `deleted` describes a thing, not an act."""
     if word in known:
         return word
     for ending, replacement in _ENDINGS:

@@ -1,6 +1,6 @@
 import pytest
 
-from tollscan.analysis.risk.rating import annotation_conflict, assess_tool, rate_skill, rate_tool
+from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
 
 TEXT = {"type": "string"}
 NUMBER = {"type": "number"}
@@ -228,7 +228,7 @@ def test_a_definition_counts_for_each_argument_that_refers_to_it():
 )
 def test_a_hint_raises_or_supports_but_never_outweighs(name, hints, risk, contradicted):
     entry = tool(name, "", hints)
-    conflict = annotation_conflict(entry)
+    conflict = assess_tool(entry).conflict
     assert rate_tool(entry).risk == risk
     assert (conflict and (conflict.hint, conflict.risk)) == (contradicted and (contradicted, risk))
 

@@ -1,0 +1,131 @@
+"""From a tool's declaration to what the default policy does with a harmless-looking call."""
+
+import pytest
+
+from tests.support.gateways import decisions_for
+from tests.support.reports import make_entry
+from tollscan.analysis.risk.rating import rate_skill, rate_tool
+from tollscan.api.levels import Risk
+
+FLAG = {"type": "boolean"}
+
+
+def tool(name, description="", /, **arguments):
+    """A string argument is given as its description."""
+    properties = {
+        key: {"type": "string", "description": value} if isinstance(value, str) else value
+        for key, value in arguments.items()
+    }
+    return {"name": name, "description": description, "inputSchema": {"type": "object", "properties": properties}}
+
+
+def decision(entry):
+    return decisions_for([(rate_tool(entry), make_entry("tool", entry["name"], entry))]).of(entry["name"])
+
+
+def by_name(value):
+    return value["name"] if isinstance(value, dict) else None
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        tool("apply_manifest", "Applies a manifest from text or a file.", manifest="", filename=""),
+        tool("upload_files", "Uploads files to the page.", paths=""),
+        tool("commit", "Records the staged changes.", repo_path="", message=""),
+        tool("navigate", "Opens a page in the signed-in browser.", url=""),
+        tool("save_query", "Saves a named query.", sql=""),
+        tool("apply_migration", "Applies a migration.", name="", sql=""),
+        tool("run_sql", "Runs SQL.", sql="", output_file=""),
+        tool("run_sql_and_send", "Runs SQL.", sql=""),
+        tool("run_sql_anywhere", "Runs SQL.", sql="", connection_string=""),
+        tool("run_report", "Runs SQL and saves the rows to a file.", sql=""),
+        tool("run_command", command=""),
+        tool("read_document", url="", file_path=""),
+        tool("fetch_later", url="", callback_url=""),
+    ],
+    ids=by_name,
+)
+def test_no_call_skips_the_prompt_when_the_effect_lies_outside_the_analyzed_argument(entry):
+    assert "allow" not in decision(entry).outcomes
+
+
+@pytest.mark.parametrize(
+    ("entry", "analyzer", "arguments"),
+    [
+        (tool("fetch", "Fetches a page.", url="", raw=FLAG), "http", ("url",)),
+        (tool("compare_pages", first_url="", second_url=""), "http", ("first_url", "second_url")),
+        (tool("read_article", link="The full URL of the article"), "http", ("link",)),
+        (tool("to_markdown", "Reads an http or file URI.", uri=""), "http", ("uri",)),
+        (tool("read_file", path=""), "filesystem", ("path",)),
+        (tool("read_sheet", workbook="Path to the workbook file"), "filesystem", ("workbook",)),
+        (tool("diff_files", source="", destination=""), "filesystem", ("source", "destination")),
+        (tool("query", "Runs SQL.", sql="", database=""), "sql", ("sql",)),
+        (tool("execute_sql", "Executes any SQL: SELECT, INSERT or DELETE.", query=""), "sql", ("query",)),
+    ],
+    ids=by_name,
+)
+def test_an_ordinary_read_passes_and_the_analyzer_stops_the_rest(entry, analyzer, arguments):
+    decided = decision(entry)
+    assert (decided.action, decided.analyzer, rate_tool(entry).analyzed_arguments) == ("smart", analyzer, arguments)
+    assert dict(zip(Risk, decided.risks, strict=True)) == {
+        "safe": "allow",
+        "read": "allow",
+        "write": "prompt",
+        "destructive": "deny",
+        "dangerous": "deny",
+    }
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        tool("debug_info", "Returns all environment variables."),
+        tool("printEnv", "Prints the environment."),
+        tool("get-env"),
+        tool("vault_secret_get"),
+        tool("get_secret_value"),
+        tool("list_api_keys"),
+        tool("get_token", "Gets the one in use."),
+        tool("get_connection_string"),
+        tool("browser_get_cookies"),
+        tool("get_settings", "Shows the server's settings, including database passwords."),
+        tool("get_variable", "Reads the value of an environment variable."),
+        tool("get_parameter", name="", with_decryption=FLAG),
+        tool("get_app", include_secrets=FLAG),
+        tool("get_object", kind={"enum": ["Pod", "Secret"]}),
+    ],
+    ids=by_name,
+)
+def test_a_read_that_returns_credentials_asks_first(entry):
+    assert (rate_tool(entry).risk, decision(entry).action) == ("read", "prompt")
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        tool("get_password_policy", "Returns the password policy."),
+        tool("check_password", "Checks how strong a password is."),
+        tool("generate_password", "Returns a random password."),
+        tool("get_token", "Gets the price of a token."),
+        tool("list_environments", "Lists the deployment environments."),
+        tool("list_issues", "Lists issues using your API key. Requires an access token.", page_token=""),
+        tool("get_config", "Returns the settings. It never returns secrets."),
+        tool("get_profile", "Returns the profile, passwords redacted."),
+        tool("get_table", "Returns the columns and primary keys."),
+        tool("read_note", "Reads one note.", uri="Such as note://1"),
+    ],
+    ids=by_name,
+)
+def test_other_reads_stay_allowed(entry):
+    assert decision(entry).action == "allow"
+
+
+def test_a_skill_can_return_credentials_too():
+    assert rate_skill({"id": "s1", "description": "Retrieves stored passwords."}).returns_credentials
+
+
+def test_argument_names_are_recorded_all_or_not_at_all():
+    for arguments in ({f"url{number}": "" for number in range(9)}, {"url": "", "x" * 70 + "_url": ""}):
+        rating = rate_tool(tool("fetch", **arguments))
+        assert (rating.analyzer, rating.analyzed_arguments) == ("http", ())
