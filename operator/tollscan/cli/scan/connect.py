@@ -35,7 +35,7 @@ async def discover(target: Target) -> Discovered:
         return Discovered(await _discover_listener(target, target.spec.port))
     if target.url:
         return Discovered(await _discover_url(target))
-    return Discovered(await discover_command(target.words, target.env, timeout=target.timeout))
+    return Discovered(await discover_command(target.argv, target.env, timeout=target.timeout))
 
 
 async def _discover_url(target: Target) -> Surface:
@@ -48,14 +48,14 @@ async def _discover_url(target: Target) -> Surface:
         headers=target.headers,
         ca_pem=target.ca_pem,
         timeout=target.timeout,
-        wait_for_listener=bool(target.words),
+        wait_for_listener=bool(target.argv),
     )
 
 
 async def _discover_listener(target: Target, port: int) -> Surface:
     """A package that serves HTTP. A stdio scan that gets no answer keeps it running, and explains an early exit."""
     _require_free(port)
-    process = asyncio.create_task(discover_command(target.words, target.env, timeout=2 * target.timeout))
+    process = asyncio.create_task(discover_command(target.argv, target.env, timeout=2 * target.timeout))
     scan = asyncio.create_task(_discover_url(target))
     try:
         await asyncio.wait((process, scan), return_when=asyncio.FIRST_COMPLETED)

@@ -32,9 +32,9 @@ async def discover_image(target: Target, spec: McpServerSpec) -> tuple[Surface, 
     name = SCAN_POD_PREFIX + os.urandom(8).hex()
     # If this process is killed, docker's init passes the supervisor's signal on, and podman's own timer runs out.
     backstop = "--init" if engine == "docker" else f"--timeout={int(target.timeout) + 1}"
-    words = [engine, "run", "-i", "--rm", "--name", name, backstop, *_confinement(spec), *target.words]
+    argv = [engine, "run", "-i", "--rm", "--name", name, backstop, *_confinement(spec), *target.argv]
     try:
-        surface = await discover_command(words, target.env, timeout=target.timeout)
+        surface = await discover_command(argv, target.env, timeout=target.timeout)
     finally:
         _ask(engine, "rm", "--force", name)
     return surface, _digest(engine, spec.image)
@@ -66,11 +66,11 @@ def _digest(engine: str, image: str) -> str | None:
     return None
 
 
-def _ask(*words: str) -> bytes:
+def _ask(*argv: str) -> bytes:
     with suppress(OSError, subprocess.TimeoutExpired):
         # In a session of its own, a second Ctrl-C does not stop the removal.
         return subprocess.run(
-            words,
+            argv,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_ENGINE_TIMEOUT_SECONDS,

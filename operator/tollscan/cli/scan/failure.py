@@ -14,7 +14,7 @@ _ENGINE_IS_DOWN = re.compile(
 
 
 @dataclass(frozen=True)
-class Failure:
+class ScanFailure:
     """Its text is redacted and printable."""
 
     target: Target
@@ -23,7 +23,7 @@ class Failure:
     stderr: list[str]
 
     @classmethod
-    def of(cls, target: Target, error: DiscoveryError) -> "Failure":
+    def of(cls, target: Target, error: DiscoveryError) -> "ScanFailure":
         if _ENGINE_IS_DOWN.search(error.stderr) and error.reason == "ServerExited":
             advice = "The container engine cannot be reached. Start Docker or Podman, and check that you may use it."
             error = DiscoveryError("EngineUnavailable", advice, error.stderr)

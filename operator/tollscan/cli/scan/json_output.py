@@ -3,7 +3,7 @@
 from typing import Any
 
 from tollscan.api.levels import Risk, Verdict
-from tollscan.cli.scan.failure import Failure
+from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.result import ScanResult
 from tollscan.cli.scan.target import Target
 from tollscan.model.rating import ToolRating
@@ -37,7 +37,7 @@ def describe(result: ScanResult) -> dict[str, Any]:
     }
 
 
-def describe_failure(failure: Failure) -> dict[str, Any]:
+def describe_failure(failure: ScanFailure) -> dict[str, Any]:
     error = {"reason": failure.reason, "message": failure.message, "stderr": failure.stderr}
     return _identity(failure.target) | {"verdict": None, "error": error}
 

@@ -59,7 +59,7 @@ def _remote_command(target: Target, url: str, scan: Scan) -> PolicyCommand:
 
 
 def _local_command(target: Target, scan: Scan) -> PolicyCommand:
-    argv, advice = target.words, []
+    argv, advice = target.argv, []
     if (package := package_in(argv)) and scan.package_version:
         argv = package.pinned(argv, scan.package_version)
     elif package:

@@ -14,7 +14,7 @@ from tollscan.model.printable import printable
 
 
 @dataclass(frozen=True)
-class Resource:
+class ManifestServer:
     name: str
     namespace: str | None
     spec: McpServerSpec
@@ -28,7 +28,7 @@ class Resource:
 
 @dataclass(frozen=True)
 class Manifests:
-    servers: list[Resource]
+    servers: list[ManifestServer]
     config_maps: dict[tuple[str | None, str], dict[str, str]]
     """By namespace and name."""
 
@@ -70,7 +70,7 @@ def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
         spec = McpServerSpec.model_validate(_as_stored(item)["spec"], by_name=False, context={"authoring": True})
     except ValidationError as error:
         raise DocumentError(f"line {item.line}: {names.KIND} {name}: {explain(error)}") from None
-    found.servers.append(Resource(name, namespace, spec, path, item.line))
+    found.servers.append(ManifestServer(name, namespace, spec, path, item.line))
 
 
 def _as_stored(value: Any) -> Any:

@@ -24,10 +24,10 @@ _VERSION = re.compile(r"(?<=.)(@[^/]*|:[^/]*|[\[=<>~!][^/]*)$")
 _BRIDGE = "mcp-remote"
 
 
-def program_index(words: list[str]) -> int | None:
+def program_index(argv: list[str]) -> int | None:
     """Where the package, image, script or program stands, past its launcher and the launcher's options."""
     in_engine = is_value = False
-    for index, word in enumerate(words):
+    for index, word in enumerate(argv):
         if word.startswith("-"):
             is_bare = re.fullmatch(r"-[A-Za-z]|--[a-z-]+", word) is not None
             is_value = (
@@ -44,9 +44,9 @@ def program_index(words: list[str]) -> int | None:
     return None
 
 
-def name_of_command(words: list[str]) -> str:
+def name_of_command(argv: list[str]) -> str:
     """Such as `memory`. Never the server's own claim, which could replace another server under --append."""
-    for part in reversed(_program(words).split("/")):
+    for part in reversed(_program(argv).split("/")):
         stem = re.split(r"[@:.\[=<>~!]", part.lstrip("@."))[0].lower()
         pieces = [piece for piece in re.split("[^a-z0-9]+", stem) if piece]
         if not all(map(_GENERIC_WORD.fullmatch, pieces)):
@@ -66,24 +66,24 @@ def is_other_server(name: str, old: list[str], new: list[str]) -> bool:
     return name in (name_of_command(old), url and name_of_url(url)) and _origin(old) != _origin(new)
 
 
-def _program(words: list[str]) -> str:
-    index = program_index(words)
-    return "" if index is None else words[index]
+def _program(argv: list[str]) -> str:
+    index = program_index(argv)
+    return "" if index is None else argv[index]
 
 
-def _origin(words: list[str]) -> str:
+def _origin(argv: list[str]) -> str:
     """The same for each version of a server, and whatever its arguments."""
-    url = _bridged_url(words)
-    return url.partition("?")[0].rstrip("/") if url else os.path.realpath(_VERSION.sub("", _program(words)))
+    url = _bridged_url(argv)
+    return url.partition("?")[0].rstrip("/") if url else os.path.realpath(_VERSION.sub("", _program(argv)))
 
 
-def _bridged_url(words: list[str]) -> str | None:
-    is_bridge = _VERSION.sub("", _program(words)) == _BRIDGE
-    return next((word for word in words if "://" in word), None) if is_bridge else None
+def _bridged_url(argv: list[str]) -> str | None:
+    is_bridge = _VERSION.sub("", _program(argv)) == _BRIDGE
+    return next((word for word in argv if "://" in word), None) if is_bridge else None
 
 
-def _unwrapped(words: list[str]) -> list[str]:
-    if words[:2] == ["sh", "-c"] and words[2:]:
+def _unwrapped(argv: list[str]) -> list[str]:
+    if argv[:2] == ["sh", "-c"] and argv[2:]:
         with suppress(ValueError):
-            return shlex.split(words[2])
-    return words
+            return shlex.split(argv[2])
+    return argv

@@ -3,7 +3,7 @@
 import argparse
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NoReturn
 
 from tollscan.api.levels import Risk
@@ -19,6 +19,8 @@ _MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 # Not `==`, which is how a PyPI package's version is written.
 _ASSIGNMENT = re.compile(_VARIABLE.pattern + "=(?!=)")
+# After the target, a short option's value is a word of its own, as `-t 5000`; `-t5000` and `-o=FILE` are clear too.
+_SERVERS_FLAG = re.compile(r"(?!-[ga]*([oent](=|$)|t[0-9]+$|$))-[gaoent]")
 _SEPARATOR_ADVICE = "if it is the server's option, put `--` before the target"
 _USAGE = "tollscan scan [options] <package | command | URL> [args...]\n       tollscan scan [options] -f MANIFEST"
 _EPILOG = """\
@@ -64,13 +66,37 @@ class Options:
 
 
 def parse(argv: list[str]) -> Options:
-    given = vars(_parse_mixed(argv))
-    env, headers = dict(map(_variable, given.pop("env", ()))), _headers(given.pop("headers", []))
-    options = Options(env=env, headers=headers, **given)
+    options = options_from(_parse_mixed(argv))
     options.generate_config |= bool(options.output)
     if options.output == STANDARD_STREAM:
         options.output = None
     _check(options)
+    return options
+
+
+def add_target_options(parser: argparse.ArgumentParser, *, for_url: bool = True) -> None:
+    """Add the options that say how to reach a target. `options_from` reads them."""
+    add = parser.add_argument_group("the server").add_argument
+    add("-t", "--timeout", dest="timeout_ms", type=_milliseconds, metavar="MS", help="to scan it (default: 30000)")
+    add("-e", "--env", action="append", metavar="KEY=VALUE", help="its variables; KEY alone passes on yours")
+    add("-n", "--server-name", type=_server_name, metavar="NAME", help="its name in the policy")
+    if for_url:
+        add("--header", dest="headers", action="append", metavar="'NAME: VALUE'", help="send to a URL")
+        add("--ca-file", type=_not_empty, metavar="PEM", help="the certificate authorities to trust for a URL")
+        add("--transport", choices=("http", "sse", "a2a"), help="of a URL (default: detected)")
+
+
+def options_from(parsed: argparse.Namespace) -> Options:
+    """Take the attributes that `Options` has from a parsed command line, whose target is in `argv`."""
+    names = {each.name for each in fields(Options)}
+    given = {name: value for name, value in vars(parsed).items() if name in names and value is not None}
+    env, headers = dict(map(_variable, given.pop("env", ()))), _headers(given.pop("headers", []))
+    options = Options(env=env, headers=headers, **given)
+    has_url = bool(options.argv) and is_url(options.argv[0])
+    if not has_url and (options.headers or options.ca_file or options.transport):
+        raise CliError("--header, --ca-file and --transport need a URL as the target")
+    if has_url and (options.env or options.argv[1:]):
+        raise CliError("a URL starts no process, so it takes no -e and no arguments; send credentials with --header")
     return options
 
 
@@ -81,27 +107,20 @@ def is_url(word: str) -> bool:
 def _parse_mixed(argv: list[str]) -> argparse.Namespace:
     """Parse up to the target, and then pick our options out of the words after it."""
     end = argv.index("--") if "--" in argv else len(argv)
-    parser = _parser(target=None)
-    given, unknown = parser.parse_known_args(_one_variable_each(argv[:end]))
+    given, unknown = _parser(target=None).parse_known_args(_one_variable_each(argv[:end]))
     if unknown:
         name = unknown[0].partition("=")[0] if unknown[0].startswith("--") else unknown[0][:2]
         raise CliError(
             f"unknown option {printable(name, 40)}; see `tollscan scan --help`. A server's options follow its name"
         )
-    words = getattr(given, "argv", [])
-    if words:
-        given, arguments = _parser(words[0]).parse_known_args(words[1:], given)
-        if _asks_for_help(words[1:]):
-            parser.parse_args(["--help"])
-        words = [words[0], *arguments]
-    given.argv = [*words, *argv[end + 1 :]]
+    command = getattr(given, "argv", [])
+    if command:
+        # argparse would read `-noverify` as `-n overify`. No real argument holds a NUL, so one can hide it.
+        hidden = [f"\0{word}" if _SERVERS_FLAG.match(word) else word for word in command[1:]]
+        given, arguments = _parser(command[0]).parse_known_args(hidden, given)
+        command = [command[0], *(word.removeprefix("\0") for word in arguments)]
+    given.argv = [*command, *argv[end + 1 :]]
     return given
-
-
-def _asks_for_help(words: list[str]) -> bool:
-    """`-h` with a value is the server's. Taking `-h localhost` for help would exit 0, which means PASS."""
-    pairs = zip(words, [*words[1:], "-"], strict=False)
-    return "--help" in words or any(word == "-h" and following.startswith("-") for word, following in pairs)
 
 
 def _one_variable_each(argv: list[str]) -> list[str]:
@@ -122,7 +141,8 @@ class _Parser(argparse.ArgumentParser):
 def _parser(target: str | None) -> _Parser:
     """Make the parser for the words before the target, or for those after `target`.
 
-    After a target, the options that could not apply to it are the server's, as in `--transport stdio`.
+    After a target, the options that could not apply to it are the server's, as in `--transport stdio`. So is `-h`:
+    taking `-h localhost` for help would exit 0, which means PASS.
     """
     parser = _Parser(
         usage=_USAGE,
@@ -131,28 +151,19 @@ def _parser(target: str | None) -> _Parser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
-        add_help=target is None,
+        add_help=False,
     )
     add = parser.add_argument
-    add("-t", "--timeout", dest="timeout_ms", type=_milliseconds, metavar="MS", help="time limit (default: 30000)")
-    add("-e", "--env", action="append", metavar="KEY=VALUE", help="the server's variables; KEY alone passes on yours")
+    add(*(["--help"] if target else ["-h", "--help"]), action="help", help="show this help")
     add("--json", action="store_true", help="print the result as JSON")
-    add(
-        "--force", action="store_true", help="replace output files whatever they hold; with -a, only the server's entry"
-    )
+    add("--force", action="store_true", help="replace output files whatever they hold; with -a, the server's entry")
+    add_target_options(parser, for_url=target is None or is_url(target))
 
     add = parser.add_argument_group("policy").add_argument
     add("-g", "--generate-config", action="store_true", help="generate the recommended policy")
     add("-o", "--output", type=_not_empty, metavar="PATH", help="write it to a file; implies -g")
     add("-a", "--append", action="store_true", help="add the server to that file, keeping the rest")
-    add("-n", "--server-name", type=_not_empty, metavar="NAME", help="the server's name in the policy")
     add("--format", dest="policy_format", choices=FORMATS, help="default: tollgate")
-
-    if target is None or is_url(target):
-        add = parser.add_argument_group("a URL").add_argument
-        add("--header", dest="headers", action="append", metavar="'NAME: VALUE'", help="send with each request")
-        add("--ca-file", type=_not_empty, metavar="PEM", help="the certificate authorities to trust")
-        add("--transport", choices=("http", "sse", "a2a"), help="default: detected")
 
     if target is None:
         parser.add_argument("argv", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -178,6 +189,14 @@ def _not_empty(text: str) -> str:
     """Refuse what an unset shell variable gives, which would otherwise skip the option without a word."""
     if not text:
         raise argparse.ArgumentTypeError("it is empty")
+    if text.startswith("\0"):
+        raise argparse.ArgumentTypeError("expected one argument")
+    return text
+
+
+def _server_name(text: str) -> str:
+    if not re.fullmatch("[A-Za-z0-9][A-Za-z0-9_.-]{0,252}", text):
+        raise argparse.ArgumentTypeError("a server name has letters, digits, '_', '.' and '-', and no sign first")
     return text
 
 
@@ -195,10 +214,10 @@ def _variable(word: str) -> tuple[str, str]:
     return name, value if equals else os.environ[name]
 
 
-def _headers(words: list[str]) -> dict[str, str]:
+def _headers(lines: list[str]) -> dict[str, str]:
     headers: dict[str, str] = {}
-    for word in words:
-        name, colon, value = word.partition(":")
+    for line in lines:
+        name, colon, value = line.partition(":")
         if not colon or not re.fullmatch("[A-Za-z0-9_.-]+", name):
             raise CliError("--header takes 'Name: value'")
         if name.lower() in map(str.lower, headers):
@@ -208,38 +227,22 @@ def _headers(words: list[str]) -> dict[str, str]:
 
 
 def _check(options: Options) -> None:
-    has_url = bool(options.argv) and is_url(options.argv[0])
     has_server = bool(options.argv or options.manifests)
     signed_files = bool(options.attestation or options.sigstore_bundles)
     policy_format = FORMATS[options.policy_format or "tollgate"]
-    faults = [
-        (not (has_server or options.surfaces), "name a package, a command or a URL to scan, or give -f or --surface"),
-        (options.argv and options.manifests, "give a target or -f, not both; several manifests need one -f each"),
-        (options.only and not options.manifests, "--only picks from a manifest, so it needs -f"),
-        (options.append and not options.output, "--append needs -o, to name the file"),
-        (options.append and policy_format.name != "tollgate", "--append works only with the tollgate format"),
-        (
-            not has_url and (options.headers or options.ca_file or options.transport),
-            "--header, --ca-file and --transport need a URL as the target",
-        ),
-        (
-            has_url and (options.env or options.argv[1:]),
-            "a URL starts no process, so it takes no -e and no arguments; send credentials with --header",
-        ),
-        (signed_files and not options.sign, "--attestation and --sigstore-bundle need --sign"),
-        (
-            options.sign and not (signed_files or options.json),
-            "--sign needs --sigstore-bundle, --attestation or --json, to have somewhere to put the verdict",
-        ),
-        (
-            options.generate_config and policy_format.starts_server and not has_server,
-            "-g needs the command that starts the server: name it as the target, beside --surface",
-        ),
-        (
-            options.server_name and not re.fullmatch("[A-Za-z0-9][A-Za-z0-9_.-]{0,252}", options.server_name),
-            "a server name has letters, digits, '_', '.' and '-', and starts with a letter or digit",
-        ),
-    ]
-    for holds, message in faults:
-        if holds:
-            raise CliError(message)
+    if not (has_server or options.surfaces):
+        raise CliError("name a package, a command or a URL to scan, or give -f or --surface")
+    if options.argv and options.manifests:
+        raise CliError("give a target or -f, not both; several manifests need one -f each")
+    if options.only and not options.manifests:
+        raise CliError("--only picks from a manifest, so it needs -f")
+    if options.append and not options.output:
+        raise CliError("--append needs -o, to name the file")
+    if options.append and policy_format.name != "tollgate":
+        raise CliError("--append works only with the tollgate format")
+    if signed_files and not options.sign:
+        raise CliError("--attestation and --sigstore-bundle need --sign")
+    if options.sign and not (signed_files or options.json):
+        raise CliError("--sign needs --sigstore-bundle, --attestation or --json, to have somewhere to put the verdict")
+    if options.generate_config and policy_format.starts_server and not has_server:
+        raise CliError("-g needs the command that starts the server: name it as the target, beside --surface")

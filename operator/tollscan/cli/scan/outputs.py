@@ -9,7 +9,7 @@ from tollscan.analysis.redaction import Redactor
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError
 from tollscan.cli.scan import json_output
-from tollscan.cli.scan.failure import Failure
+from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.files import locked, present_content, write_file
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.plan import ScanPlan
@@ -26,10 +26,10 @@ from tollscan.verdict.bundle import sigstore_bundle
 from tollscan.verdict.statement import build_statement, sign_statement
 
 
-def publish(plan: ScanPlan, outcomes: list[ScanResult | Failure]) -> None:
+def publish(plan: ScanPlan, outcomes: list[ScanResult | ScanFailure]) -> None:
     options = plan.options
     results = {index: outcome for index, outcome in enumerate(outcomes) if isinstance(outcome, ScanResult)}
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]
     envelopes = _sign(plan, results)
     policy, messages = None, list[str]()
     # Without one of its servers a policy or a set of verdicts would look complete, and replace one that is.
@@ -98,7 +98,7 @@ def _generate_policy(results: list[ScanResult], options: Options) -> tuple[str |
 
 
 def _print_json(
-    outcomes: list[ScanResult | Failure], envelopes: dict[int, dict[str, Any]], policy: str | None, options: Options
+    outcomes: list[ScanResult | ScanFailure], envelopes: dict[int, dict[str, Any]], policy: str | None, options: Options
 ) -> None:
     servers = [
         json_output.describe(outcome) if isinstance(outcome, ScanResult) else json_output.describe_failure(outcome)

@@ -66,14 +66,14 @@ def _command_line_targets(options: Options) -> list[Target]:
 def _manifest_targets(options: Options) -> list[Target]:
 
     manifests = read_manifests(options.manifests, options.only)
-    targets = [target_of(resource, options) for resource in manifests.servers]
+    targets = [target_of(server, options) for server in manifests.servers]
     saved = _assign("--surface", options.surfaces, targets)
-    for index, (target, resource) in enumerate(zip(targets, manifests.servers, strict=True)):
+    for index, (target, server) in enumerate(zip(targets, manifests.servers, strict=True)):
         if index in saved:
             target.surface_file = saved[index]
-            resolve_for_saved(target, resource, manifests, options.env)
+            resolve_for_saved(target, server, manifests, options.env)
         else:
-            resolve(target, resource, manifests, options.env)
+            resolve(target, server, manifests, options.env)
     return targets
 
 

@@ -5,7 +5,7 @@ from tollscan.api.times import parse_duration
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM
 from tollscan.cli.scan.credentials import credentials_in, inherited_environment, url_logins
-from tollscan.cli.scan.manifest import Manifests, Resource
+from tollscan.cli.scan.manifest import Manifests, ManifestServer
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.target import Target, inherited_secrets
 from tollscan.model.pod_variables import expand
@@ -13,24 +13,24 @@ from tollscan.model.printable import printable
 from tollscan.policy.launch import header_variables, image_argv, package_argv
 
 
-def target_of(resource: Resource, options: Options) -> Target:
+def target_of(server: ManifestServer, options: Options) -> Target:
     """`resolve` or `resolve_for_saved` completes it."""
-    spec = resource.spec
+    spec = server.spec
     return Target(
-        f"{resource.full_name} ({spec.source})",
-        spec.policy.server_name or resource.name,
+        f"{server.full_name} ({spec.source})",
+        spec.policy.server_name or server.name,
         options.timeout_ms / 1000 if options.timeout_ms else parse_duration(spec.scan.timeout).total_seconds(),
         private=[*options.env.values(), *inherited_secrets(), *credentials_in([*spec.args, spec.url or ""])],
         spec=spec,
-        name=resource.name,
-        namespace=resource.namespace,
-        location=None if resource.path == STANDARD_STREAM else (resource.path, resource.line),
+        name=server.name,
+        namespace=server.namespace,
+        location=None if server.path == STANDARD_STREAM else (server.path, server.line),
     )
 
 
-def resolve(target: Target, resource: Resource, manifests: Manifests, given: dict[str, str]) -> None:
-    spec = resource.spec
-    values = _Values(resource, manifests, given)
+def resolve(target: Target, server: ManifestServer, manifests: Manifests, given: dict[str, str]) -> None:
+    spec = server.spec
+    values = _Values(server, manifests, given)
     env = values.environment()
     target.headers = values.headers()
     target.url, target.transport = spec.endpoint, spec.transport
@@ -40,25 +40,27 @@ def resolve(target: Target, resource: Resource, manifests: Manifests, given: dic
         # The engine's client gets only what the user supplied: a manifest's DOCKER_HOST must not steer it.
         target.env = {name: value for name, value in env.items() if name in values.supplied}
         variables = [f"--env={name}" if name in target.env else f"--env={name}={value}" for name, value in env.items()]
-        target.words = [*variables, *(expand(word, env) for word in image_argv(spec, spec.image))]
+        target.argv = [*variables, *(expand(word, env) for word in image_argv(spec, spec.image))]
     elif not spec.url:
-        target.env, target.words = env, [expand(word, env) for word in package_argv(spec, None)]
+        target.env, target.argv = env, [expand(word, env) for word in package_argv(spec, None)]
     if spec.scan.pod.volume_mounts:
         target.notes.append("scan.pod.volumes are not mounted here, so the cluster may see another surface.")
 
 
-def resolve_for_saved(target: Target, resource: Resource, manifests: Manifests, given: dict[str, str]) -> None:
+def resolve_for_saved(target: Target, server: ManifestServer, manifests: Manifests, given: dict[str, str]) -> None:
     """Nothing starts, so no value is needed. Those at hand are still redacted, and named in the policy."""
-    values = _Values(resource, manifests, given, required=False)
+    values = _Values(server, manifests, given, required=False)
     values.environment()
     values.headers()
     target.secrets, target.env_from_names = values.secrets, tuple(values.env_from_names)
 
 
 class _Values:
-    def __init__(self, resource: Resource, manifests: Manifests, given: dict[str, str], required: bool = True) -> None:
+    def __init__(
+        self, server: ManifestServer, manifests: Manifests, given: dict[str, str], required: bool = True
+    ) -> None:
         self._required = required
-        self._resource = resource
+        self._server = server
         self._manifests = manifests
         self._given = given
         # No server in a cluster can echo these, so redacting them leaves its fingerprint alone.
@@ -68,7 +70,7 @@ class _Values:
 
     def environment(self) -> dict[str, str]:
         env = self._from_whole_objects()
-        for variable in self._resource.spec.env:
+        for variable in self._server.spec.env:
             if variable.value_from:
                 value = self.look_up(variable.name, variable.value_from)
             elif variable.name in self._given:
@@ -80,7 +82,7 @@ class _Values:
         return env
 
     def headers(self) -> dict[str, str]:
-        declared, headers = self._resource.spec.headers, {}
+        declared, headers = self._server.spec.headers, {}
         for header, variable in zip(declared, header_variables(each.name for each in declared), strict=True):
             value = self.look_up(variable, header.value_from) if header.value_from else header.value
             if value is not None:
@@ -106,7 +108,7 @@ class _Values:
         if reference := source.config_map_key_ref:
             return (self._config_map(reference.name) or {}).get(reference.key)
         if source.field_ref and source.field_ref.field_path == "metadata.namespace":
-            return self._resource.namespace
+            return self._server.namespace
         return None
 
     def _from_whole_objects(self) -> dict[str, str]:
@@ -117,7 +119,7 @@ class _Values:
             named |= set(header_variables(header.name for header in server.spec.headers))
         unnamed = {name: value for name, value in self._given.items() if name not in named}
         env: dict[str, str] = {}
-        for source in self._resource.spec.env_from:
+        for source in self._server.spec.env_from:
             reference, prefix = source.secret_ref or source.config_map_ref, source.prefix or ""
             assert reference
             data = self._config_map(reference.name) if source.config_map_ref else None
@@ -138,7 +140,7 @@ class _Values:
         return values
 
     def _config_map(self, name: str) -> dict[str, str] | None:
-        return self._manifests.config_maps.get((self._resource.namespace, name))
+        return self._manifests.config_maps.get((self._server.namespace, name))
 
     def _missing(self, what: str) -> CliError:
-        return CliError(f"McpServer {printable(self._resource.full_name)} {what}")
+        return CliError(f"McpServer {printable(self._server.full_name)} {what}")

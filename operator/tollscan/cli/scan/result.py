@@ -77,8 +77,8 @@ class ScanResult:
 def judge_surface(target: Target, discovered: Discovered, options: Options) -> ScanResult:
     report = analyse(discovered.surface, Redactor(target.secrets))
     report = _with_redacted_prose(report, Redactor(set(target.private) - set(target.secrets)))
-    is_started = bool(target.words) and not target.surface_file
-    package = package_in(target.words) if is_started and options.generate_config else None
+    is_started = bool(target.argv) and not target.surface_file
+    package = package_in(target.argv) if is_started and options.generate_config else None
     scan = Scan(
         report=report,
         scanned_at=utc_now(),

@@ -10,7 +10,7 @@ from tollscan import __version__
 from tollscan.analysis.catalogue import all_checks
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
-from tollscan.cli.scan.failure import Failure
+from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.result import ScanResult
 from tollscan.cli.scan.target import Target
 from tollscan.model.printable import printable
@@ -25,7 +25,7 @@ _SCORES = dict(zip(Severity, ("0.1", "2.0", "5.5", "8.0", "9.5"), strict=True))
 _MAX_RESULTS = 25_000
 
 
-def sarif(results: list[ScanResult], failures: list[Failure]) -> dict[str, Any]:
+def sarif(results: list[ScanResult], failures: list[ScanFailure]) -> dict[str, Any]:
     # GitHub ignores SARIF's suppressions, so a waived finding would stay an open alert.
     found = [(each, result.target) for result in results for each in result.judgement.findings if not each.waiver]
     found.sort(key=lambda pair: (not pair[0].fails, -pair[0].finding.severity.rank))
@@ -77,7 +77,7 @@ def _notification(level: str, target: Target, text: str) -> dict[str, Any]:
 def _location(target: Target) -> dict[str, Any]:
     """The manifest, else a file of this project that was scanned, else a stand-in: a result must have a place."""
     path, line = target.location or (None, 1)
-    candidates = [path] if path else [target.surface_file, *target.words]
+    candidates = [path] if path else [target.surface_file, *target.argv]
     files = (Path(word).resolve() for word in candidates if word and isfile(word))  # noqa: PTH113 (it never raises)
     inside = (file.relative_to(Path.cwd()).as_posix() for file in files if file.is_relative_to(Path.cwd()))
     uri = next(inside, Path(path).name if path else f"mcp-servers/{target.server_name}")

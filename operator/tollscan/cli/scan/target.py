@@ -35,7 +35,7 @@ class Target:
     """As the user would write it. Show `label` instead."""
     server_name: str
     timeout: float
-    words: list[str] = field(default_factory=list)
+    argv: list[str] = field(default_factory=list)
     """The command that starts the server. For an image, what follows `docker run`."""
     env: dict[str, str] = field(default_factory=dict)
     url: str | None = None
@@ -99,7 +99,7 @@ def from_command_line(options: Options) -> Target:
         " ".join(options.argv),
         name_of_command([word for word in argv if word not in unnameable]),
         timeout,
-        words=argv,
+        argv=argv,
         env=options.env,
         secrets=[*secrets, *credentials],
     )

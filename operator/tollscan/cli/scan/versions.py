@@ -33,21 +33,21 @@ class Package:
     requirement: str
     """As written, with any extras, version, range or tag."""
     position: int
-    """Of the requirement among the command's words."""
+    """Of the requirement among the command's arguments."""
     separator: str
     """What stands before a version there."""
 
-    def pinned(self, words: list[str], version: str) -> list[str]:
+    def pinned(self, argv: list[str], version: str) -> list[str]:
         unpinned = re.sub(r"(?<=.)[@=~!<>].*", "", self.requirement)
-        return [*words[: self.position], f"{unpinned}{self.separator}{version}", *words[self.position + 1 :]]
+        return [*argv[: self.position], f"{unpinned}{self.separator}{version}", *argv[self.position + 1 :]]
 
 
-def package_in(words: list[str]) -> Package | None:
-    line = " ".join(words) + " "
-    if not (match := _NPX.match(line) or _UVX.match(line)) or match["package"] not in words:
+def package_in(argv: list[str]) -> Package | None:
+    line = " ".join(argv) + " "
+    if not (match := _NPX.match(line) or _UVX.match(line)) or match["package"] not in argv:
         return None
     separator = "==" if match.groupdict().get("from") else "@"
-    return Package(words[0], match["name"], match["package"], words.index(match["package"], 1), separator)
+    return Package(argv[0], match["name"], match["package"], argv.index(match["package"], 1), separator)
 
 
 def is_exact(requirement: str) -> bool:

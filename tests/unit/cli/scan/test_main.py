@@ -3,7 +3,7 @@ import pytest
 from tollscan import __version__
 from tollscan.cli import main as entry
 from tollscan.cli.errors import CliError
-from tollscan.cli.scan import command
+from tollscan.cli.scan import command, scanning
 
 
 def test_help_and_version(capsys):
@@ -42,6 +42,6 @@ def test_a_crash_does_not_show_a_secret(monkeypatch, capsys):
     async def discover(target):
         raise ValueError(target.env["TOKEN"])
 
-    monkeypatch.setattr(command, "discover", discover)
+    monkeypatch.setattr(scanning, "discover", discover)
     assert entry.main(["scan", "-e", "TOKEN=hunter2", "./server"]) == 2
     assert "ValueError: [REDACTED]" in capsys.readouterr().err

@@ -233,7 +233,7 @@ def test_a_package_that_serves_http(shell):
 
 def test_a_bare_equals_sign_is_text(targets):
     (target,) = targets("enum:\n- =\n---\n" + manifest(resource()) + "  args: [=]\n")
-    assert target.words[-1] == "="
+    assert target.argv[-1] == "="
 
 
 def test_more_waivers_paste_under_those_that_are_there(shell):

@@ -26,6 +26,8 @@ def empty_folder(tmp_path, monkeypatch):
         ("-e A=1 B=x=y C= pkg -e D=-1 E=2 /data", "pkg /data", {"env": dict(A="1", B="x=y", C="", D="-1", E="2")}),  # noqa: C408
         ("pkg -host a --json", "pkg -host a", {"json": True}),
         ("pkg -h localhost --json", "pkg -h localhost", {"json": True}),
+        ("java -noverify -ea -agentlib:x -h -ga -o t", "java -noverify -ea -agentlib:x -h", {"server_name": None}),
+        ("pkg -transport stdio -observe -o=t", "pkg -transport stdio -observe", {"output": "t"}),
         ("-e A=1 pkg==1.0", "pkg==1.0", {"env": {"A": "1"}}),
         ("npx -y pkg --json --port 1", "npx -y pkg --port 1", {"json": True, "server_name": None}),
         ("pkg --transport stdio -f x --js", "pkg --transport stdio -f x --js", {"transport": None, "json": False}),
@@ -51,7 +53,7 @@ def test_a_second_bare_key_is_not_a_package(monkeypatch):
     assert (options.env, options.argv) == ({"A": "1", "TOKEN": "hunter2", "B": "2"}, ["pkg", "DATA"])
 
 
-@pytest.mark.parametrize("line", ["-h pkg", "pkg -h", "pkg -h --json", "pkg --help x"])
+@pytest.mark.parametrize("line", ["-h pkg", "pkg --json --help", "pkg --help x"])
 def test_help_is_still_ours(line, capsys):
     with pytest.raises(SystemExit):
         parse(line.split())
@@ -61,7 +63,7 @@ def test_help_is_still_ours(line, capsys):
 @pytest.mark.parametrize("header", ["--header 'Authorization: Bearer hunter2'", "--header=X-Api-Key:hunter2"])
 def test_a_header_among_the_servers_words_is_not_shown(header):
     (target,) = make_plan(parse(shlex.split(f"npx bridge {header}"))).targets
-    assert "hunter2" in target.words[-1] and target.label.endswith("[REDACTED]") and "hunter2" not in target.label
+    assert "hunter2" in target.argv[-1] and target.label.endswith("[REDACTED]") and "hunter2" not in target.label
 
 
 @pytest.mark.parametrize(
@@ -134,4 +136,4 @@ def test_bad_usage_names_its_cause(line, message):
 )
 def test_a_target_gives_its_command_and_name(line, words, name):
     (target,) = make_plan(parse(shlex.split(line))).targets
-    assert (target.words, target.server_name) == (words.split(), name)
+    assert (target.argv, target.server_name) == (words.split(), name)
