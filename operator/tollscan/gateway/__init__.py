@@ -1,0 +1,1 @@
+"""The gateway, which enforces a policy on every call."""

@@ -1,0 +1,1 @@
+"""Rates one tool call by its arguments. `calls.CallAnalyzer` is the way in."""
