@@ -100,7 +100,7 @@ timing:
   webhookDrain: 10s
   # How long a new CA is in the caBundle before its certificate serves. The old CA stays six times as long.
   certificateTrustDelay: 10s
-  # How long the webhook answers from its cache without word from the API server.
+  # The oldest cache that the webhook answers from while the API server is out of reach.
   cacheMaxAge: 90s
 
 # These need the Prometheus Operator.

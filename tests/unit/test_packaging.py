@@ -89,7 +89,7 @@ def test_a_clean_install_scans_a_real_server(origin, source, dist, tmp_path):
 
     # The other commands load what a scan does not, so they would show a dependency that only development has.
     code = (
-        "import tollscan.cli.operator, tollscan.cli.webhook, tollscan.cli.verify, tollscan.controller.process\n"
+        "import tollscan.cli.operator, tollscan.cli.webhook, tollscan.cli.verify, tollscan.controller.replica\n"
         "from tollscan.analysis import ruleset\n"
         "print(ruleset.corpus_digest(), ruleset.__file__)"
     )

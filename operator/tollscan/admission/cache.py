@@ -6,13 +6,11 @@ from collections.abc import Iterable
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from tollscan.admission.facts import Facts, Policy, Server, Unverified, attestation_of
+from tollscan.admission.facts import Facts, PolicyConfigMap, Server, Unverified, attestation_of
 from tollscan.admission.pods import Pod
 from tollscan.kube.client import Object
+from tollscan.kube.resources import ObjectKey
 from tollscan.verdict.keys import key_id, published_keys
-
-Key = tuple[str, str]
-"""A namespace and a name."""
 
 
 class TrustedKeys:
@@ -26,72 +24,76 @@ class Cache:
 
     def __init__(self) -> None:
         self.trusted = TrustedKeys()
-        self._servers: dict[Key, Server] = {}
-        self._verified_forms: dict[Key, bytes] = {}
-        self._awaiting_key: dict[Key, Object] = {}
-        self._claims: dict[Key, set[str]] = {}
-        self._policies: dict[Key, Policy] = {}
+        self._servers: dict[ObjectKey, Server] = {}
+        self._verified_digests: dict[ObjectKey, bytes] = {}
+        self._awaiting_key: dict[ObjectKey, Object] = {}
+        self._claims: dict[ObjectKey, set[str]] = {}
+        self._policies: dict[ObjectKey, PolicyConfigMap] = {}
 
-    def set_keys(self, _: Key, config_map: Object | None) -> None:
+    def set_keys(self, _: ObjectKey, config_map: Object | None) -> None:
         before, self.trusted = self.trusted, TrustedKeys(config_map)
         if self.trusted.ids - before.ids:
             for key, mcpserver in list(self._awaiting_key.items()):
-                del self._verified_forms[key]
+                del self._verified_digests[key]
                 self.set_server(key, mcpserver)
 
-    def set_policy(self, key: Key, config_map: Object | None) -> None:
+    def set_policy(self, key: ObjectKey, config_map: Object | None) -> None:
         if config_map is None:
             self._policies.pop(key, None)
         else:
-            self._policies[key] = Policy.read(config_map)
+            self._policies[key] = PolicyConfigMap.read(config_map)
 
-    def set_server(self, key: Key, mcpserver: Object | None) -> None:
+    def set_server(self, key: ObjectKey, mcpserver: Object | None) -> None:
         if mcpserver is None:
             self._forget_server(key)
             return
-        form = _form(mcpserver)
-        if self._verified_forms.get(key) == form:
+        digest = _digest(mcpserver)
+        if self._verified_digests.get(key) == digest:
             return
         server = self.verify(mcpserver, self.trusted)
         self._forget_server(key)
-        self._servers[key], self._verified_forms[key] = server, form
+        self._servers[key], self._verified_digests[key] = server, digest
         for name in server.policy_names:
-            self._claims.setdefault((key[0], name), set()).add(server.name)
+            self._claims.setdefault(ObjectKey(key.namespace, name), set()).add(server.name)
         # The two watches are not in step, so a verdict can arrive before its key. Only these are kept whole.
         if isinstance(server.verdict, Unverified) and server.verdict.reason == "UnknownKey":
             self._awaiting_key[key] = mcpserver
 
     def verify(self, mcpserver: Object, trusted: TrustedKeys) -> Server:
-        """Stores nothing, but recalls the newest scan of the same object."""
+        """Verify a McpServer against the newest scan that is cached for it, without caching the result."""
         metadata = mcpserver["metadata"]
-        known = self._servers.get((metadata["namespace"], metadata["name"]))
+        known = self._servers.get(ObjectKey.of(mcpserver))
         newest = known.newest if known and known.uid == metadata["uid"] else None
         # A withdrawn key may have been stolen, and a date that it signed must not outrank honest ones.
         return Server.verify(mcpserver, trusted.keys, newest if newest and newest.key_id in trusted.ids else None)
 
     def facts_for(self, pod: Pod) -> Facts:
-        names = {name for config_map in pod.config_maps for name in self._claims.get((pod.namespace, config_map), ())}
-        if pod.server_label and (pod.namespace, pod.server_label) in self._servers:
+        names = {
+            name
+            for config_map in pod.config_maps
+            for name in self._claims.get(ObjectKey(pod.namespace, config_map), ())
+        }
+        if pod.server_label and ObjectKey(pod.namespace, pod.server_label) in self._servers:
             names.add(pod.server_label)
-        servers = {name: self._servers[pod.namespace, name] for name in names}
+        servers = {name: self._servers[ObjectKey(pod.namespace, name)] for name in names}
         config_maps = pod.config_maps.union(*(server.policy_names for server in servers.values()))
         return Facts(servers, self._policies_named(pod.namespace, config_maps), self.trusted.ids)
 
-    def _policies_named(self, namespace: str, names: Iterable[str]) -> dict[str, Policy]:
-        return {name: policy for name in names if (policy := self._policies.get((namespace, name)))}
+    def _policies_named(self, namespace: str, names: Iterable[str]) -> dict[str, PolicyConfigMap]:
+        return {name: policy for name in names if (policy := self._policies.get(ObjectKey(namespace, name)))}
 
-    def _forget_server(self, key: Key) -> None:
-        self._verified_forms.pop(key, None)
+    def _forget_server(self, key: ObjectKey) -> None:
+        self._verified_digests.pop(key, None)
         self._awaiting_key.pop(key, None)
         if server := self._servers.pop(key, None):
             for name in server.policy_names:
-                claimants = self._claims[key[0], name]
+                claimants = self._claims[ObjectKey(key.namespace, name)]
                 claimants.discard(server.name)
                 if not claimants:
-                    del self._claims[key[0], name]
+                    del self._claims[ObjectKey(key.namespace, name)]
 
 
-def _form(mcpserver: Object) -> bytes:
-    """Changes whenever verification could give another answer with the same keys."""
+def _digest(mcpserver: Object) -> bytes:
+    """Return a digest of everything but the keys that verification depends on."""
     parts = [mcpserver["metadata"]["uid"], mcpserver.get("spec"), attestation_of(mcpserver)]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).digest()

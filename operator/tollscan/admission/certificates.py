@@ -24,7 +24,7 @@ class UnusableCertificateError(Exception):
 
 
 @dataclass(frozen=True)
-class Identity:
+class TlsCredentials:
     """The three entries of a TLS Secret, as PEM."""
 
     certificate: bytes
@@ -92,21 +92,21 @@ class ServingContext:
     """A TLS context whose certificate can be replaced. Open connections are left alone."""
 
     def __init__(self) -> None:
-        self.identity: Identity | None = None
+        self.credentials: TlsCredentials | None = None
         self.listener = self._current = _server_context()
         self.listener.sni_callback = self._choose
 
-    def serve(self, identity: Identity) -> None:
+    def serve(self, credentials: TlsCredentials) -> None:
         context = _server_context()
         # The ssl module loads keys only from files.
         with tempfile.NamedTemporaryFile() as file:
-            file.write(identity.key + b"\n" + identity.certificate)
+            file.write(credentials.key + b"\n" + credentials.certificate)
             file.flush()
             try:
                 context.load_cert_chain(file.name)
             except ssl.SSLError as error:
                 raise UnusableCertificateError(f"OpenSSL refuses it: {error.reason}") from None
-        self.identity, self._current = identity, context
+        self.credentials, self._current = credentials, context
 
     def _choose(self, connection: ssl.SSLSocket | ssl.SSLObject, _name: str | None, _listener: object) -> None:
         connection.context = self._current

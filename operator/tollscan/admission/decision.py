@@ -16,14 +16,14 @@ _OPERATOR_REPAIRS = "The operator repairs this within moments: try again, and if
 
 
 @dataclass(frozen=True)
-class Decision:
+class AdmissionDecision:
     refusals: tuple[Refusal, ...] = ()
     notes: tuple[str, ...] = ()
     pins: dict[str, str] = field(default_factory=dict)
     """Images by digest, keyed by the JSON pointer of the tag that each replaces."""
 
 
-def decide(pod: Pod, facts: Facts, now: datetime, *, as_if_pinned: bool = False) -> Decision:
+def decide(pod: Pod, facts: Facts, now: datetime, *, as_if_pinned: bool = False) -> AdmissionDecision:
     """`as_if_pinned` accepts a scanned tag, for a pod that the mutating hook has yet to see."""
     servers = [
         server
@@ -41,7 +41,7 @@ def decide(pod: Pod, facts: Facts, now: datetime, *, as_if_pinned: bool = False)
         if server.signed and not server.signed.inputs_are_current
     )
     pins = {container.path: image for container in pod.containers if (image := pinned_image(container, servers))}
-    return Decision(refusals, notes, pins)
+    return AdmissionDecision(refusals, notes, pins)
 
 
 def _missing_servers(pod: Pod, servers: list[Server], facts: Facts) -> Iterator[Refusal]:

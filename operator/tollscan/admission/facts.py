@@ -95,7 +95,7 @@ class Server:
 
 
 @dataclass(frozen=True, slots=True)
-class Policy:
+class PolicyConfigMap:
     digest: str
     labelled: bool
     owner: str | None
@@ -116,7 +116,7 @@ class Facts:
     """What may bear on one pod, by name within its namespace. What is not here does not exist."""
 
     servers: Mapping[str, Server]
-    policies: Mapping[str, Policy]
+    policies: Mapping[str, PolicyConfigMap]
     trusted_key_ids: frozenset[str]
 
 

@@ -7,17 +7,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from tollscan.admission.cache import Cache, TrustedKeys
-from tollscan.admission.decision import Decision
-from tollscan.admission.facts import Facts, Policy
+from tollscan.admission.decision import AdmissionDecision
+from tollscan.admission.facts import Facts, PolicyConfigMap
 from tollscan.admission.pods import Pod
 from tollscan.api.names import PUBLIC_KEYS_CONFIG_MAP
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, Kind
+from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, Resource
 
 logger = logging.getLogger(__name__)
 
-Judge = Callable[[Facts], Decision]
+Judge = Callable[[Facts], AdmissionDecision]
 
 # Two reads and the wait between them stay under the 10 s that the chart gives the webhook.
 READ_SECONDS = 2.0
@@ -37,19 +37,19 @@ class Rechecker:
         self._settle_seconds = settle_seconds
         self._readers = self._waiters = 0
 
-    async def decide(self, pod: Pod, judge: Judge, *, patient: bool) -> Decision:
+    async def decide(self, pod: Pod, judge: Judge, *, patient: bool) -> AdmissionDecision:
         """If `patient`, a refusal that the operator may be about to resolve is held for a few seconds."""
         cached = judge(self._cache.facts_for(pod))
         if not cached.refusals:
             return cached
         live = await self._decide_live(pod, judge, cached)
-        is_final = live and not (live.refusals and all(refusal.may_pass for refusal in live.refusals))
+        is_final = live and not (live.refusals and all(refusal.is_transient for refusal in live.refusals))
         if is_final or not patient or self._waiters >= _MAX_WAITERS:
             return live or cached
         cached = await self._await_cache(pod, judge)
         return (await self._decide_live(pod, judge, cached) or cached) if cached.refusals else cached
 
-    async def _await_cache(self, pod: Pod, judge: Judge) -> Decision:
+    async def _await_cache(self, pod: Pod, judge: Judge) -> AdmissionDecision:
         self._waiters += 1
         try:
             with suppress(TimeoutError):
@@ -62,7 +62,7 @@ class Rechecker:
             self._waiters -= 1
         return judge(self._cache.facts_for(pod))
 
-    async def _decide_live(self, pod: Pod, judge: Judge, cached: Decision) -> Decision | None:
+    async def _decide_live(self, pod: Pod, judge: Judge, cached: AdmissionDecision) -> AdmissionDecision | None:
         """None when the API server could not be asked."""
         if self._readers >= MAX_READERS:
             return None
@@ -76,7 +76,7 @@ class Rechecker:
         finally:
             self._readers -= 1
 
-    async def _read_facts(self, pod: Pod, cached: Decision) -> Facts:
+    async def _read_facts(self, pod: Pod, cached: AdmissionDecision) -> Facts:
         doubted = cached.refusals[:_MAX_REFUSALS_READ]
         mcpservers = await self._read(MCP_SERVERS, pod.namespace, (refusal.server for refusal in doubted))
         # After the verdicts, because a key is published before it signs.
@@ -86,7 +86,7 @@ class Rechecker:
         config_maps = await self._read(
             CONFIG_MAPS, pod.namespace, (*signed_names, *(refusal.config_map for refusal in doubted))
         )
-        policies = {name: Policy.read(found) for name, found in config_maps.items() if found}
+        policies = {name: PolicyConfigMap.read(found) for name, found in config_maps.items() if found}
         known = self._cache.facts_for(pod)
         return Facts(
             {name: server for name, server in known.servers.items() if name not in mcpservers} | servers,
@@ -94,7 +94,7 @@ class Rechecker:
             trusted.ids,
         )
 
-    async def _read(self, kind: Kind, namespace: str, names: Iterable[str | None]) -> dict[str, Object | None]:
+    async def _read(self, resource: Resource, namespace: str, names: Iterable[str | None]) -> dict[str, Object | None]:
         # Names come from a pod that nothing has validated yet. An empty one would ask for a whole list.
         valid = {name for name in names if name and _OBJECT_NAME.fullmatch(name)}
-        return {name: await self._kube.get(kind, namespace, name) for name in valid}
+        return {name: await self._kube.get(resource, namespace, name) for name in valid}

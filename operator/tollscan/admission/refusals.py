@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from tollscan.api.names import RESCAN_ANNOTATION
 
-# The spec, the policy and the status change one after another, and are read one after another.
-_PASSING = frozenset({"SettingsChanged", "PolicyMismatch", "PolicyMissing", "PolicyNotSigned", "Superseded"})
+# These refusals can be transient, because spec, policy and status are not updated atomically.
+_TRANSIENT = frozenset({"SettingsChanged", "PolicyMismatch", "PolicyMissing", "PolicyNotSigned", "Superseded"})
 
 
 @dataclass(frozen=True)
@@ -13,12 +13,12 @@ class Refusal:
     reason: str
     message: str
     server: str | None = None
-    """With `config_map`, what to read again before believing it."""
+    """This McpServer and `config_map` are read again before the refusal stands."""
     config_map: str | None = None
 
     @property
-    def may_pass(self) -> bool:
-        return self.reason in _PASSING
+    def is_transient(self) -> bool:
+        return self.reason in _TRANSIENT
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.message}"

@@ -15,8 +15,8 @@ from prometheus_client import Gauge
 
 from tollscan.admission.certificates import (
     RENEW_BEFORE,
-    Identity,
     ServingContext,
+    TlsCredentials,
     UnusableCertificateError,
     from_pem,
     to_pem,
@@ -25,13 +25,13 @@ from tollscan.api.names import ROTATE_ANNOTATION
 from tollscan.api.times import format_time, utc_now
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import SECRETS, Kind
+from tollscan.kube.resources import SECRETS, Resource
 
 logger = logging.getLogger(__name__)
 
-CONFIGURATION_KINDS = (
-    Kind("admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations"),
-    Kind("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations"),
+CONFIGURATION_RESOURCES = (
+    Resource("admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations"),
+    Resource("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations"),
 )
 TRUST_DELAY = timedelta(seconds=10)
 # With nothing to serve meanwhile, waiting protects no request.
@@ -63,19 +63,19 @@ class Renewer:
         self._kube, self._context, self._clock = kube, context, clock
         self._namespace, self._secret, self._host, self._configuration = namespace, secret, host, configuration
         self._trust_delay = trust_delay
-        self._doorbell = asyncio.Event()
-        self._published: Identity | None = None
+        self._changed = asyncio.Event()
+        self._published: TlsCredentials | None = None
         self._published_at = self._serving_since = clock()
 
     def wake(self, *_: object) -> None:
-        self._doorbell.set()
+        self._changed.set()
 
     async def run(self) -> None:
         while True:
-            self._doorbell.clear()
+            self._changed.clear()
             pause = _IDLE_SECONDS
             try:
-                if await self.step() != self._context.identity:
+                if await self.step() != self._context.credentials:
                     pause = _BUSY_SECONDS
             except UnusableCertificateError as error:
                 logger.error("cannot use Secret %s/%s: %s", self._namespace, self._secret, error)
@@ -86,35 +86,39 @@ class Renewer:
                     logger.warning("cannot renew the certificate: %s", error.message)
                     pause *= 5
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._doorbell.wait(), pause)
+                await asyncio.wait_for(self._changed.wait(), pause)
 
-    async def step(self) -> Identity:
-        """Returns the identity that is wanted, which may not be in service yet."""
+    async def step(self) -> TlsCredentials:
+        """Returns the credentials that is wanted, which may not be in service yet."""
         if self._configuration is None:
-            wanted = Identity.from_secret((await self._read_secret()).get("data") or {})
+            wanted = TlsCredentials.from_secret((await self._read_secret()).get("data") or {})
             wanted.check(self._host, self._clock(), own_authority=False)
             self._serve(wanted)
             return wanted
         # Read before the Secret, so that a write based on an outdated Secret meets a conflict.
-        found = {kind: await self._kube.get(kind, None, self._configuration) for kind in CONFIGURATION_KINDS}
-        wanted = await self._wanted_identity()
+        found = {
+            resource: await self._kube.get(resource, None, self._configuration) for resource in CONFIGURATION_RESOURCES
+        }
+        wanted = await self._wanted_credentials()
         changed = False
-        for kind, configuration in found.items():
+        for resource, configuration in found.items():
             if configuration and self._update_bundles(configuration, wanted):
-                await self._kube.replace(kind, configuration)
+                await self._kube.replace(resource, configuration)
                 changed = True
         if changed or self._published != wanted:
             self._published, self._published_at = wanted, self._clock()
-        if self._clock() - self._published_at >= (self._trust_delay if self._context.identity else FIRST_TRUST_DELAY):
+        if self._clock() - self._published_at >= (
+            self._trust_delay if self._context.credentials else FIRST_TRUST_DELAY
+        ):
             self._serve(wanted)
         return wanted
 
-    def _serve(self, identity: Identity) -> None:
-        if identity != self._context.identity:
-            self._context.serve(identity)
+    def _serve(self, credentials: TlsCredentials) -> None:
+        if credentials != self._context.credentials:
+            self._context.serve(credentials)
             self._serving_since = self._clock()
-            _EXPIRY.set(identity.expires_at.timestamp())
-            logger.info("serving a certificate that expires at %s", format_time(identity.expires_at))
+            _EXPIRY.set(credentials.expires_at.timestamp())
+            logger.info("serving a certificate that expires at %s", format_time(credentials.expires_at))
 
     async def _read_secret(self) -> Object:
         secret = await self._kube.get(SECRETS, self._namespace, self._secret)
@@ -123,31 +127,31 @@ class Renewer:
             raise UnusableCertificateError(f"it does not exist; {maker}")
         return secret
 
-    async def _wanted_identity(self) -> Identity:
+    async def _wanted_credentials(self) -> TlsCredentials:
         secret = await self._read_secret()
         data = secret.get("data") or {}
         rotation = base64.b64encode((secret["metadata"].get("annotations") or {}).get(ROTATE_ANNOTATION, "").encode())
-        identity = Identity.from_secret(data)
+        credentials = TlsCredentials.from_secret(data)
         if rotation and rotation.decode() != data.get(_HANDLED_ROTATION):
             cause: str | None = f"the annotation {ROTATE_ANNOTATION} asks for it"
         else:
-            cause = self._cause_to_renew(identity)
+            cause = self._cause_to_renew(credentials)
         if cause:
-            identity = Identity.issue(self._host, self._clock())
+            credentials = TlsCredentials.issue(self._host, self._clock())
             handled = {_HANDLED_ROTATION: rotation.decode()} if rotation else {}
-            await self._kube.replace(SECRETS, secret | {"data": identity.to_secret() | handled})
+            await self._kube.replace(SECRETS, secret | {"data": credentials.to_secret() | handled})
             logger.info("issued a certificate for Secret %s: %s", self._secret, cause)
-        return identity
+        return credentials
 
-    def _cause_to_renew(self, identity: Identity) -> str | None:
+    def _cause_to_renew(self, credentials: TlsCredentials) -> str | None:
         try:
-            identity.check(self._host, self._clock(), own_authority=True)
+            credentials.check(self._host, self._clock(), own_authority=True)
         except UnusableCertificateError as error:
             return str(error)
-        return "its certificate expires soon" if identity.expires_at - self._clock() < RENEW_BEFORE else None
+        return "its certificate expires soon" if credentials.expires_at - self._clock() < RENEW_BEFORE else None
 
-    def _update_bundles(self, configuration: Object, wanted: Identity) -> bool:
-        serving = self._context.identity
+    def _update_bundles(self, configuration: Object, wanted: TlsCredentials) -> bool:
+        serving = self._context.credentials
         needed = from_pem(wanted.authority) + (from_pem(serving.authority) if serving else [])
         others_have_switched = (
             serving == wanted and self._clock() - self._serving_since >= _RETIRE_FACTOR * self._trust_delay

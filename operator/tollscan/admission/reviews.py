@@ -8,7 +8,7 @@ from functools import partial
 
 from prometheus_client import Counter
 
-from tollscan.admission.decision import Decision, decide
+from tollscan.admission.decision import AdmissionDecision, decide
 from tollscan.admission.pods import Pod
 from tollscan.admission.recheck import Rechecker
 from tollscan.admission.refusals import Refusal
@@ -68,23 +68,23 @@ class Reviewer:
         _record("workload", request, decision)
         return _warning("tollscan does not accept its pods yet: ", decision)
 
-    async def _check_pod(self, request: Object, *, enforced: bool) -> Decision:
+    async def _check_pod(self, request: Object, *, enforced: bool) -> AdmissionDecision:
         pod, old = _pods(request)
         if old and old.server_label == pod.server_label:
             pod = pod.changes_since(old)
             if not pod.containers:
-                return Decision()
+                return AdmissionDecision()
         elif old and old.server_label is not None and self._acts_in(pod.namespace):
             # Were it allowed, the next update could change the image unchecked.
             message = f"the label {SERVER_LABEL} cannot be changed or removed. Delete the pod and create another."
-            return Decision((Refusal("LabelChanged", message),))
+            return AdmissionDecision((Refusal("LabelChanged", message),))
         return await self._decide(pod, as_if_pinned=not enforced, patient=enforced)
 
-    async def _decide(self, pod: Pod, *, as_if_pinned: bool, patient: bool = False) -> Decision:
+    async def _decide(self, pod: Pod, *, as_if_pinned: bool, patient: bool = False) -> AdmissionDecision:
         if not self._acts_in(pod.namespace) or (pod.server_label is None and not pod.config_maps):
-            return Decision()
+            return AdmissionDecision()
         if not self._is_current(pod.namespace):
-            return Decision((_OUT_OF_TOUCH,))
+            return AdmissionDecision((_OUT_OF_TOUCH,))
         judge = partial(decide, pod, as_if_pinned=as_if_pinned)
         return await self._rechecker.decide(pod, lambda facts: judge(facts, utc_now()), patient=patient)
 
@@ -104,11 +104,11 @@ def _lines(prefix: str, messages: Sequence[object]) -> list[str]:
     return lines
 
 
-def _warning(prefix: str, decision: Decision) -> Object:
+def _warning(prefix: str, decision: AdmissionDecision) -> Object:
     return {"allowed": True, "warnings": _lines(prefix, decision.refusals) or _lines("tollscan: ", decision.notes)}
 
 
-def _record(hook: str, request: Object, decision: Decision) -> None:
+def _record(hook: str, request: Object, decision: AdmissionDecision) -> None:
     if not decision.refusals:
         return
     for reason in {refusal.reason for refusal in decision.refusals}:

@@ -3,25 +3,23 @@
 import asyncio
 import gc
 import logging
-import signal
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import timedelta
-from ssl import SSLContext
-
-from aiohttp import web
 
 from tollscan.admission.cache import Cache
 from tollscan.admission.certificates import ServingContext
-from tollscan.admission.endpoints import Health, probe_app, review_app
-from tollscan.admission.feed import Feed
+from tollscan.admission.endpoints import review_app
+from tollscan.admission.health import WebhookHealth
 from tollscan.admission.recheck import Rechecker
-from tollscan.admission.renewal import CONFIGURATION_KINDS, Renewer
+from tollscan.admission.renewal import CONFIGURATION_RESOURCES, Renewer
 from tollscan.admission.reviews import Reviewer
 from tollscan.api.names import POLICY_ROLE, PUBLIC_KEYS_CONFIG_MAP, ROLE_LABEL
-from tollscan.kube.client import Kube, RateLimit
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, SECRETS
+from tollscan.kube.client import Kube, RateLimit, allow_deep_objects
+from tollscan.kube.informer import Informer
+from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, SECRETS
+from tollscan.runtime.servers import listening, probe_app
+from tollscan.runtime.signals import stop_event
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +27,7 @@ _LIVE_READS_PER_SECOND = 50
 
 
 @dataclass(frozen=True)
-class Settings:
+class WebhookSettings:
     namespace: str
     watch_namespaces: tuple[str, ...]
     service: str
@@ -45,21 +43,21 @@ class Settings:
 
     @property
     def watch_seconds(self) -> int:
-        return max(1, int(self.cache_max_age.total_seconds() / 3))
+        """A healthy cache is up to two watches old, which leaves two thirds of the limit for an outage."""
+        return max(1, int(self.cache_max_age.total_seconds() / 6))
 
 
-async def serve(settings: Settings) -> None:
-    """Returns after SIGTERM or SIGINT. A task that fails ends the process, so that nothing runs blind."""
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+async def serve(settings: WebhookSettings) -> None:
+    """Serve until SIGTERM or SIGINT. A task that fails ends the process, so that no stale cache answers."""
+    allow_deep_objects()
+    stop = stop_event()
     async with AsyncExitStack() as stack:
-        # Apart, so that a flood of refused pods cannot delay a watch or a renewal.
+        # Two clients, so that a flood of refused pods cannot delay a watch or a renewal.
         kube, paced = Kube.in_cluster(), Kube.in_cluster(RateLimit(_LIVE_READS_PER_SECOND, _LIVE_READS_PER_SECOND))
         stack.push_async_callback(kube.close)
         stack.push_async_callback(paced.close)
         cache, context = Cache(), ServingContext()
-        keys = Feed(
+        keys = Informer(
             kube,
             CONFIG_MAPS,
             settings.namespace,
@@ -67,19 +65,19 @@ async def serve(settings: Settings) -> None:
             name=PUBLIC_KEYS_CONFIG_MAP,
             watch_seconds=settings.watch_seconds,
         )
-        feeds = _verdict_feeds(kube, cache, settings)
-        shared, namespaced = ([keys], feeds) if settings.watch_namespaces else ([keys, *feeds], [])
-        health = Health(shared, context, namespaced, settings.cache_max_age.total_seconds())
+        informers = _verdict_informers(kube, cache, settings)
+        shared, namespaced = ([keys], informers) if settings.watch_namespaces else ([keys, *informers], [])
+        health = WebhookHealth(context, settings.cache_max_age.total_seconds(), shared, namespaced)
         rechecker = Rechecker(paced, cache, settings.namespace)
         reviewer = Reviewer(rechecker, health.cache_is_current, settings.watch_namespaces)
         async with (
             asyncio.TaskGroup() as group,
-            _listening(probe_app(health), settings.probe_port),
-            _listening(review_app(reviewer, health), settings.port, context.listener),
+            listening(probe_app(liveness=health.why_not_alive, readiness=health.why_not_ready), settings.probe_port),
+            listening(review_app(reviewer, health), settings.port, context.listener, shutdown_seconds=10),
         ):
             tasks = [
                 group.create_task(_keep_certificate(kube, context, settings)),
-                group.create_task(_keep_cache(keys, feeds)),
+                group.create_task(_keep_cache(keys, informers)),
             ]
             await stop.wait()
             health.draining = True
@@ -89,12 +87,12 @@ async def serve(settings: Settings) -> None:
                 task.cancel()
 
 
-def _verdict_feeds(kube: Kube, cache: Cache, settings: Settings) -> list[Feed]:
-    feeds = []
+def _verdict_informers(kube: Kube, cache: Cache, settings: WebhookSettings) -> list[Informer]:
+    informers = []
     for namespace in settings.watch_namespaces or (None,):
-        feeds.append(Feed(kube, MCP_SERVERS, namespace, cache.set_server, watch_seconds=settings.watch_seconds))
-        feeds.append(
-            Feed(
+        informers.append(Informer(kube, MCP_SERVERS, namespace, cache.set_server, watch_seconds=settings.watch_seconds))
+        informers.append(
+            Informer(
                 kube,
                 CONFIG_MAPS,
                 namespace,
@@ -103,25 +101,25 @@ def _verdict_feeds(kube: Kube, cache: Cache, settings: Settings) -> list[Feed]:
                 watch_seconds=settings.watch_seconds,
             )
         )
-    return feeds
+    return informers
 
 
-async def _keep_cache(keys: Feed, feeds: list[Feed]) -> None:
+async def _keep_cache(keys: Informer, informers: list[Informer]) -> None:
     async with asyncio.TaskGroup() as group:
         group.create_task(keys.run())
         # Verdicts that came before the keys would all be kept whole and verified twice.
         await keys.synced.wait()
-        for feed in feeds:
-            group.create_task(feed.run())
-        for feed in feeds:
-            await feed.synced.wait()
+        for informer in informers:
+            group.create_task(informer.run())
+        for informer in informers:
+            await informer.synced.wait()
         # A full collection would otherwise walk every imported module while a request waits.
         gc.collect()
         gc.freeze()
         logger.info("the cache has synced")
 
 
-async def _keep_certificate(kube: Kube, context: ServingContext, settings: Settings) -> None:
+async def _keep_certificate(kube: Kube, context: ServingContext, settings: WebhookSettings) -> None:
     renewer = Renewer(
         kube,
         context,
@@ -131,18 +129,10 @@ async def _keep_certificate(kube: Kube, context: ServingContext, settings: Setti
         configuration=settings.configuration,
         trust_delay=settings.trust_delay,
     )
-    feeds = [Feed(kube, SECRETS, settings.namespace, renewer.wake, name=settings.tls_secret)]
+    informers = [Informer(kube, SECRETS, settings.namespace, renewer.wake, name=settings.tls_secret)]
     if settings.configuration:
-        feeds += [Feed(kube, kind, None, renewer.wake, name=settings.configuration) for kind in CONFIGURATION_KINDS]
-    await asyncio.gather(renewer.run(), *(feed.run() for feed in feeds))
-
-
-@asynccontextmanager
-async def _listening(app: web.Application, port: int, tls: SSLContext | None = None) -> AsyncIterator[None]:
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=10)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, port=port, ssl_context=tls).start()
-        yield
-    finally:
-        await runner.cleanup()
+        informers += [
+            Informer(kube, resource, None, renewer.wake, name=settings.configuration)
+            for resource in CONFIGURATION_RESOURCES
+        ]
+    await asyncio.gather(renewer.run(), *(informer.run() for informer in informers))

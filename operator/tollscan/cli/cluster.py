@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from tollscan.api import names
 from tollscan.cli.errors import CliError
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, RULES_REVIEWS
+from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, RULES_REVIEWS
 from tollscan.model.printable import printable
 from tollscan.verdict.keys import published_keys
 

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from tollscan.api.model import explain
 from tollscan.cli.errors import CliError
 from tollscan.controller.config import OperatorConfig
-from tollscan.controller.process import run_operator
+from tollscan.controller.replica import run_operator
 from tollscan.kube.errors import ApiError
-from tollscan.kube.logs import log_as_json
+from tollscan.runtime.logs import log_as_json
 
 _CONFIG_VARIABLE = "TOLLSCAN_CONFIG"
 

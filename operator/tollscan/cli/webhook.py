@@ -5,7 +5,10 @@ import asyncio
 import logging
 from collections.abc import Sequence
 
+from tollscan.admission.service import WebhookSettings, serve
 from tollscan.api.times import parse_duration
+from tollscan.kube.errors import ApiError
+from tollscan.runtime.logs import log_as_json
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -43,13 +46,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def run(argv: Sequence[str]) -> int:
     options = _parser().parse_args(argv)
-
-    from tollscan.admission.service import Settings, serve
-    from tollscan.kube.errors import ApiError
-    from tollscan.kube.logs import log_as_json
-
     log_as_json(options.log_level)
-    settings = Settings(
+    settings = WebhookSettings(
         namespace=options.namespace,
         watch_namespaces=tuple(dict.fromkeys(options.watch_namespace)),
         service=options.service,

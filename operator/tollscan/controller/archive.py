@@ -13,9 +13,9 @@ from datetime import datetime, timedelta
 from tollscan.api import names
 from tollscan.api.digests import digest_bytes
 from tollscan.api.times import format_time, parse_time
-from tollscan.controller.ownership import Key, Owner, child_labels
+from tollscan.controller.ownership import Owner, child_labels
 from tollscan.kube.client import Kube, Object
-from tollscan.kube.kinds import CONFIG_MAPS
+from tollscan.kube.resources import CONFIG_MAPS, ObjectKey
 from tollscan.verdict.drift import Baseline
 from tollscan.verdict.record import compress
 
@@ -89,19 +89,19 @@ class Archive:
     def __init__(self, kube: Kube, namespace: str) -> None:
         self._kube = kube
         self._namespace = namespace
-        self._versions: dict[Key, str] = {}
+        self._versions: dict[ObjectKey, str] = {}
         """The resourceVersion that a reconcile last saw."""
 
-    async def get(self, key: Key) -> ArchivedBaseline | None:
+    async def get(self, key: ObjectKey) -> ArchivedBaseline | None:
         config_map = await self._kube.get(CONFIG_MAPS, self._namespace, names.baseline_name(*key))
         self._note(key, config_map)
         return ArchivedBaseline(config_map) if config_map else None
 
-    async def put(self, key: Key, config_map: Object) -> None:
+    async def put(self, key: ObjectKey, config_map: Object) -> None:
         write = self._kube.replace if "resourceVersion" in config_map["metadata"] else self._kube.create
         self._note(key, await write(CONFIG_MAPS, config_map))
 
-    async def expire(self, key: Key, now: datetime) -> datetime | None:
+    async def expire(self, key: ObjectKey, now: datetime) -> datetime | None:
         """Count down for a McpServer that is gone, then delete its copy. Returns when to call again."""
         archived = await self.get(key)
         if archived is None:
@@ -120,18 +120,18 @@ class Archive:
         self._note(key, None)
         return None
 
-    async def find_changes(self, enqueue: Callable[[Key], None]) -> None:
+    async def find_changes(self, enqueue: Callable[[ObjectKey], None]) -> None:
         """Enqueue each McpServer whose copy was restored, edited or deleted since its last reconcile."""
         listed = {}
         selector = f"{names.ROLE_LABEL}={names.BASELINE_ROLE},{_NAMESPACE_LABEL}"
         async for item in self._kube.each(CONFIG_MAPS, self._namespace, labels=selector, metadata_only=True):
             metadata = item["metadata"]
             if name := metadata.get("annotations", {}).get(names.OWNER_ANNOTATION):
-                listed[Key(metadata["labels"][_NAMESPACE_LABEL], name)] = metadata["resourceVersion"]
+                listed[ObjectKey(metadata["labels"][_NAMESPACE_LABEL], name)] = metadata["resourceVersion"]
         for key in {key for key, _ in listed.items() ^ self._versions.items()}:
             enqueue(key)
 
-    def _note(self, key: Key, config_map: Object | None) -> None:
+    def _note(self, key: ObjectKey, config_map: Object | None) -> None:
         if config_map:
             self._versions[key] = config_map["metadata"]["resourceVersion"]
         else:

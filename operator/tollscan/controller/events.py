@@ -11,7 +11,7 @@ from tollscan.controller.conditions import DRIFTED, EXPIRING, READY, RECONCILE_F
 from tollscan.controller.reasons import Reason
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import EVENTS
+from tollscan.kube.resources import EVENTS
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from tollscan.controller.events import Event
 from tollscan.controller.ownership import Owner
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import DEPLOYMENTS, STATEFUL_SETS, Kind
+from tollscan.kube.resources import DEPLOYMENTS, STATEFUL_SETS, Resource
 
 _MAX_ANNOTATION_NAME = 63
 
@@ -18,7 +18,7 @@ def servers_to_follow(metadata: Object) -> list[str]:
     return annotation.replace(",", " ").split()
 
 
-async def _opted_in(kube: Kube, owner: Owner) -> AsyncIterator[tuple[Kind, Object]]:
+async def _opted_in(kube: Kube, owner: Owner) -> AsyncIterator[tuple[Resource, Object]]:
     for kind in (DEPLOYMENTS, STATEFUL_SETS):
         # No server-side selector reads annotations, so workloads are listed when needed instead of watched.
         async for listed in kube.each(kind, owner.namespace, metadata_only=True):
@@ -46,7 +46,7 @@ async def roll(kube: Kube, owner: Owner, policy_digest: str) -> AsyncIterator[Ev
         raise refusal
 
 
-async def _roll_one(kube: Kube, kind: Kind, metadata: Object, annotations: dict[str, str]) -> list[Event]:
+async def _roll_one(kube: Kube, kind: Resource, metadata: Object, annotations: dict[str, str]) -> list[Event]:
     changes = {"spec": {"template": {"metadata": {"annotations": annotations}}}}
     workload = await kube.patch(kind, metadata["namespace"], metadata["name"], changes)
     if workload["metadata"]["generation"] == metadata["generation"]:

@@ -15,7 +15,7 @@ from tollscan.controller.config import OperatorConfig
 from tollscan.controller.events import Event
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import CONFIG_MAPS, SECRETS
+from tollscan.kube.resources import CONFIG_MAPS, SECRETS
 from tollscan.verdict.keys import (
     InvalidKeyError,
     distinct,

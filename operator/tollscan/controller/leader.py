@@ -1,41 +1,54 @@
-"""Everything that the replica with the Lease does."""
+"""Wire together and run what only the replica with the Lease does: watches, scans and reconciles."""
 
 import asyncio
 import logging
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from tollscan.api.times import parse_duration
+from tollscan.controller import metrics
 from tollscan.controller.config import OperatorConfig
 from tollscan.controller.keyring import Keyring
-from tollscan.controller.ownership import Key
 from tollscan.controller.reconciler import Reconciler
 from tollscan.controller.resync import Resync
+from tollscan.controller.scans.queue import ScanQueue
 from tollscan.controller.scans.runner import JobRunner
-from tollscan.controller.scans.scheduler import Scheduler
-from tollscan.controller.watches import Sighting, watch
-from tollscan.controller.workqueue import WorkQueue
+from tollscan.controller.watches import WatchEvent, watch
 from tollscan.kube.client import Kube
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import PODS
+from tollscan.kube.resources import PODS, ObjectKey
+from tollscan.kube.workqueue import WorkQueue
 
 logger = logging.getLogger(__name__)
 
 WORKERS = 4
+_WATCH_RETRY_SECONDS = 2
+
+
+def _report_failure(key: ObjectKey, error: Exception) -> None:
+    if isinstance(error, ApiError) and error.status == 409:
+        logger.debug("an object changed while it was being reconciled", extra={"mcpserver": str(key)})
+        return
+    metrics.RECONCILE_ERRORS.inc()
+    details = {"mcpserver": str(key), "error": str(error)}
+    logger.error("could not reconcile", extra=details, exc_info=not isinstance(error, ApiError))
 
 
 class Leader:
     def __init__(self, kube: Kube, config: OperatorConfig) -> None:
         self._kube = kube
         self._config = config
-        self._queue = WorkQueue()
+        self._queue = WorkQueue(_report_failure)
+        metrics.QUEUE_DEPTH.set_function(self._queue.depth)
         self._resync = Resync()
         self._keyring = Keyring(kube, config)
         self._runner = JobRunner(kube, config.job)
         patience = parse_duration(config.scan_patience).total_seconds()
-        self._scheduler = Scheduler(config.max_concurrent_scans, self._runner.run, self._queue.add, patience)
-        self._reconciler = Reconciler(kube, config, self._keyring, self._scheduler)
+        self._scans = ScanQueue(config.max_concurrent_scans, self._runner.run, self._queue.add, patience)
+        self._reconciler = Reconciler(kube, config, self._keyring, self._scans)
         self._scopes: frozenset[str | None] = frozenset()
-        """Those of the configured ones that can be read."""
+        """The configured scopes that can be read."""
         self._scopes_changed = asyncio.Event()
         self._start_fault: str | None = "starting"
 
@@ -49,55 +62,57 @@ class Leader:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._keyring.run(on_change=self._look_at_everything))
+            tasks.create_task(self._keyring.run(on_change=self._reconcile_all))
             # The last leader's Jobs go before any new one starts, or the limit could be passed.
             await self._sweep_until_done()
             tasks.create_task(self._watch_forever())
             await self._keyring.loaded.wait()
-            tasks.create_task(self._scheduler.run())
+            tasks.create_task(self._scans.run())
             tasks.create_task(self._resync_forever())
             for _ in range(WORKERS):
                 tasks.create_task(self._queue.work(self._reconcile))
             self._start_fault = None
             logger.info("working")
 
-    async def _reconcile(self, key: Key) -> datetime | None:
+    async def _reconcile(self, key: ObjectKey) -> datetime | None:
         if self._scopes.isdisjoint({None, key.namespace}):
             self._reconciler.forget(key)
             return None
         return await self._reconciler.reconcile(key)
 
     async def _watch_forever(self) -> None:
-        """One forbidden watch ends all of kopf's, so it starts over whenever the readable namespaces change."""
+        """Run the watches, and start them again from a list after any error, or when the readable scopes change."""
         while True:
             self._scopes_changed.clear()
-            watching = asyncio.create_task(watch(self._scopes, self._on_sighting))
+            watching = asyncio.create_task(watch(self._scopes, self._on_event))
             changing = asyncio.create_task(self._scopes_changed.wait())
             try:
                 await asyncio.wait([watching, changing], return_when=asyncio.FIRST_COMPLETED)
                 if watching.done():
-                    await self._sweep()
-                    if not self._scopes_changed.is_set():
-                        watching.result()
+                    logger.warning("starting the watches again", extra={"error": repr(watching.exception())})
+                    await asyncio.sleep(_WATCH_RETRY_SECONDS)
+                    # One forbidden namespace ends all of kopf's watches, so find out which are left.
+                    with suppress(ApiError):
+                        await self._sweep()
             finally:
                 watching.cancel()
                 changing.cancel()
                 await asyncio.gather(watching, changing, return_exceptions=True)
 
-    def _on_sighting(self, sighting: Sighting) -> None:
-        if sighting.kind == PODS:
-            self._runner.notice_pod(sighting.concerns or "")
+    def _on_event(self, event: WatchEvent) -> None:
+        if event.resource == PODS:
+            self._runner.notice_pod(event.owner or "")
             return
-        self._resync.note(sighting)
-        if sighting.key:
-            self._queue.add(sighting.key, urgent=sighting.is_news)
+        self._resync.note(event)
+        if event.key:
+            self._queue.add(event.key, urgent=event.is_urgent)
 
-    def _look_at_everything(self) -> None:
+    def _reconcile_all(self) -> None:
         for key in self._resync.servers:
             self._queue.add(key, urgent=False)
 
     async def _sweep(self) -> None:
-        """Also learns which namespaces can be read: a deleted one takes the operator's Role with it."""
+        """Delete stray scan Jobs, and learn which scopes can be read: a deleted namespace takes its Role with it."""
         refusals: dict[str | None, ApiError] = {}
         for scope in self._config.scopes:
             try:
@@ -130,5 +145,6 @@ class Leader:
                 await self._sweep()
                 for key in await self._resync.missed(self._kube, self._scopes):
                     self._queue.add(key)
+                await self._reconciler.patrol(self._scopes, partial(self._queue.add, urgent=False))
             except ApiError as error:
                 logger.warning("could not resync", extra={"error": error.message})

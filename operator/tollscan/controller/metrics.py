@@ -8,7 +8,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from tollscan.api.status import McpServerStatus
-from tollscan.controller.ownership import Key
+from tollscan.kube.resources import ObjectKey
 
 LEADER = Gauge("tollscan_leader", "1 on the replica that holds the Lease.")
 QUEUE_DEPTH = Gauge("tollscan_queue_depth", "McpServers waiting to be reconciled.")
@@ -35,9 +35,9 @@ class Fleet(Collector):
     """Series for each McpServer, which vanish with it."""
 
     def __init__(self) -> None:
-        self._figures: dict[Key, _Figures] = {}
+        self._figures: dict[ObjectKey, _Figures] = {}
 
-    def note(self, key: Key, status: McpServerStatus) -> None:
+    def note(self, key: ObjectKey, status: McpServerStatus) -> None:
         self._figures[key] = _Figures(
             status.verdict or "none",
             frozenset(condition.type for condition in status.conditions if condition.status == "True"),
@@ -45,7 +45,7 @@ class Fleet(Collector):
             status.expires_at.timestamp() if status.expires_at else None,
         )
 
-    def forget(self, key: Key) -> None:
+    def forget(self, key: ObjectKey) -> None:
         self._figures.pop(key, None)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:

@@ -5,14 +5,7 @@ from typing import Any, NamedTuple
 
 from tollscan.api import names
 from tollscan.kube.client import Object
-
-
-class Key(NamedTuple):
-    namespace: str
-    name: str
-
-    def __str__(self) -> str:
-        return f"{self.namespace}/{self.name}"
+from tollscan.kube.resources import ObjectKey
 
 
 class Owner(NamedTuple):
@@ -26,8 +19,8 @@ class Owner(NamedTuple):
         return cls(metadata["namespace"], metadata["name"], metadata["uid"])
 
     @property
-    def key(self) -> Key:
-        return Key(self.namespace, self.name)
+    def key(self) -> ObjectKey:
+        return ObjectKey(self.namespace, self.name)
 
     def child_metadata(self, name: str, role: str, existing: Object | None = None) -> Object:
         """Nothing is inherited: a copied tracking label would make Argo CD prune the child."""

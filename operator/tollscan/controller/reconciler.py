@@ -17,17 +17,17 @@ from tollscan.controller.config import OperatorConfig
 from tollscan.controller.fallback import Progress, plan_fallback
 from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import Observed, interpret
-from tollscan.controller.ownership import Key, Owner
+from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Context, Plan, plan
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.reload_check import ReloadCheck
+from tollscan.controller.scans.queue import ScanQueue
 from tollscan.controller.scans.request import Outcome
-from tollscan.controller.scans.scheduler import Scheduler
 from tollscan.controller.status import with_rollout_pending
 from tollscan.controller.storage import Storage, StuckConfigMapError
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import MCP_SERVERS, NAMESPACES
+from tollscan.kube.resources import MCP_SERVERS, NAMESPACES, ObjectKey
 from tollscan.verdict.errors import VerificationError
 
 audit = logging.getLogger("tollscan.audit")
@@ -45,22 +45,22 @@ class Reconciler:
         kube: Kube,
         config: OperatorConfig,
         keyring: Keyring,
-        scheduler: Scheduler,
+        scans: ScanQueue,
         clock: Callable[[], datetime] = utc_now,
     ) -> None:
         self._kube = kube
         self._config = config
         self._keyring = keyring
-        self._scheduler = scheduler
+        self._scans = scans
         self._clock = clock
         self._ruleset = corpus_digest()
         self._archive = Archive(kube, config.namespace)
         self._storage = Storage(kube, self._archive, keyring)
         self._reload_check = ReloadCheck(kube)
 
-    async def reconcile(self, key: Key) -> datetime | None:
+    async def reconcile(self, key: ObjectKey) -> datetime | None:
         """Bring one McpServer in line. Returns when to come back, if time alone will change something."""
-        outcome = self._scheduler.outcome(key)
+        outcome = self._scans.outcome(key)
         try:
             # Nothing is cached: every read is of the present, and memory does not grow with the reports.
             server = await self._kube.get(MCP_SERVERS, *key)
@@ -81,12 +81,12 @@ class Reconciler:
             self.forget(key)
             return None
 
-    def forget(self, key: Key) -> None:
-        self._scheduler.settle(key, self._scheduler.outcome(key))
-        self._scheduler.want(key, None)
+    def forget(self, key: ObjectKey) -> None:
+        self._scans.settle(key, self._scans.outcome(key))
+        self._scans.want(key, None)
         metrics.FLEET.forget(key)
 
-    async def patrol(self, scopes: Collection[str | None], enqueue: Callable[[Key], None]) -> None:
+    async def patrol(self, scopes: Collection[str | None], enqueue: Callable[[ObjectKey], None]) -> None:
         """Look at what no watch reports: the archived baselines, and the workloads that ask to be rolled."""
         await self._archive.find_changes(enqueue)
         if self._config.roll_gateways:
@@ -133,7 +133,7 @@ class Reconciler:
         return progress, None
 
     def _context(self, observed: Observed, outcome: Outcome | None) -> Context:
-        scan_delay = self._scheduler.obstacle(observed.owner.key)
+        scan_delay = self._scans.pending_cause(observed.owner.key)
         return Context(self._config, self._keyring.signing, self._ruleset, self._clock(), outcome, scan_delay)
 
     async def _check_namespace(self, name: str) -> None:
@@ -174,7 +174,7 @@ class Reconciler:
             if error.status != 404:
                 raise
 
-    async def _close_by_record(self, key: Key, outcome: Outcome | None) -> None:
+    async def _close_by_record(self, key: ObjectKey, outcome: Outcome | None) -> None:
         """While the McpServer cannot be read, close a policy that its record no longer supports."""
         progress = await self._storage.observe_by_record(key)
         if progress is None:
@@ -184,11 +184,11 @@ class Reconciler:
             progress.wanted = await asyncio.to_thread(plan, progress.observed, progress.policy_maps, context)
         await self._fall_back(progress, Cause(Reason.API_ERROR, "the McpServer cannot be read"), None)
 
-    def _schedule(self, key: Key, wanted: Plan, outcome: Outcome | None, *, is_recorded: bool) -> None:
+    def _schedule(self, key: ObjectKey, wanted: Plan, outcome: Outcome | None, *, is_recorded: bool) -> None:
         """Keep an outcome that could not be recorded for the next pass, but let it hold up no later scan."""
         if is_recorded or wanted.scan:
-            self._scheduler.settle(key, outcome)
-        self._scheduler.want(key, wanted.scan)
+            self._scans.settle(key, outcome)
+        self._scans.want(key, wanted.scan)
 
     async def _write_status(self, server: Object, status: McpServerStatus) -> Object:
         """The only writer of statuses. It skips equal ones, and fails if the resource changed since it was read."""

@@ -8,7 +8,7 @@ from tollscan.controller import events
 from tollscan.controller.events import Event
 from tollscan.controller.gateways import servers_to_follow
 from tollscan.kube.client import Kube, Object
-from tollscan.kube.kinds import DEPLOYMENTS, EVENTS, MCP_SERVERS, STATEFUL_SETS
+from tollscan.kube.resources import DEPLOYMENTS, EVENTS, MCP_SERVERS, STATEFUL_SETS
 from tollscan.model.printable import printable
 
 REASON = "ReloadTargetMissing"

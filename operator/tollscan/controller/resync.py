@@ -1,63 +1,62 @@
-"""Checking the watches against real lists. That mends missed events, and shows when a watch has stalled."""
+"""Compare what the watches reported with fresh lists, to mend missed events and detect a stalled watch."""
 
 from collections.abc import Collection, Iterator, Mapping
 
-from tollscan.controller.ownership import Key
-from tollscan.controller.watches import SELECTORS, Sighting
+from tollscan.controller.watches import SELECTORS, WatchEvent
 from tollscan.kube.client import Kube
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, Kind
+from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, ObjectKey, Resource
 
-Identity = tuple[Kind, str, str]
+_ObjectId = tuple[Resource, str, str]
 
 
-def _identity(sighting: Sighting) -> Identity:
-    return sighting.kind, sighting.namespace, sighting.name
+def _id_of(event: WatchEvent) -> _ObjectId:
+    return event.resource, event.namespace, event.name
 
 
 class Resync:
     def __init__(self) -> None:
-        self._seen: dict[Identity, Sighting] = {}
-        self._behind: set[Identity] = set()
-        """Objects that the last list found further on than the watches, which have not mentioned them since."""
+        self._seen: dict[_ObjectId, WatchEvent] = {}
+        self._behind: set[_ObjectId] = set()
+        """Objects that were newer in the last list than in the watches, and have had no watch event since."""
         self.is_stalled = False
 
-    def note(self, sighting: Sighting) -> None:
-        identity = _identity(sighting)
-        self._behind.discard(identity)
-        if sighting.version is None:
-            self._seen.pop(identity, None)
+    def note(self, event: WatchEvent) -> None:
+        object_id = _id_of(event)
+        self._behind.discard(object_id)
+        if event.version is None:
+            self._seen.pop(object_id, None)
         else:
-            self._seen[identity] = sighting
+            self._seen[object_id] = event
 
     @property
-    def servers(self) -> list[Key]:
-        return [Key(namespace, name) for kind, namespace, name in self._seen if kind == MCP_SERVERS]
+    def servers(self) -> list[ObjectKey]:
+        return [ObjectKey(namespace, name) for resource, namespace, name in self._seen if resource == MCP_SERVERS]
 
-    def snapshot(self) -> dict[Identity, Sighting]:
+    def snapshot(self) -> dict[_ObjectId, WatchEvent]:
         return dict(self._seen)
 
-    async def missed(self, kube: Kube, scopes: Collection[str | None]) -> set[Key]:
+    async def missed(self, kube: Kube, scopes: Collection[str | None]) -> set[ObjectKey]:
         before = self.snapshot()
         listed = [
-            Sighting.of(kind, item, None)
-            for kind in (MCP_SERVERS, CONFIG_MAPS)
+            WatchEvent.of(resource, item, None)
+            for resource in (MCP_SERVERS, CONFIG_MAPS)
             for scope in scopes
-            async for item in kube.each(kind, scope, labels=SELECTORS[kind], metadata_only=True)
+            async for item in kube.each(resource, scope, labels=SELECTORS[resource], metadata_only=True)
         ]
-        return {sighting.key for sighting in self.compare(before, listed) if sighting.key}
+        return {event.key for event in self.compare(before, listed) if event.key}
 
-    def compare(self, before: Mapping[Identity, Sighting], listed: list[Sighting]) -> Iterator[Sighting]:
-        """What the watches missed. `before` is what they had reported when the listing began."""
-        present = {_identity(sighting): sighting for sighting in listed}
-        for identity in before.keys() - present.keys():
-            if self._seen.get(identity) is before[identity]:
-                yield self._seen.pop(identity)
+    def compare(self, before: Mapping[_ObjectId, WatchEvent], listed: list[WatchEvent]) -> Iterator[WatchEvent]:
+        """Yield what the watches missed. `before` is what they had reported when the listing began."""
+        present = {_id_of(event): event for event in listed}
+        for object_id in before.keys() - present.keys():
+            if self._seen.get(object_id) is before[object_id]:
+                yield self._seen.pop(object_id)
         behind = set()
-        for identity, sighting in present.items():
-            seen = self._seen.get(identity)
-            if seen is before.get(identity) and (seen is None or seen.version != sighting.version):
-                behind.add(identity)
-                yield sighting
-        # An event can be on its way during one listing, but not from one until the next.
+        for object_id, event in present.items():
+            seen = self._seen.get(object_id)
+            if seen is before.get(object_id) and (seen is None or seen.version != event.version):
+                behind.add(object_id)
+                yield event
+        # A watch may lag one list. If it misses the same object in two lists in a row, it has stalled.
         self.is_stalled = bool(behind & self._behind)
         self._behind = behind

@@ -9,11 +9,10 @@ from tollscan.controller.events import Event
 from tollscan.controller.fallback import Progress
 from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import interpret
-from tollscan.controller.ownership import Key
 from tollscan.controller.plan import Plan
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import CONFIG_MAPS
+from tollscan.kube.resources import CONFIG_MAPS, ObjectKey
 from tollscan.verdict.record import unseal
 
 _NOT_CARRIED_OVER = ("uid", "resourceVersion", "deletionTimestamp", "deletionGracePeriodSeconds", "finalizers")
@@ -45,7 +44,7 @@ class Storage:
         finally:
             await self.read_policies(progress)
 
-    async def observe_by_record(self, key: Key) -> Progress | None:
+    async def observe_by_record(self, key: ObjectKey) -> Progress | None:
         """Observe the McpServer as its record describes it. None if there is no record."""
         record_map = await self._kube.get(CONFIG_MAPS, key.namespace, names.record_name(key.name))
         if record_map is None:

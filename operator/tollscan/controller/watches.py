@@ -1,4 +1,4 @@
-"""kopf's watches, as doorbells: they say what to look at, and store nothing in the cluster."""
+"""Run kopf only to report watch events. It writes no annotations or finalizers."""
 
 import asyncio
 import logging
@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import kopf
 
 from tollscan.api import names
-from tollscan.controller.ownership import Key, controller_of, owner_name
+from tollscan.controller.ownership import controller_of, owner_name
 from tollscan.controller.scans.runner import SCAN_SELECTOR
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS, PODS, Kind
+from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, PODS, ObjectKey, Resource
 
 SELECTORS = {
     MCP_SERVERS: "",
@@ -22,46 +22,49 @@ SELECTORS = {
 }
 
 
-class Sighting(NamedTuple):
-    kind: Kind
+class WatchEvent(NamedTuple):
+    resource: Resource
     namespace: str
     name: str
     version: str | None
-    """None once it is deleted."""
-    concerns: str | None
-    """The McpServer that it is or belongs to; for a pod, its Job."""
-    is_news: bool
-    """False for what a first listing finds settled."""
+    """The object's resourceVersion, or None if it was deleted."""
+    owner: str | None
+    """The name of the McpServer that the object is or belongs to; for a pod, that of its Job."""
+    is_urgent: bool
+    """False for an object in a first list, unless it is a McpServer whose spec has not been reconciled."""
 
     @classmethod
-    def of(cls, kind: Kind, body: Mapping[str, Any], event_type: str | None) -> "Sighting":
+    def of(cls, resource: Resource, body: Mapping[str, Any], event_type: str | None) -> "WatchEvent":
         metadata = body["metadata"]
-        is_news = event_type is not None
-        if kind == MCP_SERVERS:
-            concerns = metadata["name"]
-            is_news = is_news or body.get("status", {}).get("observedGeneration") != metadata["generation"]
+        is_urgent = event_type is not None
+        if resource == MCP_SERVERS:
+            owner = metadata["name"]
+            is_urgent = is_urgent or body.get("status", {}).get("observedGeneration") != metadata["generation"]
         else:
-            concerns = (controller_of(metadata) or {}).get("name") if kind == PODS else owner_name(metadata)
+            owner = (controller_of(metadata) or {}).get("name") if resource == PODS else owner_name(metadata)
         version = None if event_type == "DELETED" else metadata["resourceVersion"]
-        return cls(kind, metadata["namespace"], metadata["name"], version, concerns, is_news)
+        return cls(resource, metadata["namespace"], metadata["name"], version, owner, is_urgent)
 
     @property
-    def key(self) -> Key | None:
-        return Key(self.namespace, self.concerns) if self.concerns else None
+    def key(self) -> ObjectKey | None:
+        return ObjectKey(self.namespace, self.owner) if self.owner else None
 
 
 class WatchesEndedError(Exception):
     pass
 
 
-async def watch(scopes: Collection[str | None], on_sighting: Callable[[Sighting], None]) -> None:
-    """Runs kopf until cancelled. It has its own thread, since it takes over the signals and tasks of its loop."""
+async def watch(scopes: Collection[str | None], on_event: Callable[[WatchEvent], None]) -> None:
+    """Run kopf until cancelled, or raise WatchesEndedError.
+
+    It has its own thread, since it takes over the signals and tasks of its loop.
+    """
     loop, kopf_loop = asyncio.get_running_loop(), asyncio.new_event_loop()
     # Not a threading.Event: kopf would wait for that in a thread, which keeps it from ending when it fails.
     stop = asyncio.Event()
     logging.getLogger("kopf").setLevel(logging.DEBUG if logging.root.level == logging.DEBUG else logging.WARNING)
     operator = kopf.operator(
-        registry=_registry(lambda sighting: loop.call_soon_threadsafe(on_sighting, sighting)),
+        registry=_registry(lambda event: loop.call_soon_threadsafe(on_event, event)),
         settings=_settings(),
         standalone=True,
         clusterwide=None in scopes,
@@ -83,17 +86,17 @@ async def watch(scopes: Collection[str | None], on_sighting: Callable[[Sighting]
 
 class _Connection(kopf.ConnectionInfo):
     def as_ssl_context(self) -> ssl.SSLContext:
-        """As lenient about a cluster's CA as `Kube.in_cluster` is."""
+        """Accept a cluster CA without key identifiers, as `Kube` does."""
         context = super().as_ssl_context()
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         return context
 
 
-def _selector(kind: Kind) -> tuple[str, str]:
-    return kind.api_version, kind.plural
+def _selector(resource: Resource) -> tuple[str, str]:
+    return resource.api_version, resource.plural
 
 
-def _registry(report: Callable[[Sighting], object]) -> kopf.OperatorRegistry:
+def _registry(report: Callable[[WatchEvent], object]) -> kopf.OperatorRegistry:
     registry = kopf.OperatorRegistry()
 
     @kopf.on.login(registry=registry)
@@ -104,11 +107,11 @@ def _registry(report: Callable[[Sighting], object]) -> kopf.OperatorRegistry:
         server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
         return info and _Connection(server=server, ca_path=info.ca_path, token=info.token)
 
-    async def ring(*, event: kopf.RawEvent, param: Any = None, **_: Any) -> None:
-        report(Sighting.of(param, event["object"], event["type"]))
+    async def on_event(*, event: kopf.RawEvent, param: Any = None, **_: Any) -> None:
+        report(WatchEvent.of(param, event["object"], event["type"]))
 
-    for kind in SELECTORS:
-        kopf.on.event(*_selector(kind), id=kind.plural, param=kind, registry=registry)(ring)
+    for resource in SELECTORS:
+        kopf.on.event(*_selector(resource), id=resource.plural, param=resource, registry=registry)(on_event)
     return registry
 
 
@@ -124,10 +127,10 @@ def _settings() -> kopf.OperatorSettings:
     settings.watching.server_timeout = 240
     settings.watching.client_timeout = 270
     settings.watching.connect_timeout = 5
-    # These two keep few objects in memory at once during a listing.
-    settings.watching.chunk_size = 50
+    # These two keep few objects in memory during a list. One ConfigMap can take 6 MB as JSON.
+    settings.watching.chunk_size = 8
     settings.queueing.idle_timeout = 0.01
-    for kind, selector in SELECTORS.items():
+    for resource, selector in SELECTORS.items():
         if selector:
-            settings.watching.label_selectors[_selector(kind)] = selector
+            settings.watching.label_selectors[_selector(resource)] = selector
     return settings

@@ -1,1 +1,1 @@
-"""A small client for the Kubernetes API, shared by the operator, the webhook and the CLI."""
+"""The Kubernetes API: a small client, an informer, leader election and a work queue."""

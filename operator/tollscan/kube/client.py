@@ -1,13 +1,19 @@
-"""JSON in, JSON out. The generated API classes are not used: importing them costs over 100 MiB."""
+"""A Kubernetes client that sends and returns plain JSON.
+
+The library supplies configuration, credentials and connections. Its typed APIs and its watch are not used: they would
+drop fields that their models lack, and the watch cannot read a large object.
+"""
 
 import asyncio
 import json
+import sys
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 from kubernetes.aio import config
 from kubernetes.aio.client.api_client import ApiClient
 from kubernetes.aio.client.configuration import Configuration
@@ -15,14 +21,30 @@ from kubernetes.aio.stream.ws_client import WsApiClient
 
 from tollscan import __version__
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import Kind
+from tollscan.kube.resources import Resource
 
 Object = dict[str, Any]
 
 _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 _PAGE_SIZE = 200
-_WATCH_SECONDS = 240
-_TRANSPORT_ERRORS = (aiohttp.ClientError, OSError)
+# A page of large objects could fill a container's memory, so one that passes this is asked for again with fewer.
+_MAX_PAGE_BYTES = 8 * 1024 * 1024
+# An object holds up to 3 MiB, and the API server's JSON spends six bytes on a character such as `<`.
+_MAX_EVENT_BYTES = 32 * 1024 * 1024
+_MAX_OBJECT_DEPTH = 10_000
+_MAX_RETRIES = 10
+_TRANSPORT_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
+
+_Result = TypeVar("_Result")
+
+
+def allow_deep_objects() -> None:
+    """Let this process parse JSON that is nested as deeply as the API server allows."""
+    sys.setrecursionlimit(2 * _MAX_OBJECT_DEPTH)
+
+
+class _PageTooLargeError(Exception):
+    pass
 
 
 class RateLimit:
@@ -34,13 +56,13 @@ class RateLimit:
         self._next_free = 0.0
 
     def delay(self, now: float) -> float:
-        """Takes a token, and says how long to wait before using it."""
+        """Take a token, and return how long to wait before using it."""
         self._next_free = max(self._next_free, now - self._credit) + self._spacing
         return max(0.0, self._next_free - now)
 
 
 class Kube:
-    """Every failure, a lost connection included, is an ApiError."""
+    """Every failure, a lost connection included, is an ApiError. A call that is told to wait does so, and is resent."""
 
     def __init__(self, configuration: Configuration, rate_limit: RateLimit | None = None, timeout: float = 20) -> None:
         # Python 3.13 refuses CAs without key identifiers, which some clusters have. Chain and name are still checked.
@@ -67,45 +89,64 @@ class Kube:
         if self._sockets:
             await self._sockets.close()
 
-    async def get(self, kind: Kind, namespace: str | None, name: str) -> Object | None:
+    async def get(self, resource: Resource, namespace: str | None, name: str) -> Object | None:
         try:
-            return await self._json("GET", kind.path(namespace, name))
+            return await self._json("GET", resource.path(namespace, name))
         except ApiError as error:
             if error.status == 404:
                 return None
             raise
 
     async def pages(
-        self, kind: Kind, namespace: str | None, *, labels: str = "", fields: str = "", metadata_only: bool = False
+        self,
+        resource: Resource,
+        namespace: str | None,
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
     ) -> AsyncIterator[Object]:
-        """A list, page by page. Each page's `metadata.resourceVersion` is where a watch can start."""
-        query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(_PAGE_SIZE)}
+        """Yield a list, page by page. Each page's `metadata.resourceVersion` is where a watch can start."""
+        query = {"labelSelector": labels, "fieldSelector": fields}
         headers = {"Accept": _METADATA_LIST} if metadata_only else {}
+        size = _PAGE_SIZE
         while True:
-            page = await self._json("GET", kind.path(namespace), query=query, headers=headers)
+            query["limit"], max_bytes = str(size), _MAX_PAGE_BYTES if size > 1 else None
+            try:
+                page = await self._json("GET", resource.path(namespace), max_bytes, query=query, headers=headers)
+            except _PageTooLargeError:
+                size = max(1, size // 8)
+                continue
+            size = min(2 * size, _PAGE_SIZE)
             yield page
             if not (token := page["metadata"].get("continue")):
                 return
             query["continue"] = token
 
     async def each(
-        self, kind: Kind, namespace: str | None, *, labels: str = "", fields: str = "", metadata_only: bool = False
+        self,
+        resource: Resource,
+        namespace: str | None,
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
     ) -> AsyncIterator[Object]:
-        async for page in self.pages(kind, namespace, labels=labels, fields=fields, metadata_only=metadata_only):
+        async for page in self.pages(resource, namespace, labels=labels, fields=fields, metadata_only=metadata_only):
             for item in page.get("items") or ():
                 yield item
 
     async def watch(
         self,
-        kind: Kind,
+        resource: Resource,
         namespace: str | None,
         resource_version: str,
         *,
         labels: str = "",
         fields: str = "",
-        seconds: int = _WATCH_SECONDS,
+        seconds: int,
     ) -> AsyncIterator[Object]:
-        """Events, bookmarks too, for `seconds`. An outdated `resource_version` raises with status 410."""
+        """Yield events and bookmarks for `seconds`. An outdated `resource_version` raises with status 410."""
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",
@@ -114,30 +155,32 @@ class Kube:
             "labelSelector": labels,
             "fieldSelector": fields,
         }
-        async with self._request("GET", kind.path(namespace), query=query, timeout=seconds + 10) as response:
-            async for line in response.content:
-                event = json.loads(line)
+        async with self._request("GET", resource.path(namespace), query=query, timeout=seconds + 10) as response:
+            while line := await response.content.readuntil(max_size=_MAX_EVENT_BYTES):
+                event = _parse(line)
                 if event["type"] == "ERROR":
                     raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
                 yield event
 
-    async def create(self, kind: Kind, body: Object) -> Object:
-        return await self._json("POST", kind.path(body["metadata"].get("namespace")), body=body)
+    async def create(self, resource: Resource, body: Object) -> Object:
+        return await self._json("POST", resource.path(body["metadata"].get("namespace")), body=body)
 
-    async def replace(self, kind: Kind, body: Object, subresource: str = "") -> Object:
-        """Conditional on the body's `resourceVersion`."""
+    async def replace(self, resource: Resource, body: Object, subresource: str = "") -> Object:
+        """Replace an object, if its `resourceVersion` is still the body's."""
         metadata = body["metadata"]
-        return await self._json("PUT", kind.path(metadata.get("namespace"), metadata["name"], subresource), body=body)
+        return await self._json(
+            "PUT", resource.path(metadata.get("namespace"), metadata["name"], subresource), body=body
+        )
 
-    async def patch(self, kind: Kind, namespace: str | None, name: str, changes: Object) -> Object:
+    async def patch(self, resource: Resource, namespace: str | None, name: str, changes: Object) -> Object:
         headers = {"Content-Type": "application/merge-patch+json"}
-        return await self._json("PATCH", kind.path(namespace, name), body=changes, headers=headers)
+        return await self._json("PATCH", resource.path(namespace, name), body=changes, headers=headers)
 
-    async def delete(self, kind: Kind, namespace: str | None, name: str, *, uid: str | None = None) -> None:
-        """Done when that object is gone, whoever removed it. Dependents follow in the background."""
+    async def delete(self, resource: Resource, namespace: str | None, name: str, *, uid: str | None = None) -> None:
+        """Delete an object, unless it is gone or has another `uid`. Dependents follow in the background."""
         options: Object = {"propagationPolicy": "Background"} | ({"preconditions": {"uid": uid}} if uid else {})
         try:
-            await self._json("DELETE", kind.path(namespace, name), body=options)
+            await self._json("DELETE", resource.path(namespace, name), body=options)
         except ApiError as error:
             if error.status not in (404, 409):
                 raise
@@ -148,17 +191,22 @@ class Kube:
 
     @asynccontextmanager
     async def socket(self, path: str, query: Mapping[str, str]) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
-        """A WebSocket that speaks v4.channel.k8s.io."""
-        self._sockets = self._sockets or WsApiClient(self.configuration)
-        _, url, headers, _, _ = await self._prepare("GET", path, query, {})
-        try:
-            connecting = await self._sockets.request("GET", url, headers=headers, _preload_content=False)
-            async with asyncio.timeout(self._timeout):
-                socket = await connecting
-        except aiohttp.WSServerHandshakeError as error:
-            raise ApiError(error.status, f"the API server refused {path} with status {error.status}") from None
-        except _TRANSPORT_ERRORS as error:
-            raise ApiError.unreachable(error) from None
+        """Open a WebSocket that speaks v4.channel.k8s.io."""
+        sockets = self._sockets = self._sockets or WsApiClient(self.configuration)
+
+        async def connect() -> Any:
+            _, url, headers, _, _ = await self._prepare("GET", path, query, {})
+            try:
+                connecting = await sockets.request("GET", url, headers=headers, _preload_content=False)
+                async with asyncio.timeout(self._timeout):
+                    return await connecting
+            except aiohttp.WSServerHandshakeError as error:
+                message = f"the API server refused {path} with status {error.status}"
+                raise ApiError(error.status, message, error.headers) from None
+            except _TRANSPORT_ERRORS as error:
+                raise ApiError.unreachable(error) from None
+
+        socket = await _retrying(connect)
         try:
             yield socket
         finally:
@@ -188,18 +236,46 @@ class Kube:
         body: Object | None = None,
         timeout: float | None = None,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        _, url, all_headers, _, _ = await self._prepare(method, path, query or {}, headers or {})
         limit = aiohttp.ClientTimeout(total=timeout or self._timeout, sock_connect=5)
+
+        async def send() -> Any:
+            _, url, all_headers, _, _ = await self._prepare(method, path, query or {}, headers or {})
+            response = (await self._client.call_api(method, url, all_headers, body, _request_timeout=limit)).response
+            if response.status >= 300:
+                async with response:
+                    raise ApiError.from_reply(response.status, await response.read(), response.headers)
+            return response
+
         try:
-            reply = await self._client.call_api(method, url, all_headers, body, _request_timeout=limit)
-            async with reply.response as response:
-                if response.status >= 300:
-                    raise ApiError.from_reply(response.status, await response.read())
+            async with await _retrying(send) as response:
                 yield response
         except _TRANSPORT_ERRORS as error:
             raise ApiError.unreachable(error) from None
 
-    async def _json(self, method: str, path: str, **options: Any) -> Object:
+    async def _json(self, method: str, path: str, max_bytes: int | None = None, **options: Any) -> Object:
+        content = bytearray()
         async with self._request(method, path, **options) as response:
-            document: Object = json.loads(await response.read())
-            return document
+            async for chunk in response.content.iter_any():
+                content += chunk
+                if max_bytes and len(content) > max_bytes:
+                    raise _PageTooLargeError
+        return _parse(content)
+
+
+def _parse(content: bytes | bytearray) -> Object:
+    try:
+        document: Object = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise ApiError(0, f"the API server's answer cannot be read: {error}") from None
+    return document
+
+
+async def _retrying(send: Callable[[], Awaitable[_Result]]) -> _Result:
+    for _ in range(_MAX_RETRIES):
+        try:
+            return await send()
+        except ApiError as error:
+            if error.retry_after is None:
+                raise
+            await asyncio.sleep(error.retry_after)
+    return await send()

@@ -7,18 +7,19 @@ import pytest
 from aiohttp.test_utils import TestServer
 
 from tests.unit.admission.world import pod, request
-from tollscan.admission.certificates import Identity, ServingContext
-from tollscan.admission.endpoints import Health, review_app
+from tollscan.admission.certificates import ServingContext, TlsCredentials
+from tollscan.admission.endpoints import review_app
+from tollscan.admission.health import WebhookHealth
 from tollscan.api.times import utc_now
 from tollscan.cli import webhook
 
 HOST = "webhook.system.svc"
-FIRST, SECOND = Identity.issue(HOST, utc_now()), Identity.issue(HOST, utc_now())
+FIRST, SECOND = TlsCredentials.issue(HOST, utc_now()), TlsCredentials.issue(HOST, utc_now())
 REVIEW = {"request": request(pod())}
 
 
-def trusting(identity):
-    context = ssl.create_default_context(cadata=identity.authority.decode())
+def trusting(credentials):
+    context = ssl.create_default_context(cadata=credentials.authority.decode())
     context.verify_flags |= ssl.VERIFY_X509_STRICT
     return context
 
@@ -27,7 +28,7 @@ def trusting(identity):
 async def serving(world):
     context = ServingContext()
     context.serve(FIRST)
-    health = Health([], context)
+    health = WebhookHealth(context, 90, [])
     server = TestServer(review_app(world.reviewer, health))
     await server.start_server(ssl=context.listener)
     async with aiohttp.ClientSession() as session:
@@ -81,6 +82,7 @@ def test_what_is_not_a_review_gets_400(world, body):
 
 def test_outside_a_pod_the_command_says_so(monkeypatch, caplog):
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
-    monkeypatch.setattr("tollscan.kube.logs.log_as_json", lambda _: None)
+    monkeypatch.setattr("tollscan.cli.webhook.log_as_json", lambda _: None)
+    monkeypatch.setattr("tollscan.admission.service.allow_deep_objects", lambda: None)
     assert webhook.run(["--namespace=system", "--external-certificate"]) == 2
     assert "runs in a pod" in caplog.text

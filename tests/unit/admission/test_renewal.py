@@ -10,14 +10,20 @@ from hypothesis import strategies as st
 
 from tests.support.reports import NOW
 from tests.unit.admission.world import MemoryKube
-from tollscan.admission.certificates import LIFETIME, RENEW_BEFORE, Identity, ServingContext, UnusableCertificateError
-from tollscan.admission.renewal import CONFIGURATION_KINDS, RETIRE_DELAY, TRUST_DELAY, Renewer
+from tollscan.admission.certificates import (
+    LIFETIME,
+    RENEW_BEFORE,
+    ServingContext,
+    TlsCredentials,
+    UnusableCertificateError,
+)
+from tollscan.admission.renewal import CONFIGURATION_RESOURCES, RETIRE_DELAY, TRUST_DELAY, Renewer
 from tollscan.api.names import ROTATE_ANNOTATION
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import SECRETS
+from tollscan.kube.resources import SECRETS
 
 HOST = "webhook.system.svc"
-GOOD = Identity.issue(HOST, NOW)
+GOOD = TlsCredentials.issue(HOST, NOW)
 
 
 class Release:
@@ -30,7 +36,7 @@ class Release:
             self.restart(number)
 
     def install_configurations(self):
-        for kind in CONFIGURATION_KINDS:
+        for kind in CONFIGURATION_RESOURCES:
             self.kube.put(kind, {"metadata": {"name": "hooks"}, "webhooks": [{"clientConfig": {}} for _ in range(2)]})
 
     def restart(self, number):
@@ -64,13 +70,15 @@ class Release:
     def settle(self):
         for _ in range(5):
             self.step(RETIRE_DELAY)
-        (identity,) = self.served
-        assert set(self.bundles) == {identity.authority} and identity == Identity.from_secret(self.secret["data"])
-        return identity
+        (credentials,) = self.served
+        assert set(self.bundles) == {credentials.authority} and credentials == TlsCredentials.from_secret(
+            self.secret["data"]
+        )
+        return credentials
 
     @property
     def served(self):
-        return {context.identity for context in self.contexts}
+        return {context.credentials for context in self.contexts}
 
     @property
     def bundles(self):
@@ -98,7 +106,7 @@ CAUSES = {
     "wrong CA": lambda release: release.edit_secret(
         data=release.secret["data"] | {"ca.crt": GOOD.to_secret()["ca.crt"]}
     ),
-    "wrong host": lambda release: release.edit_secret(data=Identity.issue("other", NOW).to_secret()),
+    "wrong host": lambda release: release.edit_secret(data=TlsCredentials.issue("other", NOW).to_secret()),
     "age": lambda release: setattr(release, "now", release.now + LIFETIME - RENEW_BEFORE),
 }
 
@@ -109,7 +117,7 @@ def test_the_new_authority_is_trusted_well_before_it_serves(cause):
     old = release.settle()
     CAUSES[cause](release)
     release.step()
-    new = Identity.from_secret(release.secret["data"])
+    new = TlsCredentials.from_secret(release.secret["data"])
     assert all(old.authority in bundle and new.authority in bundle for bundle in release.bundles)
     release.step(TRUST_DELAY - timedelta(seconds=1))
     assert release.served == {old}
@@ -129,37 +137,39 @@ def test_whatever_is_served_is_always_trusted(events):
         elif event == "restart":
             release.restart(seconds % 2)
         release.step(timedelta(seconds=seconds))
-        assert all(identity.authority in bundle for identity in release.served - {None} for bundle in release.bundles)
+        assert all(
+            credentials.authority in bundle for credentials in release.served - {None} for bundle in release.bundles
+        )
     release.settle()
 
 
 def test_configurations_may_be_deleted_and_come_back_empty():
     release = Release()
-    identity = release.settle()
-    for kind in CONFIGURATION_KINDS:
+    credentials = release.settle()
+    for kind in CONFIGURATION_RESOURCES:
         del release.kube.objects[kind, None, "hooks"]
     release.step()
     release.install_configurations()
     release.step()
-    assert set(release.bundles) == {identity.authority}
+    assert set(release.bundles) == {credentials.authority}
 
 
 def test_a_deleted_secret_is_named_and_the_certificate_stays_in_service():
     release = Release(replicas=1)
-    identity = release.settle()
+    credentials = release.settle()
     del release.kube.objects[SECRETS, "system", "tls"]
     with pytest.raises(UnusableCertificateError, match="helm upgrade"):
         release.step()
-    assert release.served == {identity}
+    assert release.served == {credentials}
 
 
 def test_an_external_certificate_is_served_and_never_written():
     release = Release(replicas=1, configuration=None)
-    for identity in (GOOD, replace(Identity.issue(HOST, NOW), authority=b"")):
-        release.edit_secret(data=identity.to_secret())
+    for credentials in (GOOD, replace(TlsCredentials.issue(HOST, NOW), authority=b"")):
+        release.edit_secret(data=credentials.to_secret())
         release.step()
-        assert release.served == {identity}
-    release.edit_secret(data=Identity.issue(HOST, NOW - LIFETIME).to_secret())
+        assert release.served == {credentials}
+    release.edit_secret(data=TlsCredentials.issue(HOST, NOW - LIFETIME).to_secret())
     with pytest.raises(UnusableCertificateError, match="expired"):
         release.step()
-    assert release.served == {identity} and release.kube.writes == []
+    assert release.served == {credentials} and release.kube.writes == []

@@ -24,7 +24,7 @@ from tollscan.admission.reviews import Reviewer
 from tollscan.api import names
 from tollscan.api.times import utc_now
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import CONFIG_MAPS, MCP_SERVERS
+from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, ObjectKey
 from tollscan.verdict.keys import public_pem
 
 REPOSITORY = IMAGE.rpartition(":")[0]
@@ -115,20 +115,20 @@ class World:
     def set_policy(self, config_map, *, seen=True):
         self._set(CONFIG_MAPS, config_map, seen and self.cache.set_policy)
         if "labels" not in config_map["metadata"]:
-            self.cache.set_policy(("team", config_map["metadata"]["name"]), None)
+            self.cache.set_policy(ObjectKey("team", config_map["metadata"]["name"]), None)
 
     def delete_server(self, name="notes"):
         del self.kube.objects[MCP_SERVERS, "team", name]
-        self.cache.set_server(("team", name), None)
+        self.cache.set_server(ObjectKey("team", name), None)
 
     def delete_policy(self, name="notes-tollgate"):
         del self.kube.objects[CONFIG_MAPS, "team", name]
-        self.cache.set_policy(("team", name), None)
+        self.cache.set_policy(ObjectKey("team", name), None)
 
     def _set(self, kind, body, deliver):
         self.kube.put(kind, body)
         if deliver:
-            deliver((body["metadata"]["namespace"], body["metadata"]["name"]), body)
+            deliver(ObjectKey.of(body), body)
 
     def review(self, hook, subject, old=None, namespace="team"):
         return asyncio.run(getattr(self.reviewer, hook)(request(subject, old, namespace)))

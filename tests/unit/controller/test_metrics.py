@@ -1,7 +1,7 @@
 from tests.support.reports import NOW
 from tollscan.api.status import Condition, McpServerStatus, Summary
 from tollscan.controller.metrics import Fleet
-from tollscan.controller.ownership import Key
+from tollscan.kube.resources import ObjectKey
 
 
 def series(fleet):
@@ -19,7 +19,7 @@ def test_a_servers_series_follow_its_status_and_go_with_it():
     status = McpServerStatus(
         observed_generation=1, verdict="FAIL", conditions=[drifted], summary=summary, expires_at=NOW
     )
-    fleet, key = Fleet(), Key("team", "notes")
+    fleet, key = Fleet(), ObjectKey("team", "notes")
 
     fleet.note(key, status)
     assert series(fleet) == {

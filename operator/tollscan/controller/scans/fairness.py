@@ -14,13 +14,13 @@ _PULL_PATIENCE_FACTOR = 4
 
 
 @dataclass
-class Ticket:
+class QueuedScan:
     request: ScanRequest
     since: float
     """When it began to wait, or to run."""
-    obstacle: Cause | None = None
-    obstacle_since: float = 0.0
-    has_yielded: bool = False
+    pending_cause: Cause | None = None
+    pending_since: float = 0.0
+    was_preempted: bool = False
     """It gave up a slot once. It now waits like a rescan, and takes no slot from a stuck scan in turn."""
 
     @property
@@ -29,43 +29,43 @@ class Ticket:
 
 
 def next_to_start(
-    waiting: Collection[Ticket],
-    running: Collection[Ticket],
+    waiting: Collection[QueuedScan],
+    running: Collection[QueuedScan],
     served: Mapping[str, float],
     now: float,
     patience: float = PATIENCE_SECONDS,
-) -> Ticket:
+) -> QueuedScan:
     """New and edited resources go before routine rescans, but no namespace takes a second slot while one starves."""
-    load = Counter(ticket.namespace for ticket in running)
+    load = Counter(scan.namespace for scan in running)
 
-    def order(ticket: Ticket) -> tuple[bool, bool, int, float, float]:
-        slots, routine = load[ticket.namespace], ticket.request.routine or ticket.has_yielded
-        needs_first_slot = not slots and (not routine or now - ticket.since >= patience)
-        return not needs_first_slot, routine, slots, served.get(ticket.namespace, 0.0), ticket.since
+    def order(scan: QueuedScan) -> tuple[bool, bool, int, float, float]:
+        slots, routine = load[scan.namespace], scan.request.routine or scan.was_preempted
+        needs_first_slot = not slots and (not routine or now - scan.since >= patience)
+        return not needs_first_slot, routine, slots, served.get(scan.namespace, 0.0), scan.since
 
     return min(waiting, key=order)
 
 
 def stuck(
-    waiting: Collection[Ticket], running: Collection[Ticket], now: float, patience: float = PATIENCE_SECONDS
-) -> Ticket | None:
+    waiting: Collection[QueuedScan], running: Collection[QueuedScan], now: float, patience: float = PATIENCE_SECONDS
+) -> QueuedScan | None:
     """A scan whose pod does not start while others wait. It is redone later, since a node may be on its way."""
-    if all(ticket.has_yielded for ticket in waiting):
+    if all(scan.was_preempted for scan in waiting):
         return None
-    for ticket in running:
-        if ticket.obstacle:
-            may_be_pulling = ticket.obstacle.reason == Reason.POD_PENDING
-            if now - ticket.obstacle_since >= patience * (_PULL_PATIENCE_FACTOR if may_be_pulling else 1):
-                return ticket
+    for scan in running:
+        if scan.pending_cause:
+            may_be_pulling = scan.pending_cause.reason == Reason.POD_PENDING
+            if now - scan.pending_since >= patience * (_PULL_PATIENCE_FACTOR if may_be_pulling else 1):
+                return scan
     return None
 
 
 def over_its_share(
-    waiting: Collection[Ticket], running: Collection[Ticket], now: float, patience: float = PATIENCE_SECONDS
-) -> Ticket | None:
+    waiting: Collection[QueuedScan], running: Collection[QueuedScan], now: float, patience: float = PATIENCE_SECONDS
+) -> QueuedScan | None:
     """The newest scan of a namespace that has several slots while another has waited for its first. It is redone."""
-    load = Counter(ticket.namespace for ticket in running)
+    load = Counter(scan.namespace for scan in running)
     namespace, slots = load.most_common(1)[0]
-    newest = max((ticket for ticket in running if ticket.namespace == namespace), key=lambda ticket: ticket.since)
-    starving = any(not load[ticket.namespace] and now - ticket.since >= patience for ticket in waiting)
+    newest = max((scan for scan in running if scan.namespace == namespace), key=lambda scan: scan.since)
+    starving = any(not load[scan.namespace] and now - scan.since >= patience for scan in waiting)
     return newest if starving and slots > 1 and now - newest.since >= patience else None

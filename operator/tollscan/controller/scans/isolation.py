@@ -7,7 +7,7 @@ from tollscan.controller.ownership import Owner
 from tollscan.controller.reasons import Reason, ScanError
 from tollscan.controller.scans.job import ISOLATED_LABEL
 from tollscan.kube.client import Kube, Object
-from tollscan.kube.kinds import NETWORK_POLICIES
+from tollscan.kube.resources import NETWORK_POLICIES
 
 
 async def isolate(kube: Kube, owner: Owner) -> None:

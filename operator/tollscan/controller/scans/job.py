@@ -9,7 +9,7 @@ from tollscan.api.spec import McpServerSpec
 from tollscan.api.times import parse_duration
 from tollscan.controller.config import JobConfig
 from tollscan.controller.ownership import Owner, child_labels
-from tollscan.controller.scans.references import ScannerInputs
+from tollscan.controller.scans.scanner_inputs import ScannerInputs
 from tollscan.kube.client import Object
 
 SCANNER = "scanner"

@@ -8,7 +8,7 @@ from contextlib import suppress
 from tollscan.controller.reasons import Cause, Reason, ScanError
 from tollscan.controller.scans import pod_state
 from tollscan.kube.client import Kube, Object
-from tollscan.kube.kinds import EVENTS, JOBS, PODS
+from tollscan.kube.resources import EVENTS, JOBS, PODS
 
 JOB_UID_LABEL = "batch.kubernetes.io/controller-uid"
 # The watch only hurries things along: a scan also ends correctly when it lags.
@@ -37,11 +37,11 @@ class PodWatch:
                 on_wait(None)
                 return pod
             installing = pod is not None and pod_state.is_installing(pod)
-            obstacle = None if installing or time.monotonic() < patient_until else await self._obstacle(pod)
-            on_wait(obstacle)
+            pending_cause = None if installing or time.monotonic() < patient_until else await self._pending_cause(pod)
+            on_wait(pending_cause)
             if time.monotonic() >= deadline:
                 step = "installing the package" if installing else "starting the scan pod"
-                raise ScanError(*obstacle or (Reason.TIMEOUT, f"{step} took longer than spec.scan.timeout"))
+                raise ScanError(*pending_cause or (Reason.TIMEOUT, f"{step} took longer than spec.scan.timeout"))
             await self._next_change()
 
     async def ended(self, container: str) -> Object:
@@ -75,7 +75,7 @@ class PodWatch:
         self._pod_uid = uid or None
         return pod
 
-    async def _obstacle(self, pod: Object | None) -> Cause:
+    async def _pending_cause(self, pod: Object | None) -> Cause:
         if pod and (cause := pod_state.unschedulable(pod)):
             return cause
         if pod is None and await self._kube.get(JOBS, self._namespace, self._job["metadata"]["name"]) is None:

@@ -8,7 +8,7 @@ import aiohttp
 
 from tollscan.controller.reasons import Reason, ScanError
 from tollscan.kube.client import Kube, Object
-from tollscan.kube.kinds import PODS
+from tollscan.kube.resources import PODS
 from tollscan.model.surface import MAX_SURFACE_BYTES
 from tollscan.sidecar.frames import BrokenMessageError, Frame, FrameReader, MessageReader, encode, encode_data
 

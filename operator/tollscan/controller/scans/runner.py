@@ -11,15 +11,15 @@ from tollscan.controller.config import JobConfig
 from tollscan.controller.ownership import controller_of, owner_name
 from tollscan.controller.reasons import Cause, Reason, ScanError
 from tollscan.controller.scans import pod_state
-from tollscan.controller.scans.conversation import Conversation
 from tollscan.controller.scans.isolation import is_cut_off, isolate
 from tollscan.controller.scans.job import GRACE_SECONDS, build_job, new_job_name
 from tollscan.controller.scans.pod_watch import PodWatch
-from tollscan.controller.scans.references import instructions_for
 from tollscan.controller.scans.request import ScanRequest
+from tollscan.controller.scans.scanner_inputs import instructions_for
+from tollscan.controller.scans.session import ScanSession
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import JOBS
+from tollscan.kube.resources import JOBS
 from tollscan.verdict.scan import ENGINE, Scan
 
 logger = logging.getLogger(__name__)
@@ -95,9 +95,9 @@ class JobRunner:
         watch = PodWatch(self._kube, job, self._pod_changed[job["metadata"]["name"]])
         pod = await watch.started(deadline, on_wait)
         remaining = max(1.0, deadline - time.monotonic())
-        conversation = Conversation(self._kube, watch, pod, instructions_for(spec, self._config.ca_bundle, remaining))
+        session = ScanSession(self._kube, watch, pod, instructions_for(spec, self._config.ca_bundle, remaining))
         try:
-            scanned = await asyncio.wait_for(conversation.run(), remaining + GRACE_SECONDS - 5)
+            scanned = await asyncio.wait_for(session.run(), remaining + GRACE_SECONDS - 5)
         except TimeoutError:
             raise ScanError(Reason.TIMEOUT, "the scanner gave no result within spec.scan.timeout") from None
 

@@ -1,16 +1,16 @@
 import asyncio
 
-from tollscan.controller.ownership import Key
-from tollscan.controller.workqueue import WorkQueue
 from tollscan.kube.client import RateLimit
 from tollscan.kube.errors import ApiError
+from tollscan.kube.resources import ObjectKey
+from tollscan.kube.workqueue import WorkQueue
 
-A, B, C = (Key("team", name) for name in "abc")
+A, B, C = (ObjectKey("team", name) for name in "abc")
 
 
 def handled(fill, count, act=lambda queue, order: None):
     async def run():
-        queue, order, active, done = WorkQueue(), [], set(), asyncio.Event()
+        queue, order, active, done = WorkQueue(lambda *_: None), [], set(), asyncio.Event()
 
         async def handle(key):
             order.append("twice at once" if key in active else key)

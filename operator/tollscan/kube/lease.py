@@ -1,4 +1,7 @@
-"""Leader election with a Lease. Only durations on this process's own clock are compared, so clock skew is harmless."""
+"""Leader election with a Lease. Only durations on this process's own clock are compared, so clock skew is harmless.
+
+The client library's election is not used: it reads the wall clock, never releases, and puts no deadline on a renewal.
+"""
 
 import asyncio
 import logging
@@ -9,7 +12,7 @@ from contextlib import suppress
 from tollscan.api.times import utc_now
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import LEASES
+from tollscan.kube.resources import LEASES
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +42,7 @@ class Lease:
             await asyncio.sleep(self._poll_interval)
 
     async def hold(self) -> None:
-        """Never returns: it raises LeaseLostError."""
+        """Renew the Lease until it is lost, and then raise LeaseLostError."""
         while True:
             await asyncio.sleep(2 * self._poll_interval)
             try:

@@ -1,23 +1,21 @@
-"""The operator's process: its probes, its turn as leader, and how it stops."""
+"""Run one replica of the operator: serve its probes, lead once it holds the Lease, and stop cleanly."""
 
 import asyncio
 import logging
 import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
-
-from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tollscan import __version__
 from tollscan.api.times import parse_duration
 from tollscan.controller import metrics
 from tollscan.controller.config import OperatorConfig
 from tollscan.controller.leader import WORKERS, Leader
-from tollscan.controller.lease import Lease, LeaseLostError
-from tollscan.kube.client import Kube, RateLimit
+from tollscan.kube.client import Kube, RateLimit, allow_deep_objects
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import PODS
+from tollscan.kube.lease import Lease, LeaseLostError
+from tollscan.kube.resources import PODS
+from tollscan.runtime.servers import listening, probe_app
+from tollscan.runtime.signals import stop_event
 
 logger = logging.getLogger(__name__)
 
@@ -35,17 +33,14 @@ class Replica:
         self._lease = Lease(self._lease_kube, config.namespace, identity, duration)
         self._leader: Leader | None = None
 
-    def routes(self) -> list[web.RouteDef]:
-        return [web.get("/healthz", self._liveness), web.get("/readyz", self._readiness), web.get("/metrics", _metrics)]
+    def why_not_alive(self) -> str | None:
+        return "a watch has stalled" if self._leader and self._leader.is_stalled else None
 
-    async def _liveness(self, _: web.Request) -> web.Response:
-        return _probe("a watch has stalled" if self._leader and self._leader.is_stalled else None)
-
-    async def _readiness(self, _: web.Request) -> web.Response:
+    def why_not_ready(self) -> str | None:
         """A standby is ready too, or no rollout could finish."""
         if not self._lease.is_reachable:
-            return _probe("the Lease cannot be read")
-        return _probe(self._leader.unready if self._leader else None)
+            return "the Lease cannot be read"
+        return self._leader.unready if self._leader else None
 
     async def run(self) -> None:
         await self._lease.acquire()
@@ -82,36 +77,21 @@ class Replica:
         await self._lease_kube.close()
 
 
-def _probe(fault: str | None) -> web.Response:
-    return web.Response(status=503 if fault else 200, text=fault or "ok")
-
-
-async def _metrics(_: web.Request) -> web.Response:
-    return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
-
-
 async def run_operator(config: OperatorConfig, identity: str) -> int:
     logger.info("starting", extra={"version": __version__, "identity": identity})
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    loop.set_default_executor(ThreadPoolExecutor(WORKERS))
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
-    replica, application = Replica(config, identity), web.Application()
-    application.add_routes(replica.routes())
-    server = web.AppRunner(application, access_log=None, shutdown_timeout=1)
-    await server.setup()
-    await web.TCPSite(server, port=config.port).start()
-
-    working, stopping = asyncio.create_task(replica.run()), asyncio.create_task(stop.wait())
-    await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
-    if working.done():
-        logger.critical("the operator failed", exc_info=working.exception())
-    working.cancel()
-    _, unfinished = await asyncio.wait([working], timeout=_SHUTDOWN_SECONDS)
-    if unfinished:
-        logger.error("stopping without having deleted every scan Job; the next leader does that")
-        os._exit(1)
-    await server.cleanup()
+    allow_deep_objects()
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WORKERS))
+    stop, replica = stop_event(), Replica(config, identity)
+    async with listening(probe_app(liveness=replica.why_not_alive, readiness=replica.why_not_ready), config.port):
+        working, stopping = asyncio.create_task(replica.run()), asyncio.create_task(stop.wait())
+        await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
+        if working.done():
+            logger.critical("the operator failed", exc_info=working.exception())
+        working.cancel()
+        _, unfinished = await asyncio.wait([working], timeout=_SHUTDOWN_SECONDS)
+        if unfinished:
+            logger.error("stopping without having deleted every scan Job; the next leader does that")
+            os._exit(1)
     await replica.close()
     logger.info("stopped")
     return 0 if stop.is_set() else 1

@@ -1,4 +1,4 @@
-"""One JSON object per line, so that a server's words can never forge a log entry."""
+"""Log one JSON object a line, so that a server's words can never forge an entry."""
 
 import logging
 

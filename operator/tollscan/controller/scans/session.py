@@ -12,7 +12,7 @@ from tollscan.controller.scans.pod_watch import PodWatch
 from tollscan.controller.scans.relay import ScannerGoneError, ScannerLink, Stdio, attach
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.kinds import PODS
+from tollscan.kube.resources import PODS
 from tollscan.sidecar.frames import Frame
 from tollscan.sidecar.messages import Instructions, NotScanned, Result, Scanned
 
@@ -22,7 +22,7 @@ _TAIL_CHARACTERS = 800
 _EXIT_REPORT_SECONDS = 10
 
 
-class Conversation:
+class ScanSession:
     def __init__(self, kube: Kube, watch: PodWatch, pod: Object, instructions: Instructions) -> None:
         self._kube = kube
         self._watch = watch

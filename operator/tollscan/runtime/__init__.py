@@ -1,0 +1,1 @@
+"""What every long-running service needs: logs, probes, metrics and signals."""
