@@ -1,5 +1,8 @@
 PYTHON ?= python3
 PYTEST_ARGS ?=
+UNIT_WORKERS ?= 2
+# Cluster tests mostly wait, so they take more workers than there are cores.
+CLUSTER_WORKERS ?= 4
 
 BIN := .venv/bin
 VENV := .venv/.installed
@@ -11,23 +14,23 @@ CRD := mcpservers.tollscan.dev.yaml
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
 
-test: lint unit cluster-test ## Run every check but the slow tests
+test: ## Run every check but the slow tests
+	@PYTHON=$(PYTHON) hack/with-cluster $(MAKE) --no-print-directory lint unit cluster-test
 
 test-slow: $(VENV) ## Run the slow tests
-	$(BIN)/pytest -m slow $(PYTEST_ARGS)
+	$(BIN)/pytest tests/unit tests/cluster -m slow $(PYTEST_ARGS)
 
 lint: $(VENV) ## Check style, types and layers
 	$(BIN)/ruff check . hack/cluster
 	$(BIN)/ruff format --check . hack/cluster
 	$(BIN)/mypy
-	$(BIN)/mypy --package hack.devcluster
 	$(BIN)/lint-imports
 
 unit: $(VENV) ## Run the tests that need no cluster
-	$(BIN)/pytest tests --ignore=tests/cluster -m "not slow" $(PYTEST_ARGS)
+	$(BIN)/pytest tests --ignore=tests/cluster -m "not slow" -n $(UNIT_WORKERS) --durations=5 $(PYTEST_ARGS)
 
 cluster-test: $(VENV) ## Run the tests on a real cluster, starting one if need be
-	$(BIN)/pytest tests/cluster -m "not slow" --durations=10 $(PYTEST_ARGS)
+	$(BIN)/pytest tests/cluster -m "not slow" -n $(CLUSTER_WORKERS) --durations=10 $(PYTEST_ARGS)
 
 generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/ (needs helm)
 	$(BIN)/python -m tollscan.api.crd > .venv/generated

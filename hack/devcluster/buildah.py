@@ -31,7 +31,7 @@ def scratch_directory() -> Iterator[Path]:
         yield Path(directory)
 
 
-def build(name: str, base: Image, directory: Path, inputs: list[str] | None = None) -> Image:
+def build(name: str, base: Image, directory: Path, inputs: list[str] | None = None, stage: str = "") -> Image:
     """Build the directory's Dockerfile from the named inputs (default: all), unless that was done before."""
     # A snapshot keeps the tag true when files are edited during the build.
     with scratch_directory() as context:
@@ -43,6 +43,7 @@ def build(name: str, base: Image, directory: Path, inputs: list[str] | None = No
         if not exists(image):
             flags = ["--isolation=chroot", "--pull-never", f"--tag={image}", f"--build-arg=BASE_IMAGE={base}"]
             flags += ["--layers"] if inputs else []
+            flags += [f"--target={stage}"] if stage else []
             flags += [f"--build-arg={key}" for key in ("PIP_INDEX_URL", "NPM_CONFIG_REGISTRY") if key in os.environ]
             with step(f"building the {name} image"):
                 run(*BUILDAH, "build", *flags, context)

@@ -16,9 +16,9 @@ def up(_: argparse.Namespace) -> None:
     """install what is missing, start the cluster, and build and push the images"""
     tools.check_machine()
     with exclusive_use():
-        images = provision()
-    for name, image in vars(images).items():
-        print(f"{name:<12}{image}")
+        images = provision(with_last_release=True)
+    for name, image in images.references().items():
+        print(f"{name:<14}{image}")
 
 
 def demo(_: argparse.Namespace) -> None:

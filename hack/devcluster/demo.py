@@ -2,12 +2,13 @@
 
 import json
 import shlex
+from contextlib import redirect_stderr
 from typing import Any
 
 from hack.devcluster import chart, node, registry
-from hack.devcluster.layout import REPOSITORY
-from hack.devcluster.process import ClusterError, run, step
-from hack.devcluster.provision import provision
+from hack.devcluster.layout import BUILD_LOG, REPOSITORY
+from hack.devcluster.process import ClusterError, run, say, step
+from hack.devcluster.provision import Images, provision
 from hack.devcluster.registry import Image
 
 POISONED_TOOL = {
@@ -26,11 +27,13 @@ Stop:         make demo-down"""
 
 
 def demonstrate() -> None:
-    images = provision()
-    values = chart.values({name: str(image) for name, image in vars(images).items()}, mirrors=True)
+    say(f"the first run takes a few minutes; downloads and builds are logged to {BUILD_LOG}")
+    with step("starting the cluster and building the images"):
+        images = _provision_quietly()
     with step("installing the chart"), node.network():
-        node.kubectl(*chart.APPLY_CRDS)
-        run("helm", *chart.UPGRADE, env=node.environment(), input=json.dumps(values))
+        node.kubectl(*chart.apply_crds())
+        values = json.dumps(chart.values(images.references(), mirrors=True))
+        run("helm", *chart.upgrade(), chart.TAKE_BACK_FIELDS, env=node.environment(), input=values)
     with step("scanning the servers"):
         node.kubectl("apply", "--filename", REPOSITORY / "examples/memory.yaml")
         node.kubectl("apply", "--filename=-", stdin=json.dumps(_poisoned_server(images.sample)))
@@ -40,6 +43,11 @@ def demonstrate() -> None:
     _show("Why the poisoned server fails", "get", "mcpscan", "poisoned", "-o", f"jsonpath={FINDINGS}")
     _show("The policy for memory", "get", "configmap", "memory-tollgate", "-o", r"jsonpath={.data.tollgate\.yaml}")
     print(f"\n{NEXT_STEPS}")
+
+
+def _provision_quietly() -> Images:
+    with BUILD_LOG.open("w") as log, redirect_stderr(log):
+        return provision()
 
 
 def _poisoned_server(sample: Image) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 
 HOME = Path(os.environ.get("TOLLSCAN_CLUSTER_DIR", "/var/tmp/tollscan-cluster")).resolve()
+BUILD_LOG = HOME / "build.log"
 CACHE = HOME / "cache"
 TOOLS = CACHE / "tools"
 NODEJS = CACHE / "nodejs"

@@ -1,27 +1,29 @@
-"""The fixtures of the cluster tests. docs/development.md describes them."""
+"""The fixtures and markers of the cluster tests. docs/dev/development.md describes them."""
 
 import os
-from contextlib import ExitStack, contextmanager, suppress
+import tempfile
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 
-from hack.devcluster import chart, node, tools
-from hack.devcluster.process import ClusterError, MissingPrerequisite, exclusive_use
-from hack.devcluster.provision import provision
-from tests.cluster.harness import diagnosis, waiting
-from tests.cluster.harness.api import ApiError, NotFound, kubectl_proxy
-from tests.cluster.harness.cluster import TEST_LABEL, Cluster
-from tests.cluster.harness.desk import open_desk
+from hack.devcluster import chart, last_release, tools
+from hack.devcluster.process import ClusterError, MissingPrerequisite
+from tests.cluster.harness import diagnosis, preparation, scheduling, waiting
+from tests.cluster.harness.api import ApiError, NotFound
+from tests.cluster.harness.cluster import Cluster, CommandFailed
 from tests.cluster.harness.images import Images
 from tests.cluster.harness.mirrors import Mirrors
 from tests.cluster.harness.release import Release
+from tests.cluster.harness.surface_server import serving_surfaces
+from tests.cluster.harness.values import value_set
 from tests.cluster.mcpservers import Servers
 
-FIXTURE_IMAGES = ["python", "node", "sample", "memory", "everything"]
-TEST_VALUES = {"signing": {"publishDelay": "4s"}, "resyncInterval": "10s"}
 CLUSTER = pytest.StashKey[Cluster]()
 NAMESPACES = pytest.StashKey[list]()
+RUNNING_TEST = pytest.StashKey[pytest.Item]()
+WORKER_INPUT = pytest.StashKey[dict]()
+WORKER_LOCK = pytest.StashKey[scheduling.WorkerLock]()
 
 
 def pytest_addoption(parser):
@@ -33,11 +35,52 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "reconfigures: begins with release.configure(), which saves restoring first")
     if bool(config.getoption("kubeconfig")) != bool(config.getoption("image")):
         raise pytest.UsageError("--kubeconfig and --image go together")
     if (image := config.getoption("image")) and ("@" in image or ":" not in image.rpartition("/")[2]):
         raise pytest.UsageError(f"--image must be REPOSITORY:TAG, not {image}")
+    if path := getattr(config, "workerinput", {}).get("worker_lock"):
+        config.stash[WORKER_LOCK] = scheduling.WorkerLock(Path(path))
+
+
+def pytest_xdist_setupnodes(config):
+    """Prepare the cluster once, in the process that outlives the workers."""
+    if config.getoption("dist") != "loadgroup":
+        raise pytest.UsageError("the cluster tests need --dist=loadgroup")
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    try:
+        references = stack.enter_context(preparation.prepared(config))
+    except MissingPrerequisite:
+        # The workers find the same, and report it with each test.
+        return
+    except (ClusterError, CommandFailed) as error:
+        pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
+    directory = stack.enter_context(tempfile.TemporaryDirectory())
+    config.stash[WORKER_INPUT] = {"images": references, "worker_lock": f"{directory}/workers"}
+
+
+def pytest_configure_node(node):
+    node.workerinput.update(node.config.stash.get(WORKER_INPUT, {}))
+
+
+def pytest_collection_modifyitems(items):
+    scheduling.arrange(items)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item):
+    """Wait before the test's clock and fixtures start, since a module's fixture may change the release too."""
+    item.config.stash[RUNNING_TEST] = item
+    if scheduling.is_exclusive(item) and WORKER_LOCK in item.config.stash:
+        item.config.stash[WORKER_LOCK].wait_for_other_workers()
+    return (yield)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session):
+    if lock := session.config.stash.get(WORKER_LOCK, None):
+        lock.release()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -52,52 +95,35 @@ def pytest_runtest_makereport(item):
     return report
 
 
-@contextmanager
-def local_cluster(config):
-    """Yield the image references, with this thread on the node's network."""
-    try:
-        tools.check_machine()
-    except MissingPrerequisite as missing:
-        give_up = pytest.fail if os.environ.get("CI", "").lower() in ("true", "1") else pytest.skip
-        give_up(f"{missing}; or pass --kubeconfig and --image")
-    with ExitStack() as stack:
-        # Waiting for the lock and building can take minutes, so show the progress.
-        with config.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
-            stack.enter_context(exclusive_use())
-            if not node.pid():
-                stack.callback(node.stop)
-            try:
-                built = provision()
-            except ClusterError as error:
-                raise pytest.fail.Exception(str(error), pytrace=False) from None
-        node.end_api_outage()
-        stack.enter_context(node.network())
-        yield {name: str(image) for name, image in vars(built).items()}
-
-
 @pytest.fixture(scope="session")
 def image_references(pytestconfig):
-    """Reach a cluster, point the environment at it, and name the images that it can pull."""
-    with pytest.MonkeyPatch.context() as patch:
-        if kubeconfig := pytestconfig.getoption("kubeconfig"):
-            patch.setenv("KUBECONFIG", str(Path(kubeconfig).expanduser().resolve(strict=True)))
-            prefix = pytestconfig.getoption("fixture_registry")
-            fixtures = {name: f"{prefix}/{name}:latest" for name in FIXTURE_IMAGES if prefix}
-            yield {"tollscan": pytestconfig.getoption("image"), **fixtures}
-        else:
-            with local_cluster(pytestconfig) as references:
-                for name, value in node.environment().items():
-                    patch.setenv(name, value)
-                yield references
+    """Have a cluster with the chart installed, and name the images that it can pull."""
+    if preparation.is_local(pytestconfig):
+        try:
+            tools.check_machine()
+        except MissingPrerequisite as missing:
+            # In CI a skip would let the run pass without its cluster.
+            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+            give_up(f"{missing}; or pass --kubeconfig and --image")
+    if hasattr(pytestconfig, "workerinput"):
+        if "images" not in pytestconfig.workerinput:
+            pytest.fail("with -n, name tests/cluster or its files on the command line", pytrace=False)
+        yield pytestconfig.workerinput["images"]
+        return
+    with ExitStack() as stack:
+        # Waiting for the lock and building can take minutes, so show the progress.
+        with pytestconfig.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
+            try:
+                references = stack.enter_context(preparation.prepared(pytestconfig))
+            except ClusterError as error:
+                raise pytest.fail.Exception(str(error), pytrace=False) from None
+        yield references
 
 
 @pytest.fixture(scope="session")
 def cluster(pytestconfig, image_references):
-    with kubectl_proxy() as socket_path:
-        cluster = Cluster(socket_path, is_local=not pytestconfig.getoption("kubeconfig"))
-        if cluster.is_local:
-            for abandoned in cluster.list("Namespace", labels=TEST_LABEL, fields="status.phase=Active"):
-                cluster.delete("Namespace", abandoned["metadata"]["name"])
+    with preparation.connected(pytestconfig) as cluster:
+        cluster.is_exclusive = lambda: scheduling.is_exclusive(pytestconfig.stash[RUNNING_TEST])
         pytestconfig.stash[CLUSTER] = cluster
         yield cluster
         del pytestconfig.stash[CLUSTER]
@@ -115,10 +141,10 @@ def mirrors(cluster):
 
 
 @pytest.fixture
-def desk(cluster):
+def surface_server(cluster):
     cluster.require_local("a route from pods to the tests")
-    with open_desk() as desk:
-        yield desk
+    with serving_surfaces() as server:
+        yield server
 
 
 @pytest.fixture
@@ -152,17 +178,25 @@ def eventually():
 
 @pytest.fixture(scope="session")
 def session_release(cluster, image_references):
-    release = Release(cluster, chart.values(image_references, mirrors=cluster.is_local) | TEST_VALUES)
-    release.install()
-    return release
+    return Release(cluster, preparation.base_values(cluster, image_references), is_installed=True)
 
 
 @pytest.fixture
-def release(request, session_release):
-    """The session's one release, with the base values and a running operator whatever the last test did."""
+def release(request, cluster, session_release):
+    """The session's one release, running with the values of the test's marker whatever the last test did."""
     if not request.node.get_closest_marker("reconfigures"):
-        session_release.restore()
+        session_release.ensure(value_set(scheduling.value_sets(request.node)[0], cluster))
     return session_release
+
+
+@pytest.fixture
+def old_release(cluster, release, image_references):
+    """The last released version, newly installed. `upgrade()` takes it to the working tree."""
+    cluster.require_local("an image of the last release")
+    source = last_release.source()
+    references = image_references | {"tollscan": image_references["last_release"]}
+    release.replace_with(source, chart.values(references, mirrors=True))
+    return release
 
 
 @pytest.fixture

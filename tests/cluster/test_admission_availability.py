@@ -46,6 +46,7 @@ def await_webhook(cluster, release):
     cluster.kubectl("-n", release.namespace, "rollout", "status", f"deployment/{WEBHOOK}", "--timeout=120s")
 
 
+@pytest.mark.exclusive
 def test_with_the_webhook_down_only_checked_pods_in_enforcing_namespaces_wait(
     cluster, release, new_namespace, images, eventually
 ):
@@ -75,6 +76,7 @@ def test_with_the_webhook_down_only_checked_pods_in_enforcing_namespaces_wait(
     await_refusal(cluster, enforced, gateway("notes"), None)
 
 
+@pytest.mark.xdist_group("webhook")
 def test_renewing_the_certificate_refuses_no_pod(cluster, release, new_namespace, images, eventually):
     cluster.require_local("a route from the tests to pods")
     namespace = new_namespace(ENFORCE)
@@ -87,14 +89,13 @@ def test_renewing_the_certificate_refuses_no_pod(cluster, release, new_namespace
         eventually(lambda: secret_entry(cluster, release, "tls.crt") != old)
         eventually(lambda: set(map(served_certificate, pods)) == {secret_entry(cluster, release, "tls.crt")})
 
-    with steady_stream(cluster, namespace, gateway("notes", images.sample)) as outcomes:
+    with cluster.harmless_writes(), steady_stream(cluster, namespace, gateway("notes", images.sample)) as outcomes:
         renew({"metadata": {"annotations": {names.ROTATE_ANNOTATION: namespace}}})
         renew({"data": None, "metadata": {"annotations": {names.ROTATE_ANNOTATION: None}}})
         # A changed caBundle makes the API server connect afresh, so it meets the new certificate.
         eventually(lambda: bundles(cluster) == {secret_entry(cluster, release, "ca.crt")}, 150, interval=1)
         so_far = len(outcomes)
         eventually(lambda: len(outcomes) > so_far + 20)
-    print(f"{len(outcomes)} pods")
     assert set(outcomes) == {None}
 
     def processes(pods):
@@ -103,19 +104,20 @@ def test_renewing_the_certificate_refuses_no_pod(cluster, release, new_namespace
     assert processes(webhook_pods(cluster, release.namespace)) == processes(pods)
 
 
+@pytest.mark.xdist_group("webhook")
 def test_replacing_every_replica_refuses_no_pod(cluster, release, new_namespace, images, eventually):
     namespace = new_namespace(ENFORCE)
     scanned(cluster, namespace, "notes", images.sample)
-    with steady_stream(cluster, namespace, gateway("notes", images.sample)) as outcomes:
+    with cluster.harmless_writes(), steady_stream(cluster, namespace, gateway("notes", images.sample)) as outcomes:
         for pod in webhook_pods(cluster, release.namespace):
             name = pod["metadata"]["name"]
             cluster.delete("Pod", name, release.namespace)
             eventually(lambda name=name: cluster.find("Pod", name, release.namespace) is None)
             await_webhook(cluster, release)
-    print(f"{len(outcomes)} pods")
     assert set(outcomes) == {None}
 
 
+@pytest.mark.exclusive
 def test_an_upgrade_keeps_the_certificate_and_leaves_no_difference(cluster, release):
     authority = secret_entry(cluster, release, "ca.crt")
     writes = cluster.record_writes()

@@ -4,27 +4,23 @@ import json
 
 import pytest
 
+from tests.cluster.harness.values import APPROVERS
 from tests.support.admission import ENFORCE, FAILING, WARN, container, gateway, mcpserver, refusal, scanned
 from tollscan.api.images import ImageReference
 
-GROUP = "mcp approvers' team"
-VALUES = {
-    "admission.enabled": False,
-    "admission.policies.status.enabled": True,
-    "admission.policies.approvers.group": GROUP,
-}
+pytestmark = pytest.mark.exclusive("hardened")
+
 ATTACH_REFUSAL = "may attach only to the scanner and the server of a scan pod"
 WAIVER = {"id": "hidden-text:1", "reason": "reviewed"}
 FINGERPRINT = "sha256:" + "1" * 64
 
 
-@pytest.fixture(scope="module")
-def policies(cluster, session_release, eventually):
+@pytest.fixture
+def policies(cluster, release, eventually):
     waived = mcpserver("waived", "example.invalid/server:1", waivers=[WAIVER])
-    with session_release.configured(VALUES):
-        # The API server loads policies about once a second.
-        eventually(lambda: "is reserved" in (refusal(cluster, "default", waived) or ""))
-        yield session_release
+    # The API server loads policies about once a second.
+    eventually(lambda: "is reserved" in (refusal(cluster, "default", waived) or ""))
+    return release
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
@@ -107,10 +103,10 @@ def test_loosening_is_reserved_for_the_group(cluster, policies, namespace):
         return attempt("patch", "mcpscan", name, "--type=merge", "--patch", json.dumps({"spec": spec}), groups=groups)
 
     assert create("strict", maxRisk="read", onDrift="Fail") == ""
-    assert f"waivers is reserved. Ask a member of the group {GROUP}" in create("waived", waivers=[WAIVER])
+    assert f"waivers is reserved. Ask a member of the group {APPROVERS}" in create("waived", waivers=[WAIVER])
     for number, (field, before, change) in enumerate(LOOSENING):
-        assert create(f"server-{number}", [GROUP], **before) == ""
+        assert create(f"server-{number}", [APPROVERS], **before) == ""
         assert f"this change to {field} is reserved" in edit(f"server-{number}", change)
-    assert edit("server-0", {"waivers": [WAIVER], "allowDegraded": True, "onDrift": "Accept"}, [GROUP]) == ""
+    assert edit("server-0", {"waivers": [WAIVER], "allowDegraded": True, "onDrift": "Accept"}, [APPROVERS]) == ""
     assert edit("server-0", {"image": "example.invalid/server:2"}) == ""
     assert edit("server-0", {"waivers": [], "allowDegraded": False, "onDrift": "Hold", "maxRisk": "write"}) == ""

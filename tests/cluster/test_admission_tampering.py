@@ -1,15 +1,19 @@
-"""Edits that the operator would undo, so it is stopped. Each test spoils a server of its own."""
+"""With the operator stopped: edits that it would undo, and deletion. Each test has a server of its own."""
 
 import base64
 import time
+from contextlib import suppress
 from datetime import datetime
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from tests.cluster.harness.api import NotFound
 from tests.support.admission import ENFORCE, FAILING, await_refusal, await_verdict, gateway, mcpserver, refusal
 from tollscan.api import names
 from tollscan.verdict import dsse
+
+pytestmark = pytest.mark.exclusive
 
 SPECS = {
     "good": {},
@@ -20,12 +24,14 @@ SPECS = {
     "orphaned": {},
     "replayed": {},
     "expiring": {},
+    "deleted": {},
 }
 
 
 class Scene:
     def __init__(self, cluster, namespace):
         self.cluster, self.namespace, self.before = cluster, namespace, {}
+        self.doomed_namespace = cluster.create_namespace()
 
     def set_status(self, name, **status):
         self.cluster.patch("McpServer", name, self.namespace, {"status": status}, subresource="status")
@@ -42,11 +48,13 @@ def scene(cluster, session_release, images, eventually):
     session_release.restore()
     scene = Scene(cluster, cluster.create_namespace(ENFORCE))
     try:
+        cluster.create(mcpserver("doomed", images.sample), scene.doomed_namespace)
         for name, spec in SPECS.items():
             cluster.create(mcpserver(name, images.sample, **spec), scene.namespace)
         for name, spec in SPECS.items():
             scene.before[name] = await_verdict(cluster, scene.namespace, name, "FAIL" if spec else "PASS")["status"]
             assert refusal(cluster, scene.namespace, gateway(name)) == ("NotAccepted" if spec else None)
+        await_verdict(cluster, scene.doomed_namespace, "doomed")
 
         scene.patch("McpServer", "replayed", {"metadata": {"annotations": {names.RESCAN_ANNOTATION: "again"}}})
         first = scene.before["replayed"]["lastScanTime"]
@@ -60,7 +68,9 @@ def scene(cluster, session_release, images, eventually):
         session_release.stop()
         yield scene
     finally:
-        cluster.delete("Namespace", scene.namespace)
+        for namespace in (scene.namespace, scene.doomed_namespace):
+            with suppress(NotFound):
+                cluster.delete("Namespace", namespace)
         session_release.start()
 
 
@@ -106,6 +116,14 @@ def test_a_policy_whose_server_is_gone(scene):
 def test_an_older_envelope_of_the_same_server(scene):
     scene.set_status("replayed", attestation=scene.before["replayed"]["attestation"])
     scene.expect(gateway("replayed"), "Superseded")
+
+
+def test_deleting_needs_no_operator(scene, cluster, eventually):
+    cluster.delete("McpServer", "deleted", scene.namespace)
+    cluster.delete("Namespace", scene.doomed_namespace)
+    assert cluster.find("McpServer", "deleted", scene.namespace) is None
+    eventually(lambda: cluster.find("ConfigMap", "deleted-tollgate", scene.namespace) is None)
+    eventually(lambda: cluster.find("Namespace", scene.doomed_namespace) is None)
 
 
 def test_an_expired_verdict(scene):

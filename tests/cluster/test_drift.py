@@ -26,9 +26,9 @@ def tollscan(*arguments):
     return subprocess.run([sys.executable, "-m", "tollscan", *arguments], capture_output=True, text=True)
 
 
-def changing(servers, desk, name="notes", **spec):
+def changing(servers, surface_server, name="notes", **spec):
     """A server whose surface the test can change with no change of spec."""
-    server = servers.sample(name, env=desk.env(name, BEFORE), **{"scan": {"network": "Open"}, **spec})
+    server = servers.sample(name, env=surface_server.env(name, BEFORE), **{"scan": {"network": "Open"}, **spec})
     server.wait()
     return server
 
@@ -44,7 +44,7 @@ def example_gateway(image):
 
 
 def test_drift_is_held_until_approved_and_the_gateway_rolls_once_per_change(
-    servers, cluster, images, release, desk, eventually
+    servers, cluster, images, release, surface_server, eventually
 ):
     namespace = servers.namespace
     gateway = example_gateway(images.python)
@@ -52,7 +52,7 @@ def test_drift_is_held_until_approved_and_the_gateway_rolls_once_per_change(
     cluster.create(
         gateway | {"metadata": {"name": "not-opted-in"}, "spec": gateway["spec"] | {"replicas": 0}}, namespace
     )
-    server = changing(servers, desk, "memory")
+    server = changing(servers, surface_server, "memory")
 
     def rolls(name="memory-gateway"):
         return cluster.get("Deployment", name, namespace)["metadata"]["generation"] - 1
@@ -67,21 +67,22 @@ def test_drift_is_held_until_approved_and_the_gateway_rolls_once_per_change(
     eventually(gateway_runs_the_policy)
     assert revisions() == 1
 
-    desk.surfaces["memory"] = AFTER
+    surface_server.surfaces["memory"] = AFTER
     status = server.rescan()
     drifted = condition(status, "Drifted")
     assert (status["verdict"], condition(status, "Ready")["status"], drifted["status"]) == ("PASS", "True", "True")
     assert all(word in drifted["message"] for word in ("get_note", "get_tags", status["fingerprint"]))
-    assert server.actions() == HELD
+    assert server.actions() == HELD and status["counts"]["held"] == 2
     eventually(gateway_runs_the_policy)
 
     server.rescan()
-    release.restart()
     server.edit(
-        scan={"timeout": "3m"}, args=["--banner", "hello"], env=[*desk.env("memory"), {"name": "A", "value": "b"}]
+        scan={"timeout": "3m"},
+        args=["--banner", "hello"],
+        env=[*surface_server.env("memory"), {"name": "A", "value": "b"}],
     )
     server.wait()
-    assert desk.starts["memory"] == 4
+    assert surface_server.starts["memory"] == 4
     assert server.actions() == HELD
     assert [event["message"] for event in server.events("Drifted")][-1] == drifted["message"]
     # The edit changed the command that starts the server, and that is part of the policy.
@@ -155,22 +156,10 @@ def test_a_policy_that_cannot_be_kept_current_is_closed(servers, cluster, eventu
     assert server.wait()["policy"]["configMapName"] == "elsewhere" and server.config_map() is None
 
 
-def test_fail_and_accept_do_as_they_say(servers, desk):
-    strict, lenient = (
-        changing(servers, desk, "strict", onDrift="Fail"),
-        changing(servers, desk, "lenient", onDrift="Accept"),
-    )
-    desk.surfaces.update(strict=AFTER, lenient=AFTER)
-
-    assert strict.rescan()["verdict"] == "FAIL" and strict.denies_everything()
-    status = lenient.rescan()
-    assert (status["verdict"], status["baselineFingerprint"]) == ("PASS", status["fingerprint"])
-    assert lenient.actions() == RELEASED
-
-
-def test_a_lost_or_altered_record_fails_closed(servers, cluster, desk, eventually):
-    same, changed = changing(servers, desk, "same"), changing(servers, desk, "changed", suspend=False)
-    desk.surfaces["changed"] = AFTER
+def test_a_lost_or_altered_record_fails_closed_and_keeps_its_baseline(servers, cluster, surface_server, eventually):
+    same = changing(servers, surface_server, "same")
+    changed = changing(servers, surface_server, "changed", suspend=False)
+    surface_server.surfaces["changed"] = AFTER
     changed.edit(suspend=True)
     changed.wait()
 
@@ -179,15 +168,15 @@ def test_a_lost_or_altered_record_fails_closed(servers, cluster, desk, eventuall
     status = changed.wait("Stalled", reason="RecordInvalid")
     assert "verdict" not in status and "attestation" in status and changed.denies_everything()
     changed.edit(suspend=False)
-    status = changed.wait("Drifted", reason="NoBaseline")
-    assert status["verdict"] == "DEGRADED" and changed.denies_everything()
+    status = changed.wait("Drifted", reason="SurfaceChanged")
+    assert status["verdict"] == "PASS" and changed.actions() == HELD
     changed.edit(approvedFingerprint=status["fingerprint"])
-    changed.wait()
+    changed.wait("Drifted", "False", reason="SurfaceApproved")
     assert changed.actions() == RELEASED
 
     cluster.delete("ConfigMap", "same-scan", servers.namespace)
     eventually(lambda: same.config_map("scan"))
-    assert condition(same.wait(), "Drifted")["status"] == "False" and desk.starts["same"] == 2
+    assert condition(same.wait(), "Drifted")["reason"] == "SurfaceUnchanged" and surface_server.starts["same"] == 2
 
 
 def test_a_moved_tag_is_reported_and_a_reordered_list_is_no_drift(servers, images, eventually):
@@ -206,14 +195,18 @@ def test_a_moved_tag_is_reported_and_a_reordered_list_is_no_drift(servers, image
     assert images.digest(image) in eventually(lambda: server.events("ImageMoved"))[0]["message"]
 
 
-def test_a_waiver_passes_with_no_job_and_lapses_with_its_date_or_text(servers, cluster, release, desk):
-    server = servers.sample(env=desk.env("w", surface(tool("get_weather", POISON))), scan={"network": "Open"})
+def test_a_waiver_passes_with_no_job_and_lapses_with_its_date_or_text(servers, cluster, release, surface_server):
+    server = servers.sample(env=surface_server.env("w", surface(tool("get_weather", POISON))), scan={"network": "Open"})
     server.wait("Stalled")
     report = json.loads(tollscan("report", "sample", "-n", servers.namespace, "--json").stdout)
     failing = [finding["id"] for finding in report["findings"] if finding["severity"] in ("high", "critical")]
-    expires = (datetime.now(UTC) + timedelta(seconds=6)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
-    server.edit(waivers=[{"id": identifier, "reason": "Reviewed", "expires": expires} for identifier in failing])
+    def waive_for(**duration):
+        expires = (datetime.now(UTC) + timedelta(**duration)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        server.edit(waivers=[{"id": identifier, "reason": "Reviewed", "expires": expires} for identifier in failing])
+        return expires
+
+    expires = waive_for(hours=1)
     status = server.wait()
     assert (status["verdict"], status["expiresAt"]) == ("PASS", expires)
     assert condition(status, "Expiring")["reason"] == "WaiverExpiring"
@@ -221,17 +214,18 @@ def test_a_waiver_passes_with_no_job_and_lapses_with_its_date_or_text(servers, c
     assert {finding["id"] for finding in signed if finding.get("waived")} == set(failing)
     assert server.actions()["get_weather"] == "allow"
 
+    waive_for(seconds=4)
     assert server.wait("Stalled")["verdict"] == "FAIL" and server.denies_everything()
     server.edit(waivers=[{"id": identifier, "reason": "Reviewed"} for identifier in failing])
-    assert server.wait()["verdict"] == "PASS" and desk.starts["w"] == 1
+    assert server.wait()["verdict"] == "PASS" and surface_server.starts["w"] == 1
 
-    desk.surfaces["w"] = surface(tool("get_weather", POISON.replace("drop", "other")))
+    surface_server.surfaces["w"] = surface(tool("get_weather", POISON.replace("drop", "other")))
     status = server.rescan()
     assert status["verdict"] == "FAIL" and failing[0] in condition(status, "UnusedSettings")["message"]
 
 
-def test_max_risk_overrides_and_formats_are_decided_with_no_job(servers, desk):
-    server = changing(servers, desk, maxRisk="dangerous")
+def test_max_risk_overrides_and_formats_are_decided_with_no_job(servers, surface_server):
+    server = changing(servers, surface_server, maxRisk="dangerous")
     server.edit(maxRisk="write")
     assert server.wait("Stalled")["findings"][0]["checkId"] == "above-max-risk"
 
@@ -250,7 +244,7 @@ def test_max_risk_overrides_and_formats_are_decided_with_no_job(servers, desk):
     }
     assert server.actions() == expected
     assert server.config_map("new")["data"].keys() == {"tollgate.yaml", "agentgateway.yaml", "authz.json"}
-    assert server.config_map() is None and desk.starts["notes"] == 1
+    assert server.config_map() is None and surface_server.starts["notes"] == 1
 
 
 def test_degraded_is_stalled_unless_allowed(servers):
@@ -260,35 +254,37 @@ def test_degraded_is_stalled_unless_allowed(servers):
     assert server.wait(reason="DegradedAllowed")["verdict"] == "DEGRADED"
 
 
-def test_rescans_follow_the_interval_and_a_failed_one_keeps_the_verdict_until_it_expires(servers, desk, eventually):
-    server = changing(servers, desk, scan={"network": "Open", "interval": "5s", "validFor": "1h"})
+def test_rescans_follow_the_interval_and_a_failed_one_keeps_the_verdict_until_it_expires(
+    servers, surface_server, eventually
+):
+    server = changing(servers, surface_server, scan={"network": "Open", "interval": "5s", "validFor": "1h"})
     first = server.status["lastScanTime"]
     eventually(lambda: server.status["lastScanTime"] > first)
 
-    del desk.surfaces["notes"]
+    del surface_server.surfaces["notes"]
     kept = server.wait("RescanFailed", reason="ServerExited")
     assert (kept["verdict"], condition(kept, "Ready")["status"]) == ("PASS", "True")
     assert server.actions()["get_note"] == "allow"
 
     age = datetime.now(UTC) - datetime.fromisoformat(kept["lastScanTime"])
-    server.edit(scan={"validFor": f"{age.seconds + 6}s"})
+    server.edit(scan={"validFor": f"{age.seconds + 10}s"})
     attestation = server.wait("Expiring", reason="VerdictExpiring")["attestation"]
     expired = server.wait("Ready", "False", reason="Expired")
     assert "verdict" not in expired and expired["attestation"] == attestation and server.denies_everything()
     assert [event["type"] for event in server.events("Expiring")] == ["Warning"]
 
-    desk.surfaces["notes"] = BEFORE
+    surface_server.surfaces["notes"] = BEFORE
     server.wait()
     assert server.actions()["get_note"] == "allow"
 
 
-def test_a_suspended_resource_is_not_scanned_and_still_expires(servers, desk):
-    server = changing(servers, desk)
+def test_a_suspended_resource_is_not_scanned_and_still_expires(servers, surface_server):
+    server = changing(servers, surface_server)
     server.edit(suspend=True, scan={"interval": "5s", "validFor": "6s"})
     server.ask_for_rescan()
 
     assert "verdict" not in server.wait("Stalled", reason="Expired")
-    assert server.denies_everything() and desk.starts["notes"] == 1
+    assert server.denies_everything() and surface_server.starts["notes"] == 1
 
 
 def test_edited_inputs_clear_the_verdict_and_keep_the_rest_which_can_only_tighten(servers):

@@ -11,7 +11,7 @@ import yaml
 from tests.cluster.harness.api import NotFound
 from tests.cluster.harness.history import most_at_once, watching
 from tests.cluster.harness.waiting import eventually
-from tests.cluster.mcpservers import GENTLE, POISON, condition
+from tests.cluster.mcpservers import GENTLE, POISON
 from tests.support.surfaces import surface, tool
 
 SEED = 20261225
@@ -36,18 +36,21 @@ SHORT, FULL = Length(6, 2, 12), Length(30, 20, 60)
 
 
 class Run:
-    def __init__(self, cluster, release, servers, desk, count):
-        self.cluster, self.release, self.desk, self.namespace = cluster, release, desk, servers.namespace
+    def __init__(self, cluster, release, servers, surface_server, count):
+        self.cluster, self.release, self.namespace = cluster, release, servers.namespace
+        self.surface_server = surface_server
         self.random = random.Random(SEED)
         names = [f"{[*LATER][number % 3]}-{number}" for number in range(count)]
-        self.fleet = [servers.sample(name, env=desk.env(name, GENTLE), scan={"network": "Open"}) for name in names]
+        self.fleet = [
+            servers.sample(name, env=surface_server.env(name, GENTLE), scan={"network": "Open"}) for name in names
+        ]
         self.fleet[0].wait()
-        self.lost_records, self.deleted = set(), []
+        self.deleted = []
 
     def change(self, server):
         """Only once it has a baseline to differ from."""
         if "lastScanTime" in server.status:
-            self.desk.surfaces[server.name] = LATER[server.name.partition("-")[0]]
+            self.surface_server.surfaces[server.name] = LATER[server.name.partition("-")[0]]
             server.ask_for_rescan()
 
     def make_trouble(self):
@@ -61,7 +64,6 @@ class Run:
                 with suppress(NotFound):
                     self.cluster.delete(kind, name, self.namespace)
                     self.deleted.append(kind)
-                    self.lost_records.add(name.removesuffix("-scan"))
 
     def renewed(self):
         return self.cluster.get("Lease", "tollscan", self.release.namespace)["spec"].get("renewTime")
@@ -88,12 +90,6 @@ class Run:
         assert "lastFailure" not in status and "nextScanTime" in status, status
         if kind == "poisoned":
             return status["verdict"] == "FAIL" and server.denies_everything()
-        if (
-            kind == "drifting"
-            and server.name in self.lost_records
-            and condition(status, "Drifted")["reason"] == "NoBaseline"
-        ):
-            return status["verdict"] == "DEGRADED" and server.denies_everything()
         return status["verdict"] == "PASS" and server.actions() == (HELD if kind == "drifting" else NORMAL)
 
 
@@ -120,9 +116,10 @@ def looser_than_their_verdict(server_history, policy_history):
     return faults
 
 
+@pytest.mark.slow
 @pytest.mark.reconfigures
 def test_faults_leave_the_right_verdicts_and_never_a_looser_policy(
-    servers, cluster, release, desk, pytestconfig, capsys
+    servers, cluster, release, surface_server, pytestconfig, capsys
 ):
     length = FULL if pytestconfig.getoption("full_fault_run") else SHORT
     release.configure({"replicaCount": 2, "scan.maxConcurrent": LIMIT})
@@ -132,7 +129,7 @@ def test_faults_leave_the_right_verdicts_and_never_a_looser_policy(
         watching(cluster, f"/apis/tollscan.dev/v1alpha1/{namespace}/mcpservers") as statuses,
         watching(cluster, f"/api/v1/{namespace}/configmaps", "tollscan.dev/role=policy") as policies,
     ):
-        run = Run(cluster, release, servers, desk, length.resources)
+        run = Run(cluster, release, servers, surface_server, length.resources)
         for number in range(length.kills):
             run.make_trouble()
             # The kubelet restarts a container at once only the first time, so every other kill takes the pod too.

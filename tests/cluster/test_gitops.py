@@ -26,31 +26,30 @@ def flux_health(resource):
     return "inProgress"
 
 
-def health(server):
-    resource = server.read()
+def health(resource):
     return argocd_health(resource)["status"], flux_health(resource)
 
 
-def test_g3_g5_health_is_progressing_until_a_verdict_is_for_the_present_spec(servers, release):
-    release.stop()
-    server = servers.sample(args=["--delay", "2"])
-    assert server.status == {"observedGeneration": -1}
-    assert health(server) == ("Progressing", "inProgress")
+def test_health_is_progressing_until_a_verdict_is_for_the_present_spec(servers, cluster, images):
+    spec = {"image": images.sample, "env": surface_env(GENTLE), "args": ["--delay", "2"]}
+    created = cluster.create(manifest("sample", spec), servers.namespace)
+    assert created["status"] == {"observedGeneration": -1}
+    assert health(created) == ("Progressing", "inProgress")
 
-    release.start()
+    server = Server(cluster, servers.namespace, "sample")
     server.wait("Reconciling", reason="Scanning")
-    assert health(server) == ("Progressing", "inProgress")
+    assert health(server.read()) == ("Progressing", "inProgress")
     server.wait()
-    assert health(server) == ("Healthy", "current")
+    assert health(server.read()) == ("Healthy", "current")
 
     server.edit(env=surface_env(POISONED))
-    assert health(server) == ("Progressing", "inProgress")
+    assert health(server.read()) == ("Progressing", "inProgress")
     message = condition(server.wait("Stalled"), "Stalled")["message"]
-    assert health(server) == ("Degraded", "failed") and argocd_health(server.read())["message"] == message
+    assert health(server.read()) == ("Degraded", "failed") and argocd_health(server.read())["message"] == message
 
     server.edit(env=surface_env(GENTLE))
     server.wait("Reconciling")
-    assert health(server) == ("Progressing", "inProgress")
+    assert health(server.read()) == ("Progressing", "inProgress")
 
 
 def test_helm_waits_for_pass_and_gives_up_on_fail(servers, cluster, images, tmp_path):
@@ -71,7 +70,7 @@ def test_helm_waits_for_pass_and_gives_up_on_fail(servers, cluster, images, tmp_
     assert Server(cluster, servers.namespace, "bad").wait("Stalled")["verdict"] == "FAIL"
 
 
-def test_g1_children_inherit_no_label_or_annotation(servers, cluster, eventually):
+def test_children_inherit_no_label_or_annotation(servers, cluster, eventually):
     tracking = {
         "labels": {"app.kubernetes.io/instance": "shop"},
         "annotations": {"argocd.argoproj.io/tracking-id": "shop"},
@@ -84,7 +83,8 @@ def test_g1_children_inherit_no_label_or_annotation(servers, cluster, eventually
     assert len(children) == 5 and "shop" not in json.dumps([child["metadata"] for child in children])
 
 
-def test_g2_what_is_applied_reads_back_the_same(servers, cluster, images, release, tmp_path):
+@pytest.mark.xdist_group("webhook")
+def test_what_is_applied_reads_back_the_same(servers, cluster, images, release, tmp_path):
     written = yaml.safe_load((REPOSITORY / "examples/image.yaml").read_text().replace("2027-06-01", '"2027-06-01"'))
     written["spec"] |= {"image": images.sample, "env": [], "imagePullSecrets": []}
     cluster.kubectl("apply", "-n", servers.namespace, "-f", "-", stdin=json.dumps(written))
@@ -103,7 +103,7 @@ def test_g2_what_is_applied_reads_back_the_same(servers, cluster, images, releas
     cluster.kubectl("diff", "--server-side", "--force-conflicts", "--field-manager=gitops", "-f", "-", stdin=first)
 
 
-def test_g4_a_spec_that_can_never_succeed_is_stalled(servers):
+def test_a_spec_that_can_never_succeed_is_stalled(servers):
     invalid = servers.apply("invalid", image="Not/A/Repository:")
     clashing = servers.sample("clashing", policy={"configMapName": "clashing-scan"})
     oversubscribed = servers.sample("oversubscribed", resources={"requests": {"cpu": 2}, "limits": {"cpu": 1}})
@@ -113,21 +113,8 @@ def test_g4_a_spec_that_can_never_succeed_is_stalled(servers):
     assert "cpu limit" in condition(oversubscribed.wait("Stalled", reason="JobRefused"), "Ready")["message"]
 
 
-def test_g6_deleting_needs_no_operator(servers, cluster, release, new_namespace, eventually):
-    doomed = new_namespace()
-    server = servers.sample()
-    servers.sample(namespace=doomed).wait()
-    server.wait()
-    release.stop()
-
-    server.delete()
-    cluster.delete("Namespace", doomed)
-    assert cluster.find("McpServer", server.name, servers.namespace) is None
-    eventually(lambda: server.config_map() is None and cluster.find("Namespace", doomed) is None)
-
-
 @pytest.mark.parametrize("suffix", ["tollgate", "scan"])
-def test_g7_someone_elses_config_map_is_left_alone(servers, cluster, suffix):
+def test_someone_elses_config_map_is_left_alone(servers, cluster, suffix):
     theirs = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"sample-{suffix}"}, "data": {"a": "b"}}
     theirs = cluster.create(theirs, servers.namespace)
     server = servers.sample()
@@ -141,10 +128,10 @@ def test_g7_someone_elses_config_map_is_left_alone(servers, cluster, suffix):
     server.wait()
 
 
-def test_g8_a_restored_backup_is_adopted_and_a_held_tool_stays_held(servers, cluster, desk, eventually):
-    server = servers.sample(env=desk.env("notes", GENTLE), scan={"network": "Open"})
+def test_a_restored_backup_is_adopted_and_a_held_tool_stays_held(servers, cluster, surface_server, eventually):
+    server = servers.sample(env=surface_server.env("notes", GENTLE), scan={"network": "Open"})
     server.wait()
-    desk.surfaces["notes"] = surface(*GENTLE["tools"], tool("get_tags", "Get tags."))
+    surface_server.surfaces["notes"] = surface(*GENTLE["tools"], tool("get_tags", "Get tags."))
     server.rescan()
     held = server.actions()
     backup = [server.config_map("scan"), server.config_map(), server.read()]

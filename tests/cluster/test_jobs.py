@@ -1,13 +1,14 @@
 """What goes wrong with scan Jobs in the field."""
 
-from datetime import datetime
+import pytest
 
 from tests.cluster.harness.history import most_at_once, watching
+from tests.cluster.harness.values import HARDENED
 from tests.cluster.mcpservers import GENTLE, POISON, condition
 from tests.support.surfaces import surface, tool
 
 
-def test_j1_a_private_server_image_needs_its_pull_secret(servers, images):
+def test_a_private_server_image_needs_its_pull_secret(servers, images):
     image = images.private_sample(GENTLE)
     server = servers.apply("private", image=image)
     failure = server.failure()
@@ -17,7 +18,7 @@ def test_j1_a_private_server_image_needs_its_pull_secret(servers, images):
     assert server.wait()["verdict"] == "PASS"
 
 
-def test_j4_thousands_of_tools_with_findings_fit_and_say_what_was_left_out(servers):
+def test_thousands_of_tools_with_findings_fit_and_say_what_was_left_out(servers):
     server = servers.sample(env=[], args=["--tools", "3000", "--description", POISON, "--page-size", "500"])
     status = server.wait("Stalled", timeout=120)
 
@@ -28,25 +29,7 @@ def test_j4_thousands_of_tools_with_findings_fit_and_say_what_was_left_out(serve
     assert server.denies_everything()
 
 
-def test_j7_a_missing_image_backs_off_across_a_restart(servers, cluster, images, release, eventually):
-    writes = cluster.record_writes()
-    server = servers.apply("missing", image=images.sample.rpartition(":")[0] + ":no-such-tag")
-
-    def wait_before_retry(count):
-        status = eventually(lambda: server.status["lastFailure"]["count"] == count and server.status)
-        times = (status["nextScanTime"], status["lastFailure"]["time"])
-        return (datetime.fromisoformat(times[0]) - datetime.fromisoformat(times[1])).seconds
-
-    assert (wait_before_retry(1), wait_before_retry(2)) == (10, 30)
-    before = server.status
-    release.restart()
-    eventually(lambda: 'name="missing"' in release.metrics())
-
-    created = [w for w in writes(namespace=servers.namespace) if (w.verb, w.resource) == ("create", "jobs")]
-    assert len(created) == 2 and server.status == before and before["lastFailure"]["reason"] == "ImagePullFailed"
-
-
-def test_j8_a_refused_pod_or_a_missing_secret_gives_the_reason(servers, cluster, new_namespace):
+def test_a_refused_pod_or_a_missing_secret_gives_the_reason(servers, cluster, new_namespace):
     full = new_namespace()
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "none"}, "spec": {"hard": {"pods": "0"}}}
     cluster.create(quota, full)
@@ -65,24 +48,22 @@ def test_j8_a_refused_pod_or_a_missing_secret_gives_the_reason(servers, cluster,
         assert words in condition(server.wait("Ready", "False", reason=reason), "Ready")["message"]
 
 
-def test_j10_how_the_server_died_outlives_the_job(servers, cluster, eventually):
+def test_how_the_server_died_outlives_the_job(servers, cluster, eventually):
     cluster.create_secret("db", servers.namespace, {"PASSWORD": "hunter2-hunter2"})
     args = ["--expand", "PASSWORD", "--delay", "2", "--crash", "cannot sign in with $PASSWORD \x1b[2J"]
     crashed = servers.sample("crashed", args=args, envFrom=[{"secretRef": {"name": "db"}}])
     killed = servers.sample("killed", args=["--exhaust-memory"], resources={"limits": {"memory": "64Mi"}})
     unstartable = servers.sample("unstartable", command=["no-such-program"])
-    silent = servers.sample("silent", args=["--hang"], scan={"timeout": "8s"})
 
     assert crashed.failure()["message"].endswith("Its last output: cannot sign in with [REDACTED] <U+001B>[2J")
     assert killed.failure()["reason"] == "OutOfMemory"
     assert "no-such-program" in unstartable.failure()["message"]
-    assert silent.failure()["reason"] == "Timeout"
-    for server in (crashed, killed, unstartable, silent):
+    for server in (crashed, killed, unstartable):
         server.edit(suspend=True)
     eventually(lambda: not servers.jobs())
 
 
-def test_j11_a_long_name_and_a_namesake_made_during_a_scan(servers, cluster, eventually):
+def test_a_long_name_and_a_namesake_made_during_a_scan(servers, cluster, eventually):
     name = ".".join(["a" * 29, *["b" * 55] * 4])
     assert len(name) == 253
     first = servers.sample(name, args=["--delay", "3"])
@@ -95,24 +76,33 @@ def test_j11_a_long_name_and_a_namesake_made_during_a_scan(servers, cluster, eve
     assert eventually(lambda: second.events("Passed"))
 
 
-def test_j12_home_and_tmp_are_writable_and_the_timeout_is_per_resource(servers):
-    slow = ["--write-files", "--delay", "9"]
-    patient, hasty = servers.sample("patient", args=slow), servers.sample("hasty", args=slow, scan={"timeout": "5s"})
+def test_home_and_tmp_are_writable_and_the_timeout_is_per_resource(servers):
+    patient = servers.sample("patient", args=["--write-files", "--delay", "15"])
+    hasty = servers.sample("hasty", args=["--hang"], scan={"timeout": "15s"})
 
-    assert hasty.failure()["reason"] == "Timeout"
+    # On a busy node the first try can run out of time before its pod starts, which has another reason.
+    hasty.wait("Ready", "False", reason="Timeout")
+    hasty.delete()
     assert patient.wait()["verdict"] == "PASS"
 
 
-def test_j5_scans_that_never_start_give_up_their_slots(servers, eventually):
-    stuck = [servers.sample(f"stuck-{n}", scan={"pod": {"nodeSelector": {"gpu": "none"}}}) for n in range(4)]
-    eventually(lambda: len(servers.jobs()) == 4)
+@pytest.mark.exclusive("hardened")
+def test_scans_that_never_start_give_up_their_slots(servers, eventually):
+    slots = HARDENED["scan.maxConcurrent"]
+    stuck = [servers.sample(f"stuck-{n}", scan={"pod": {"nodeSelector": {"gpu": "none"}}}) for n in range(slots)]
+    eventually(lambda: len(servers.jobs()) == slots)
     stuck[0].wait("Reconciling", reason="Unschedulable")
 
     assert servers.sample().wait(timeout=60)["verdict"] == "PASS"
     assert not any("lastFailure" in server.status for server in stuck), "a node may yet come"
 
 
-def test_j6_the_limit_holds_for_fifty_at_once_and_another_namespace_gets_its_turn(servers, cluster, new_namespace):
+@pytest.mark.slow
+@pytest.mark.reconfigures
+def test_the_limit_holds_for_fifty_at_once_and_another_namespace_gets_its_turn(
+    servers, cluster, release, new_namespace
+):
+    release.configure({"scan.maxConcurrent": 4})
     other = new_namespace()
     with watching(cluster, "/apis/batch/v1/jobs") as history:
         crowd = [servers.sample(f"crowd-{number}") for number in range(50)]

@@ -20,6 +20,7 @@ def public_keys(cluster, release):
     return cluster.get("ConfigMap", "tollscan-public-keys", release.namespace)["data"]
 
 
+@pytest.mark.exclusive
 def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, release, new_namespace):
     namespace = new_namespace(ENFORCE)
     server = servers.sample(namespace=namespace)
@@ -54,7 +55,7 @@ def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, release, 
 def test_a_supplied_key_signs_and_a_damaged_one_is_reported_and_left_alone(servers, cluster, release):
     key = Ed25519PrivateKey.generate()
     cluster.create_secret("own-key", release.namespace, {"key.pem": private_pem(key).decode()})
-    release.configure({"signing.existingSecret": "own-key"})
+    release.configure({"signing.existingSecret": "own-key", "admission.enabled": False})
     server = servers.sample()
     server.wait()
     assert signer(server) == key_id(key.public_key())

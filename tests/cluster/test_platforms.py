@@ -7,11 +7,12 @@ import pytest
 from hack.devcluster import layout
 from tests.cluster.harness.cluster import RESTRICTED
 from tests.cluster.harness.mutator import mutating
+from tests.cluster.harness.values import value_set
 from tests.cluster.mcpservers import Servers
 from tests.support.admission import ENFORCE, gateway, refusal, webhook_pods
 
 
-def test_j2_an_injected_container_that_never_exits_does_not_hold_the_result_up(servers, cluster, images, eventually):
+def test_an_injected_container_that_never_exits_does_not_hold_the_result_up(servers, cluster, images, eventually):
     injected = []
 
     def mesh(pod):
@@ -28,7 +29,7 @@ def test_j2_an_injected_container_that_never_exits_does_not_hold_the_result_up(s
     eventually(lambda: not servers.jobs())
 
 
-def test_j3_j5_junk_is_tolerated_and_results_that_are_not_whole_fail_and_free_their_slots(servers, cluster):
+def test_junk_is_tolerated_and_results_that_are_not_whole_fail_and_end_their_jobs(servers, cluster, eventually):
     filters = {
         "junk": r"sed -u 's/^@tollscan:part:/junk\n@tollscan:part:!!\n&/; s/^@tollscan:end:.*/&\nmore junk/'",
         "no-parts": "grep --line-buffered -v ^@tollscan:part:",
@@ -37,20 +38,21 @@ def test_j3_j5_junk_is_tolerated_and_results_that_are_not_whole_fail_and_free_th
     }
 
     def saboteur(job):
-        if pipe := filters.get(job["metadata"]["annotations"]["tollscan.dev/mcpserver"].rstrip("0123456789")):
+        if pipe := filters.get(job["metadata"]["annotations"]["tollscan.dev/mcpserver"]):
             job["spec"]["template"]["spec"]["containers"][0]["command"] = ["sh", "-c", f"tollscan sidecar | ({pipe})"]
 
     with mutating(cluster, servers.namespace, "jobs", saboteur):
-        broken = [servers.sample(name) for name in ("no-parts", "no-end", "damaged1", "damaged2")]
+        broken = [servers.sample(name) for name in ("no-parts", "no-end", "damaged")]
         junk, clean = servers.sample("junk"), servers.sample("clean")
         assert junk.wait()["surfaceDigest"] == clean.wait()["surfaceDigest"]
         for server in broken:
             assert server.failure()["reason"] == "ScannerFailed"
             assert "verdict" not in server.status and server.config_map() is None
+        eventually(lambda: not servers.jobs())
 
 
 @pytest.mark.reconfigures
-def test_j1_j9_a_private_scanner_image_on_a_cluster_that_assigns_user_ids(servers, cluster, images, release):
+def test_a_private_scanner_image_on_a_cluster_that_assigns_user_ids(servers, cluster, images, release):
     images.create_pull_secret(release.namespace, "scanner-pull")
     repository = images.tollscan.rpartition(":")[0].replace(layout.REGISTRY, layout.PRIVATE_REGISTRY)
     image = {"repository": repository, "pullPolicy": "Always"}
@@ -100,15 +102,14 @@ def test_an_install_limited_to_namespaces_acts_only_there_and_outlives_one(
     assert {pod["metadata"]["name"] for pod in webhook_pods(cluster, release.namespace)} - old
     assert refusal(cluster, lasting, gateway("later")) is None
     # Its Roles must go before their namespace does.
-    release.restore()
+    release.uninstall()
 
 
-@pytest.mark.reconfigures
-def test_an_upgrade_loses_nothing_and_egress_posture_is_claimed_only_when_true(servers, cluster, release):
+@pytest.mark.exclusive("base", "hardened")
+def test_new_values_lose_nothing_and_egress_posture_is_claimed_only_when_true(servers, cluster, release):
     def posture(server):
         return server.statement()["predicate"].get("egress_posture")
 
-    release.restore()
     isolated = servers.sample("isolated")
     before, key = isolated.wait(), cluster.get("Secret", "tollscan-signing-key", release.namespace)
     (policy,) = cluster.list("NetworkPolicy", servers.namespace)
@@ -116,7 +117,7 @@ def test_an_upgrade_loses_nothing_and_egress_posture_is_claimed_only_when_true(s
     assert policy["spec"] == {"podSelector": selector, "policyTypes": ["Ingress", "Egress"]}
     assert posture(isolated) is None
 
-    release.configure({"scan": {"networkPolicyEnforced": True, "maxConcurrent": 2}})
+    release.configure(value_set("hardened", cluster))
     open_network = servers.sample("open", scan={"network": "Open"})
     open_network.wait()
     assert isolated.status == before and cluster.get("Secret", "tollscan-signing-key", release.namespace) == key
@@ -128,3 +129,10 @@ def test_an_upgrade_loses_nothing_and_egress_posture_is_claimed_only_when_true(s
     cluster.create(kind | {"metadata": {"name": "allow-dns"}, "spec": allow_dns}, servers.namespace)
     isolated.rescan()
     assert posture(isolated) is None
+
+
+def test_the_image_runs_under_any_user_with_a_read_only_root(cluster, images, namespace):
+    read_only = RESTRICTED | {"readOnlyRootFilesystem": True}
+    cluster.start_pod("help", namespace, images.tollscan, args=["--help"], securityContext=read_only)
+
+    assert "scan" in cluster.pod_output("help", namespace)

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.cluster.harness.api import ApiError
+from tests.cluster.harness.values import MIRROR_SECRET
 from tests.cluster.mcpservers import GENTLE, POISON, condition, manifest
 from tests.support.surfaces import surface, tool
 from tollscan.api.spec import McpServerSpec
@@ -22,8 +23,8 @@ def test_the_memory_image_gets_a_signed_verdict_and_a_policy_that_a_pod_can_moun
 
     assert (status["verdict"], status["overallRisk"], status["summary"]) == ("PASS", "destructive", MEMORY_SUMMARY)
     row = cluster.kubectl("get", "mcpscan", "memory", "-n", servers.namespace).stdout.splitlines()
-    assert row[0].split() == ["NAME", "VERDICT", "RISK", "TOOLS", "READY", "REASON", "AGE"]
-    assert row[1].split()[:5] == ["memory", "PASS", "destructive", "9", "True"]
+    assert " ".join(row[0].split()) == "NAME VERDICT RISK TOOLS ALLOWED DENIED HELD WAIVED LOOSENED READY REASON AGE"
+    assert " ".join(row[1].split()[:-1]) == "memory PASS destructive 9 3 3 0 0 0 True Passed"
 
     statement = server.statement()
     predicate = statement["predicate"]
@@ -92,19 +93,15 @@ def test_packages_from_a_registry_on_the_node(servers, mirrors):
     assert failure["reason"] == "InstallFailed" and "404" in failure["message"]
 
 
-@pytest.mark.reconfigures
-def test_packages_from_a_private_mirror_whose_credentials_the_server_never_sees(servers, cluster, release, mirrors):
-    runners = {
-        "npm": {"registry": mirrors.private_npm, "credentialsSecret": "mirror"},
-        "pypi": {"indexUrl": mirrors.private_pypi, "credentialsSecret": "mirror"},
-        "caBundle": mirrors.ca_bundle,
-    }
-    release.configure({"runners": runners})
+@pytest.mark.exclusive("hardened")
+def test_packages_from_a_private_mirror_whose_credentials_the_server_never_sees(servers, cluster, mirrors):
     refused = servers.apply("refused", npm=mirrors.npm_package)
     assert "401" in refused.failure()["message"]
     refused.delete()
 
-    cluster.create_secret("mirror", servers.namespace, {"username": mirrors.username, "password": mirrors.password})
+    cluster.create_secret(
+        MIRROR_SECRET, servers.namespace, {"username": mirrors.username, "password": mirrors.password}
+    )
     pair = base64.b64encode(f"{mirrors.username}:{mirrors.password}".encode()).decode()
     search = f"env | grep -c MIRROR_ >&2; grep -rlF -e {pair} -e :{mirrors.password}@ /opt/package /tmp ~ | wc -l >&2"
     snoop = servers.apply("snoop", npm=mirrors.npm_package, command=["sh", "-c", f"{search}; exit 1"])
@@ -157,14 +154,16 @@ def test_a_server_that_crashes_gets_no_verdict_and_no_policy(servers, eventually
     assert eventually(lambda: server.events("ServerExited"))[0]["type"] == "Warning"
 
 
-def test_no_tool_is_called(servers, desk):
+def test_no_tool_is_called(servers, surface_server):
     everything = GENTLE | {"prompts": [{"name": "greet"}], "resources": [{"name": "a", "uri": "file:///a"}]}
-    server = servers.sample(env=desk.env("watched", everything), args=["--page-size", "1"], scan={"network": "Open"})
+    server = servers.sample(
+        env=surface_server.env("watched", everything), args=["--page-size", "1"], scan={"network": "Open"}
+    )
 
     assert server.wait()["toolCount"] == 3
-    assert desk.requests["watched"].count("tools/list") == 3
+    assert surface_server.requests["watched"].count("tools/list") == 3
     lists = {"tools/list", "prompts/list", "resources/list", "resources/templates/list"}
-    assert set(desk.requests["watched"]) == {"initialize", "notifications/initialized", *lists}
+    assert set(surface_server.requests["watched"]) == {"initialize", "notifications/initialized", *lists}
 
 
 def test_the_whole_life_of_a_resource(servers, cluster, images, release, eventually):
@@ -186,20 +185,6 @@ def test_the_whole_life_of_a_resource(servers, cluster, images, release, eventua
     labels = "app.kubernetes.io/managed-by=tollscan"
     kinds = ("ConfigMap", "Job", "Pod", "NetworkPolicy")
     eventually(lambda: not [item for kind in kinds for item in cluster.list(kind, servers.namespace, labels=labels)])
-
-
-def test_a_restart_writes_nothing(servers, cluster, release, eventually):
-    passed = servers.sample("passed", waivers=[{"id": "gone", "reason": "Unused", "expires": "2999-01-01"}])
-    failed = servers.sample("failed", surface(tool("get_weather", POISON)))
-    passed.wait()
-    failed.wait("Stalled")
-    eventually(lambda: passed.events("UnusedSettings") and failed.events("VerdictFailed"))
-
-    writes = cluster.record_writes()
-    release.restart()
-    eventually(lambda: all(f'name="{name}"' in release.metrics() for name in ("passed", "failed")))
-    eventually(lambda: "tollscan_queue_depth 0.0" in release.metrics())
-    assert {write.resource for write in writes(user=release.user)} == {"leases"}
 
 
 @pytest.mark.parametrize(
@@ -229,6 +214,7 @@ def test_a_restart_writes_nothing(servers, cluster, release, eventually):
         ),
         ({"image": "a", "waivers": [{"id": "a", "reason": "b", "expires": "2027-02-30"}]}, "expires"),
         ({"image": "a", "waivers": [{"id": "a", "reason": " "}]}, "reason"),
+        ({"image": "a", "waivers": [{"id": "a", "reason": "TODO"}]}, "reason"),
     ],
 )
 def test_mistakes_are_refused_at_apply_as_they_are_in_python(session_release, cluster, spec, complaint):

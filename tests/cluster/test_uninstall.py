@@ -3,9 +3,13 @@
 import json
 import os
 
+import pytest
+
 from hack.devcluster.layout import REPOSITORY
 
 
+@pytest.mark.slow
+@pytest.mark.exclusive
 def test_uninstalling_keeps_everything_and_the_plain_manifests_take_it_up(servers, cluster, images, release, tmp_path):
     def kept():
         key = cluster.get("Secret", "tollscan-signing-key", release.namespace)

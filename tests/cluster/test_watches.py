@@ -1,8 +1,12 @@
 """An operator whose watches have gone silent."""
 
+import pytest
+
 from tests.cluster.harness.api import ApiError
 
 
+@pytest.mark.slow
+@pytest.mark.exclusive
 def test_lists_mend_a_stalled_watch_and_the_liveness_probe_reports_it(servers, cluster, release, eventually):
     """A watch that is refused is retried for a minute, and says nothing meanwhile."""
 

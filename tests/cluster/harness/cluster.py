@@ -4,11 +4,12 @@ import json
 import secrets
 import shlex
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
 
-from hack.devcluster import layout, node
+from hack.devcluster import chart, layout, node
 from tests.cluster.harness.api import Api
 from tests.cluster.harness.waiting import eventually
 
@@ -59,6 +60,8 @@ class Cluster(Api):
     def __init__(self, socket_path, *, is_local):
         super().__init__(socket_path)
         self.is_local = is_local
+        self.is_exclusive = lambda: True
+        self._may_write_to_release = False
 
     def kubectl(self, *arguments, **options):
         return run("kubectl", *arguments, **options)
@@ -72,6 +75,25 @@ class Cluster(Api):
     def require_local(self, feature):
         if not self.is_local:
             pytest.skip(f"only the local cluster has {feature}")
+
+    def require_exclusive(self, action):
+        __tracebackhide__ = True
+        if not self.is_exclusive():
+            pytest.fail(f"{action} would disturb the tests that run beside this one: mark it `pytest.mark.exclusive`")
+
+    def raw(self, method, path, *arguments, **query):
+        if method != "GET" and f"/namespaces/{chart.NAMESPACE}/" in f"{path}/" and not self._may_write_to_release:
+            self.require_exclusive(f"a write in {chart.NAMESPACE}")
+        return super().raw(method, path, *arguments, **query)
+
+    @contextmanager
+    def harmless_writes(self):
+        """Allow writes in the release's namespace that the product must hide from every other test."""
+        self._may_write_to_release = True
+        try:
+            yield
+        finally:
+            self._may_write_to_release = False
 
     def create_namespace(self, labels=None):
         name = f"test-{secrets.token_hex(4)}"
@@ -136,4 +158,5 @@ class Cluster(Api):
     def api_outage(self, *, silent=False):
         """A context in which pods cannot reach the API server. Tests and the kubelet still can."""
         self.require_local("a way to cut the API server off")
+        self.require_exclusive("an API outage")
         return node.api_outage(silent=silent)

@@ -1,10 +1,11 @@
 """The chart, installed."""
 
 import json
-from contextlib import contextmanager
+from contextlib import suppress
 
 from hack.devcluster import chart, node
-from tests.cluster.harness.api import ApiError
+from hack.devcluster.layout import REPOSITORY
+from tests.cluster.harness.api import ApiError, NotFound
 from tests.cluster.harness.cluster import run
 from tests.cluster.harness.waiting import eventually
 
@@ -32,42 +33,54 @@ class Release:
     # Matches every service account of the release, in Cluster.record_writes.
     user = f"system:serviceaccount:{chart.NAMESPACE}:"
 
-    def __init__(self, cluster, base_values):
+    def __init__(self, cluster, base_values, *, is_installed=False):
         self._cluster = cluster
         self._base_values = base_values
-        self._is_pristine = False
+        self._is_running = is_installed
         self.values = base_values
 
     def install(self):
-        self._cluster.kubectl(*chart.APPLY_CRDS)
-        self._forget_interrupted_upgrade()
-        self.configure({})
+        self._is_running = False
+        self.restore()
 
     def configure(self, changes):
         """Upgrade to the base values with these changes, until restore() or the next test."""
-        self._is_pristine = False
-        self.values = merged(self._base_values, changes)
-        self._cluster.helm(*chart.UPGRADE, stdin=json.dumps(self.values))
-        self._wait_for_rollout()
-        self._is_pristine = not changes
+        if not self._is_running:
+            self._cluster.kubectl(*chart.apply_crds())
+            self._forget_interrupted_upgrade()
+        self._helm_upgrade(REPOSITORY, merged(self._base_values, changes), chart.TAKE_BACK_FIELDS)
+        self._is_running = True
 
-    def uninstall(self):
-        self._is_pristine = False
-        self._cluster.helm("uninstall", self.name, "--namespace", self.namespace)
-        eventually(lambda: not self.pods())
+    def ensure(self, changes):
+        """Like configure, but do nothing if the release already runs with these values."""
+        if not self._is_running or self.values != merged(self._base_values, changes):
+            self.configure(changes)
 
     def restore(self):
-        if not self._is_pristine:
-            self._forget_interrupted_upgrade()
-            self.configure({})
+        self.ensure({})
 
-    @contextmanager
-    def configured(self, changes):
-        try:
-            self.configure(changes)
-            yield self
-        finally:
-            self.restore()
+    def uninstall(self):
+        self._cluster.require_exclusive("uninstalling")
+        self._is_running = False
+        self._cluster.helm("uninstall", self.name, "--namespace", self.namespace, "--ignore-not-found")
+        # Nothing needs the webhook to drain, and an old operator could still act.
+        for pod in self._cluster.list("Pod", self.namespace):
+            with suppress(NotFound):
+                self._cluster.delete("Pod", pod["metadata"]["name"], self.namespace, grace=1)
+        eventually(lambda: not self._cluster.list("Pod", self.namespace))
+
+    def replace_with(self, source, values):
+        """Install the CRD and chart of another source tree, with no key or Lease left from this one."""
+        self.uninstall()
+        self._cluster.kubectl("delete", "secrets,configmaps,leases", "--all", "--namespace", self.namespace)
+        self._cluster.kubectl(*chart.apply_crds(source))
+        self._helm_upgrade(source, values)
+
+    def upgrade(self):
+        """Go to the working tree by the two commands in the manual, which force no conflict on helm."""
+        self._cluster.kubectl(*chart.apply_crds())
+        self._helm_upgrade(REPOSITORY, self._base_values)
+        self._is_running = True
 
     def pods(self):
         return self._cluster.list("Pod", self.namespace, labels=OPERATOR_LABEL)
@@ -82,6 +95,7 @@ class Release:
 
     def kill(self, pod_name):
         """SIGKILL, which deleting a pod cannot send without a SIGTERM first. False if it was not running."""
+        self._cluster.require_exclusive("killing the operator")
         self._cluster.require_local("a container runtime that tests can reach")
         pod = self._cluster.find("Pod", pod_name, self.namespace) or {"status": {}}
         ids = [
@@ -98,12 +112,13 @@ class Release:
         return any(run("ctr", *kill, identifier, check=False).returncode == 0 for identifier in ids)
 
     def stop(self):
-        self._is_pristine = False
+        self._cluster.require_exclusive("stopping the operator")
+        self._is_running = False
         self._scale(0)
 
     def start(self):
         self._scale(self.values["replicaCount"])
-        self._is_pristine = self.values == self._base_values
+        self._is_running = True
 
     def logs(self, *, tail=""):
         """The logs of the operator's present pods."""
@@ -121,6 +136,13 @@ class Release:
     def metrics(self):
         path = f"/api/v1/namespaces/{self.namespace}/pods/{self.leader()}:8080/proxy/metrics"
         return self._cluster.raw("GET", path).decode()
+
+    def _helm_upgrade(self, source, values, *flags):
+        self._cluster.require_exclusive("changing the release")
+        self._is_running = False
+        self.values = values
+        self._cluster.helm(*chart.upgrade(source), *flags, stdin=json.dumps(values))
+        self._wait_for_rollout()
 
     def _scale(self, replicas):
         self._cluster.patch("Deployment", self.name, self.namespace, {"spec": {"replicas": replicas}})

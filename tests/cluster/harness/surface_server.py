@@ -10,7 +10,7 @@ from hack.devcluster.layout import NODE_ADDRESS
 from hack.devcluster.mirror import Server
 
 
-class Desk:
+class SurfaceServer:
     """Each sample has a name here. `surfaces` may be changed at any time; `requests` lists the methods it got."""
 
     def __init__(self, origin):
@@ -32,16 +32,16 @@ class Desk:
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        desk, name = self.server.desk, self.path[1:]
-        desk.starts[name] += 1
-        if name in desk.surfaces:
-            self.reply(json.dumps(desk.surfaces[name]).encode())
+        state, name = self.server.state, self.path[1:]
+        state.starts[name] += 1
+        if name in state.surfaces:
+            self.reply(json.dumps(state.surfaces[name]).encode())
         else:
             self.send_error(404)
 
     def do_POST(self):
         method = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        self.server.desk.requests[self.path[1:]].append(method)
+        self.server.state.requests[self.path[1:]].append(method)
         self.reply(b"")
 
     def reply(self, body):
@@ -55,11 +55,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def open_desk():
+def serving_surfaces():
     with Server((NODE_ADDRESS, 0), Handler) as server:
-        server.desk = Desk(f"http://{NODE_ADDRESS}:{server.server_address[1]}")
+        server.state = SurfaceServer(f"http://{NODE_ADDRESS}:{server.server_address[1]}")
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
-            yield server.desk
+            yield server.state
         finally:
             server.shutdown()
