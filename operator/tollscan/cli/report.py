@@ -2,14 +2,26 @@
 
 import argparse
 import json
+from collections.abc import Iterator
+from typing import Any
 
-from tollscan.api.times import utc_now
+from rich.text import Text
+
+from tollscan.api.times import format_time, utc_now
 from tollscan.cli.cluster import Cluster, add_cluster_options, from_cluster, object_name
 from tollscan.cli.errors import EXIT_NO_RESULT, CliError
 from tollscan.cli.fleet import Row, fleet_lines, row_of, worst_first
-from tollscan.cli.full_report import report_json, report_lines
-from tollscan.cli.inspection import fetch_inspection
+from tollscan.cli.inspection import Inspection, condition_of, fetch_inspection
 from tollscan.cli.paint import Paint
+from tollscan.cli.render.json import describe
+from tollscan.cli.render.text import heading_lines, report_lines
+from tollscan.cli.render.view import Origin, ReportView
+from tollscan.cli.terminal import show
+from tollscan.policy.decisions import decide, deny_everything
+from tollscan.policy.formats import FORMATS
+from tollscan.verdict.expiry import expires_at
+from tollscan.verdict.judgement import Judgement
+from tollscan.verdict.record import Record
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -34,10 +46,76 @@ def run(argv: list[str]) -> int:
         raise CliError("give a name or -A, not both; name the McpServer's namespace with -n")
     inspection = fetch_inspection(options, options.name)
     if options.json:
-        print(json.dumps(report_json(inspection), indent=2))
+        print(json.dumps(inspection_json(inspection), indent=2))
     else:
-        print("\n".join(report_lines(inspection, Paint.for_stdout())))
+        show(inspection_lines(inspection))
     return 0 if inspection.record else EXIT_NO_RESULT
+
+
+def inspection_lines(inspection: Inspection) -> Iterator[Text]:
+    if inspection.record is None:
+        return heading_lines(f"{inspection.title}: {inspection.problem}", _conditions(inspection))
+    view = _view(inspection, inspection.record)
+    title = f"{inspection.title}: {view.judgement.verdict}{' (expired)' if inspection.expired else ''}"
+    return report_lines(view, title, brief=False)
+
+
+def inspection_json(inspection: Inspection) -> dict[str, Any]:
+    metadata, record = inspection.server["metadata"], inspection.record
+    head = {
+        "namespace": metadata["namespace"],
+        "name": metadata["name"],
+        "ready": condition_of(inspection.server, "Ready"),
+        "problem": inspection.problem,
+        "notices": list(inspection.notices()),
+    }
+    if record is None:
+        return head | {"verdict": None, "accepted": False}
+    view = _view(inspection, record)
+    stored = {
+        "accepted": view.judgement.accepted and not inspection.expired,
+        "expired": inspection.expired,
+        "source": record.spec.source,
+        "imageDigest": record.scan.image_digest,
+        "packageVersion": record.scan.package_version,
+        "scannedAt": format_time(record.scan.scanned_at),
+        "expiresAt": _expiry(record, view.judgement),
+    }
+    return head | describe(view) | stored
+
+
+def _view(inspection: Inspection, record: Record) -> ReportView:
+    judgement, scan = record.judge(inspection.now), record.scan
+    return ReportView(
+        origin=Origin(inspection.title, record.name, record.namespace, is_resource=True),
+        scan=scan,
+        judgement=judgement,
+        decisions=deny_everything("The scan has expired") if inspection.expired else decide(judgement),
+        gateway=next(gateway for name, gateway in FORMATS.items() if name in record.spec.policy.formats),
+        now=inspection.now,
+        facts=[
+            *(("Warning", notice) for notice in inspection.notices()),
+            *_conditions(inspection),
+            ("Source", record.spec.source),
+            ("Resolved to", scan.image_digest or scan.package_version),
+            ("Scanned", f"{format_time(scan.scanned_at)} by {scan.engine}"),
+            ("Expires", _expiry(record, judgement)),
+            ("Surface digest", scan.report.surface_digest),
+            ("See the drift", f"tollscan diff -n {record.namespace} {record.name}" if judgement.drift else None),
+        ],
+    )
+
+
+def _expiry(record: Record, judgement: Judgement) -> str:
+    return format_time(expires_at(record.scan.scanned_at, record.spec.scan.valid_for, judgement))
+
+
+def _conditions(inspection: Inspection) -> Iterator[tuple[str, str]]:
+    for kind in ("Ready", "RescanFailed"):
+        if condition := condition_of(inspection.server, kind):
+            yield kind, f"{condition.get('status')} ({condition.get('reason')}): {condition.get('message')}"
+        elif kind == "Ready":
+            yield kind, "Unknown: the operator has not seen this McpServer"
 
 
 def _show_fleet(options: argparse.Namespace) -> int:

@@ -25,7 +25,7 @@ def level(word: str, width: int = 0) -> Text:
 
 
 def show(lines: Iterable[Text | str], stream: TextIO | None = None) -> None:
-    """Print lines, by default on stdout. A terminal wraps only those with `overflow="fold"`; others copy whole."""
+    """Print lines, by default on stdout. A terminal wraps or crops only those that set `overflow`."""
     stream = stream or sys.stdout
     if not is_terminal(stream):
         stream.writelines(f"{str(line).rstrip()}\n" for line in lines)
@@ -54,6 +54,8 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 def _wrapped(line: Text, console: Console) -> list[Text]:
+    if line.overflow == "ellipsis":
+        line.truncate(console.width)
     if line.overflow != "fold":
         return [line]
     indent = len(line) - len(line.plain.lstrip())

@@ -17,10 +17,10 @@ from tests.support.reports import (
     make_tool,
 )
 from tollscan.cli.fleet import fleet_lines, row_of, worst_first
-from tollscan.cli.full_report import report_json, report_lines
 from tollscan.cli.inspection import inspect
 from tollscan.cli.main import main
 from tollscan.cli.paint import Paint
+from tollscan.cli.report import inspection_json, inspection_lines
 
 RECORD = make_record()
 HOSTILE = '[bold red]x\x1b]0;y\x07\n\u202e"}: #\\ \N{GRINNING FACE}\x85'
@@ -31,19 +31,19 @@ def inspected(record=RECORD, now=NOW, **changes):
 
 
 def shown(inspection):
-    return "\n".join(report_lines(inspection, Paint()))
+    return "\n".join(map(str, inspection_lines(inspection)))
 
 
 def rows(inspection):
-    return [" ".join(line.split()) for line in report_lines(inspection, Paint())]
+    return [" ".join(line.split()) for line in shown(inspection).split("\n")]
 
 
 def actions(inspection):
-    return {tool["name"]: tool["action"] for tool in json.loads(json.dumps(report_json(inspection)))["tools"]}
+    return {tool["name"]: tool["action"] for tool in json.loads(json.dumps(inspection_json(inspection)))["tools"]}
 
 
 def pasted_waivers(inspection):
-    lines = (line for line in report_lines(inspection, Paint()) if line.lstrip().startswith("- {"))
+    lines = (line for line in shown(inspection).split("\n") if line.lstrip().startswith("- {"))
     return yaml.safe_load("waivers:\n" + "\n".join(lines))["waivers"]
 
 
@@ -55,15 +55,15 @@ def test_every_tool_has_its_rating_reasons_and_action():
     inspection = inspected(status={"conditions": [condition("Ready", "True")]})
     lines = rows(inspection)
     assert lines[:2] == ["team/notes: PASS", "Ready True (Scanned): All is well."]
-    assert lines[lines.index("Tools") + 1 :][:7] == [
-        "delete_note destructive deny",
+    assert lines[lines.index("Tools Found: 3 (1 read, 1 write, 1 destructive)") + 1 :][:6] == [
+        "destructive deny delete_note",
         "The name says destructive.",
-        "add_note write prompt",
+        "write prompt add_note",
         "The name says write.",
-        "get_note read allow",
+        "read allow get_note",
         "The name says read.",
-        "(any other) prompt",
     ]
+    assert "Any other tool: prompt" in lines
     assert actions(inspection) == {"add_note": "prompt", "delete_note": "deny", "get_note": "allow"}
 
 
@@ -75,13 +75,19 @@ def test_pasted_waivers_are_refused_without_a_reason_and_pass_with_one(finding_i
     assert set(actions(failed).values()) == {"deny"}
 
     waivers = pasted_waivers(failed)
-    assert waivers == [finding["suggestedWaiver"] for finding in report_json(failed)["findings"]]
+    assert waivers == [finding["suggestedWaiver"] for finding in inspection_json(failed)["findings"]]
     with pytest.raises(ValueError, match="reason"):
         make_spec(waivers=waivers)
     waivers = [waiver | {"reason": "reviewed"} for waiver in waivers]
     waived = inspected(make_record(report, make_spec(maxRisk="write", waivers=waivers)))
     assert (rows(waived)[0], pasted_waivers(waived)) == ("team/notes: PASS", None)
     assert shown(waived).count("Waived until 2026-05-30") == 2
+
+
+def test_the_actions_are_those_of_the_published_format():
+    inspection = inspected(make_record(spec=make_spec(policy={"formats": ["cedar"]})))
+    assert actions(inspection) == {"add_note": "deny", "delete_note": "deny", "get_note": "allow"}
+    assert inspection_json(inspection)["unknownAction"] == "deny" and "write deny add_note" in rows(inspection)
 
 
 def test_server_text_stays_text():
@@ -93,7 +99,7 @@ def test_server_text_stays_text():
         omitted=(HOSTILE,),
     )
     status = {"conditions": [condition("Ready", "False", HOSTILE, HOSTILE)]}
-    lines = list(report_lines(inspected(make_record(report, after=RECORD), status=status), Paint()))
+    lines = list(map(str, inspection_lines(inspected(make_record(report, after=RECORD), status=status))))
     assert all(line.isprintable() for line in lines)
     assert "  [bold red]x<U+001B>]0;y<U+0007>\\n<U+202E>" in "".join(lines)
 
@@ -101,29 +107,35 @@ def test_server_text_stays_text():
 def test_drift_names_the_held_tools_and_the_fingerprint():
     record = make_record(make_report([make_tool("get_note"), make_tool("new")]), after=RECORD)
     inspection = inspected(record)
-    assert "new read deny (held until its change is approved)" in rows(inspection)
+    assert "read deny new|Action: held until its change is approved." in "|".join(rows(inspection))
     assert f"approvedFingerprint: {record.scan.report.fingerprint}" in rows(inspection)
-    assert report_json(inspection)["drift"]["added"] == ["tool/new"]
+    assert inspection_json(inspection)["drift"]["added"] == ["tool/new"]
 
 
 @pytest.mark.parametrize("fault", [{"findings": [make_finding()]}, {"not_runnable": {"patterns": "cut off"}}])
 def test_a_failing_or_incomplete_surface_is_not_offered_for_approval(fault):
     inspection = inspected(make_record(make_report([make_tool("new")], **fault), after=RECORD))
     assert "approvedFingerprint" not in shown(inspection) and "Do not approve" in shown(inspection)
-    assert report_json(inspection)["drift"]["approvable"] is False
+    assert inspection_json(inspection)["drift"]["approvable"] is False
 
 
 def test_what_was_left_out_is_said():
     report = make_report(not_runnable={"patterns": "cut off"}, omitted=("the reasons",), omitted_findings=1200)
     spec = make_spec(waivers=[{"id": "old", "reason": "r", "expires": "2026-01-01"}])
-    expected = {"patterns: cut off", "the reasons", "1,200 more findings are not stored."}
-    assert expected | {"old: it expired at 2026-01-01T00:00:00Z"} <= set(rows(inspected(make_record(report, spec))))
+    expected = {
+        "patterns: cut off",
+        "Left out, to fit a ConfigMap: the reasons.",
+        "1,200 more findings are not stored.",
+    }
+    assert expected | {"The waiver old expired at 2026-01-01T00:00:00Z."} <= set(
+        rows(inspected(make_record(report, spec)))
+    )
 
 
 def test_an_expired_scan_denies_everything():
     inspection = inspected(now=NOW + timedelta(hours=168))
     assert "This scan expired at 2026-03-08T12:00:00Z" in shown(inspection)
-    assert (set(actions(inspection).values()), report_json(inspection)["accepted"]) == ({"deny"}, False)
+    assert (set(actions(inspection).values()), inspection_json(inspection)["accepted"]) == ({"deny"}, False)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +167,10 @@ def test_without_a_record_the_cause_and_the_ready_condition_remain(status, confi
     headline, ready = rows(inspection)
     assert words in headline
     assert ready == "Ready False (ImagePullFailed): No such image."
-    assert (report_json(inspection)["verdict"], report_json(inspection)["problem"]) == (None, inspection.problem)
+    assert (inspection_json(inspection)["verdict"], inspection_json(inspection)["problem"]) == (
+        None,
+        inspection.problem,
+    )
 
 
 def member(name, *conditions, **status):

@@ -5,7 +5,6 @@ import traceback
 from tollscan.api.levels import Verdict
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.failure import ScanFailure
-from tollscan.cli.scan.json_output import worst_verdict
 from tollscan.cli.scan.options import parse
 from tollscan.cli.scan.outputs import publish
 from tollscan.cli.scan.plan import ScanPlan, make_plan
@@ -34,4 +33,5 @@ def _scan_all(plan: ScanPlan) -> int:
     publish(plan, outcomes)
     if failures := [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]:
         raise CliError("\ntollscan: ".join(map(str, failures)))
-    return EXIT_STATUSES[worst_verdict([outcome for outcome in outcomes if isinstance(outcome, ScanResult)])]
+    verdicts = (outcome.judgement.verdict for outcome in outcomes if isinstance(outcome, ScanResult))
+    return EXIT_STATUSES[max(verdicts, key=lambda verdict: verdict.rank)]

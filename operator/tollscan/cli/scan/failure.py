@@ -1,8 +1,8 @@
-"""A target that gave no surface."""
+"""Explain why a target gave no surface."""
 
 import re
-from dataclasses import dataclass
 
+from tollscan.cli.render.view import MissingReport
 from tollscan.cli.scan.target import Target
 from tollscan.discovery.errors import DiscoveryError
 
@@ -13,24 +13,16 @@ _ENGINE_IS_DOWN = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class ScanFailure:
-    """Its text is redacted and printable."""
-
-    target: Target
-    reason: str
-    message: str
-    stderr: list[str]
-
+class ScanFailure(MissingReport):
     @classmethod
     def of(cls, target: Target, error: DiscoveryError) -> "ScanFailure":
         if _ENGINE_IS_DOWN.search(error.stderr) and error.reason == "ServerExited":
             advice = "The container engine cannot be reached. Start Docker or Podman, and check that you may use it."
             error = DiscoveryError("EngineUnavailable", advice, error.stderr)
         lines = [line for line in target.safe(error.stderr).split("\n") if line.strip()]
-        return cls(target, error.reason, target.safe(error.message).replace("\n", " "), lines[-_STDERR_LINES:])
+        return cls(target.origin, error.reason, target.safe(error.message).replace("\n", " "), lines[-_STDERR_LINES:])
 
     def __str__(self) -> str:
         # The bar keeps a CI runner from taking a server's line for one of its own commands.
         tail = ["The end of the server's stderr:", *(f"  | {line}" for line in self.stderr)] if self.stderr else []
-        return "\n".join([f"cannot scan {self.target.label}: {self.message}", *tail])
+        return "\n".join([f"cannot scan {self.origin.label}: {self.message}", *tail])

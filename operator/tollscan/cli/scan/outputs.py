@@ -4,21 +4,24 @@ import json
 import sys
 from typing import Any
 
+from rich.text import Text
+
 from tollscan.analysis.identity import surface_document
 from tollscan.analysis.redaction import Redactor
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError
-from tollscan.cli.scan import json_output
+from tollscan.cli.render.json import describe, totals
+from tollscan.cli.render.sarif import sarif
+from tollscan.cli.render.text import report_lines
+from tollscan.cli.render.view import ReportView
 from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.files import locked, present_content, write_file
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.plan import ScanPlan
 from tollscan.cli.scan.policy_file import policy_text, updated_policy_file
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.sarif import sarif
 from tollscan.cli.scan.saved_surface import redacted_surface
-from tollscan.cli.scan.terminal import Line, show
-from tollscan.cli.scan.text_output import report_lines
+from tollscan.cli.terminal import show
 from tollscan.discovery.saved import dump_surface
 from tollscan.model.printable import printable
 from tollscan.policy.counts import count
@@ -39,16 +42,14 @@ def publish(plan: ScanPlan, outcomes: list[ScanResult | ScanFailure]) -> None:
         write_file(options.attestation, b"".join(map(_json_line, envelopes.values())))
     for index, result in results.items():
         _write_server_files(plan, index, result, envelopes.get(index))
+    views = [outcome.view if isinstance(outcome, ScanResult) else outcome for outcome in outcomes]
     if options.sarif:
-        write_file(options.sarif, json.dumps(sarif(list(results.values()), failures), indent=2).encode() + b"\n")
+        write_file(options.sarif, json.dumps(sarif(views), indent=2).encode() + b"\n")
 
     if options.json:
-        _print_json(outcomes, envelopes, policy, options)
+        _print_json(views, envelopes, policy, options)
     else:
-        lines = [line for result in results.values() for line in (Line(), *report_lines(result))][1:]
-        if lines:
-            show(lines, sys.stderr if policy else sys.stdout)
-        sys.stdout.write(policy or "")
+        _print_text(views, policy)
     sys.stdout.flush()
     for message in messages:
         print(printable(message), file=sys.stderr)
@@ -97,20 +98,23 @@ def _generate_policy(results: list[ScanResult], options: Options) -> tuple[str |
     return None, [*changes, *advice]
 
 
+def _print_text(views: list[ReportView | ScanFailure], policy: str | None) -> None:
+    lines: list[Text] = []
+    for view in views:
+        if isinstance(view, ReportView):
+            lines += [Text(), *report_lines(view, f"MCP Server Security Scan: {view.origin.label}", brief=True)]
+    if lines:
+        show(lines[1:], sys.stderr if policy else sys.stdout)
+    sys.stdout.write(policy or "")
+
+
 def _print_json(
-    outcomes: list[ScanResult | ScanFailure], envelopes: dict[int, dict[str, Any]], policy: str | None, options: Options
+    views: list[ReportView | ScanFailure], envelopes: dict[int, dict[str, Any]], policy: str | None, options: Options
 ) -> None:
-    servers = [
-        json_output.describe(outcome) if isinstance(outcome, ScanResult) else json_output.describe_failure(outcome)
-        for outcome in outcomes
-    ]
+    if not options.manifests and isinstance(views[0], ScanFailure):
+        return
+    servers = [describe(view) for view in views]
     for index, envelope in envelopes.items():
         servers[index]["attestation"] = envelope
-    results = [outcome for outcome in outcomes if isinstance(outcome, ScanResult)]
-    if options.manifests:
-        document = json_output.totals(results, complete=len(results) == len(outcomes)) | {"servers": servers}
-    elif results:
-        document = servers[0]
-    else:
-        return
+    document = totals(views) | {"servers": servers} if options.manifests else servers[0]
     print(json.dumps(document | ({"config": policy} if policy else {}), indent=2))

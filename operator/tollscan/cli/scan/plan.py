@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -12,7 +13,7 @@ from tollscan.cli.scan.files import check_writable, present_content
 from tollscan.cli.scan.manifest import read_manifests
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.policy_file import check_policy_file
-from tollscan.cli.scan.references import resolve, resolve_for_saved, target_of
+from tollscan.cli.scan.references import target_of
 from tollscan.cli.scan.target import Target, from_command_line
 from tollscan.model.printable import printable
 
@@ -36,14 +37,15 @@ class ScanPlan:
 
 
 def make_plan(options: Options) -> ScanPlan:
-    targets = _manifest_targets(options) if options.manifests else _command_line_targets(options)
-    _name_servers(targets, options)
+    targets = _resolve_targets(options)
+    _check_names(targets, options)
+    names = [(each.name, f"{each.namespace}/{each.name}") if each.name else () for each in targets]
     per_server = {
         "--save-surface": options.save_surfaces,
         "--subject": options.subjects,
         "--sigstore-bundle": options.sigstore_bundles,
     }
-    files = {option: _assign(option, values, targets) for option, values in per_server.items()}
+    files = {option: _assign(option, values, names) for option, values in per_server.items()}
     saved = [target.surface_file for target in targets if target.surface_file]
     inputs = [path for path in (*options.manifests, options.sign, options.ca_file, *saved) if path]
     shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
@@ -57,37 +59,21 @@ def make_plan(options: Options) -> ScanPlan:
     return ScanPlan(options, targets, files, read_signing_key(options.sign) if options.sign else None)
 
 
-def _command_line_targets(options: Options) -> list[Target]:
-    target = from_command_line(options)
-    target.surface_file = _assign("--surface", options.surfaces, [target]).get(0)
-    return [target]
-
-
-def _manifest_targets(options: Options) -> list[Target]:
-
+def _resolve_targets(options: Options) -> list[Target]:
+    if not options.manifests:
+        return [replace(from_command_line(options), surface_file=_assign("--surface", options.surfaces, [()]).get(0))]
     manifests = read_manifests(options.manifests, options.only)
-    targets = [target_of(server, options) for server in manifests.servers]
-    saved = _assign("--surface", options.surfaces, targets)
-    for index, (target, server) in enumerate(zip(targets, manifests.servers, strict=True)):
-        if index in saved:
-            target.surface_file = saved[index]
-            resolve_for_saved(target, server, manifests, options.env)
-        else:
-            resolve(target, server, manifests, options.env)
-    return targets
+    saved = _assign("--surface", options.surfaces, [(each.name, each.full_name) for each in manifests.servers])
+    return [target_of(server, manifests, options, saved.get(index)) for index, server in enumerate(manifests.servers)]
 
 
-def _assign(option: str, values: list[str], targets: list[Target]) -> dict[int, str]:
-    """The target that each `NAME=FILE` is for. A plain `FILE` will do when there is only one."""
+def _assign(option: str, values: list[str], names: Sequence[Sequence[str]]) -> dict[int, str]:
+    """Find the server that each `NAME=FILE` is for, given each one's names. With one server, `FILE` will do."""
     files: dict[int, str] = {}
     for value in values:
         name, _, path = value.partition("=")
-        named = [
-            index
-            for index, target in enumerate(targets)
-            if path and target.name and name in (target.name, f"{target.namespace}/{target.name}")
-        ]
-        if not named and len(targets) == 1:
+        named = [index for index, known in enumerate(names) if path and name in known]
+        if not named and len(names) == 1:
             named, path = [0], value
         if len(named) != 1:
             raise CliError(f"{option} {printable(value)}: name one McpServer, as NAME=FILE or NAMESPACE/NAME=FILE")
@@ -97,11 +83,10 @@ def _assign(option: str, values: list[str], targets: list[Target]) -> dict[int, 
     return files
 
 
-def _name_servers(targets: list[Target], options: Options) -> None:
+def _check_names(targets: list[Target], options: Options) -> None:
     is_other_format = options.generate_config and options.policy_format not in (None, "tollgate")
     if len(targets) > 1 and (options.server_name or is_other_format):
         raise CliError("-n and every format but tollgate are for one server; pick it with --only")
-    targets[0].server_name = options.server_name or targets[0].server_name
     if options.generate_config and len({target.server_name for target in targets}) < len(targets):
         raise CliError("two McpServers would have one name in the policy; set policy.serverName, or use --only")
 

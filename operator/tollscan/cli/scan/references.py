@@ -1,4 +1,4 @@
-"""Turning a McpServer into a target, with -e standing in for the cluster's Secrets."""
+"""Turn a McpServer into a target, with -e standing in for the cluster's Secrets."""
 
 from tollscan.api.pod import ValueSource
 from tollscan.api.times import parse_duration
@@ -13,52 +13,47 @@ from tollscan.model.printable import printable
 from tollscan.policy.launch import header_variables, image_argv, package_argv
 
 
-def target_of(server: ManifestServer, options: Options) -> Target:
-    """`resolve` or `resolve_for_saved` completes it."""
+def target_of(server: ManifestServer, manifests: Manifests, options: Options, surface_file: str | None) -> Target:
+    """Resolve a McpServer. With a saved surface nothing starts, so no value is required."""
     spec = server.spec
+    values = _Values(server, manifests, options.env, required=surface_file is None)
+    env, headers = values.environment(), values.headers()
+    argv, notes = list[str](), []
+    if spec.image:
+        # The engine's client gets only what the user supplied: a manifest's DOCKER_HOST must not steer it.
+        variables = [f"--env={name}" if name in values.supplied else f"--env={name}={env[name]}" for name in env]
+        argv = [*variables, *(expand(word, env) for word in image_argv(spec, spec.image))]
+        env = {name: value for name, value in env.items() if name in values.supplied}
+    elif not spec.url:
+        argv = [expand(word, env) for word in package_argv(spec, None)]
+    if spec.scan.pod.volume_mounts and not surface_file:
+        notes.append("scan.pod.volumes are not mounted here, so the cluster may see another surface.")
     return Target(
-        f"{server.full_name} ({spec.source})",
-        spec.policy.server_name or server.name,
-        options.timeout_ms / 1000 if options.timeout_ms else parse_duration(spec.scan.timeout).total_seconds(),
+        source=f"{server.full_name} ({spec.source})",
+        server_name=options.server_name or spec.policy.server_name or server.name,
+        timeout=options.timeout_ms / 1000 if options.timeout_ms else parse_duration(spec.scan.timeout).total_seconds(),
+        argv=argv,
+        env=env,
+        url=spec.endpoint,
+        transport=spec.transport,
+        headers=headers,
+        ca_pem=spec.ca_pem,
+        secrets=values.secrets,
         private=[*options.env.values(), *inherited_secrets(), *credentials_in([*spec.args, spec.url or ""])],
+        surface_file=surface_file,
+        notes=notes,
         spec=spec,
         name=server.name,
         namespace=server.namespace,
         location=None if server.path == STANDARD_STREAM else (server.path, server.line),
+        env_from_names=tuple(values.env_from_names),
     )
 
 
-def resolve(target: Target, server: ManifestServer, manifests: Manifests, given: dict[str, str]) -> None:
-    spec = server.spec
-    values = _Values(server, manifests, given)
-    env = values.environment()
-    target.headers = values.headers()
-    target.url, target.transport = spec.endpoint, spec.transport
-    target.ca_pem = spec.ca_pem
-    target.secrets, target.env_from_names = values.secrets, tuple(values.env_from_names)
-    if spec.image:
-        # The engine's client gets only what the user supplied: a manifest's DOCKER_HOST must not steer it.
-        target.env = {name: value for name, value in env.items() if name in values.supplied}
-        variables = [f"--env={name}" if name in target.env else f"--env={name}={value}" for name, value in env.items()]
-        target.argv = [*variables, *(expand(word, env) for word in image_argv(spec, spec.image))]
-    elif not spec.url:
-        target.env, target.argv = env, [expand(word, env) for word in package_argv(spec, None)]
-    if spec.scan.pod.volume_mounts:
-        target.notes.append("scan.pod.volumes are not mounted here, so the cluster may see another surface.")
-
-
-def resolve_for_saved(target: Target, server: ManifestServer, manifests: Manifests, given: dict[str, str]) -> None:
-    """Nothing starts, so no value is needed. Those at hand are still redacted, and named in the policy."""
-    values = _Values(server, manifests, given, required=False)
-    values.environment()
-    values.headers()
-    target.secrets, target.env_from_names = values.secrets, tuple(values.env_from_names)
-
-
 class _Values:
-    def __init__(
-        self, server: ManifestServer, manifests: Manifests, given: dict[str, str], required: bool = True
-    ) -> None:
+    """Looks up a McpServer's variables and headers in the manifests and in -e, and notes which are secret."""
+
+    def __init__(self, server: ManifestServer, manifests: Manifests, given: dict[str, str], required: bool) -> None:
         self._required = required
         self._server = server
         self._manifests = manifests
@@ -90,7 +85,7 @@ class _Values:
         return headers
 
     def look_up(self, name: str, source: ValueSource) -> str | None:
-        """Only a Secret's value is redacted, as in the cluster, so that the fingerprints agree."""
+        """Find a `valueFrom`. Only a Secret's is redacted before fingerprinting, as in the cluster."""
         reference = source.secret_key_ref or source.config_map_key_ref
         if name not in self._given and (known := self._in_manifest(source)) is not None:
             return known
@@ -112,7 +107,7 @@ class _Values:
         return None
 
     def _from_whole_objects(self) -> dict[str, str]:
-        """A Secret's keys cannot be known here, so each -e that no McpServer names is taken for one of them."""
+        """Resolve `envFrom`. A Secret's keys are not known here, so each -e that no McpServer names counts as one."""
         named = set()
         for server in self._manifests.servers:
             named |= {variable.name for variable in server.spec.env}

@@ -10,18 +10,18 @@ from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK
 from tollscan.api.levels import Risk
 from tollscan.api.settings import DecisionSettings, ScanSettings
 from tollscan.api.times import utc_now
+from tollscan.cli.render.view import ReportView
 from tollscan.cli.scan.connect import Discovered
 from tollscan.cli.scan.launch import PolicyCommand, policy_command
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.target import Target
 from tollscan.cli.scan.versions import installed_version, package_in
-from tollscan.model.printable import printable
 from tollscan.model.report import Report
 from tollscan.model.surface import Surface
-from tollscan.policy.decisions import Decisions, ToolDecision, can_have_rule, decide, smart_without_analyzer
+from tollscan.policy.decisions import Decisions, decide
 from tollscan.policy.formats import FORMATS
 from tollscan.policy.formats.interface import GatewayFormat
-from tollscan.verdict.drift import name_a_few, next_baseline
+from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.expiry import expires_at
 from tollscan.verdict.judgement import Judgement, judge
 from tollscan.verdict.scan import ENGINE, Scan
@@ -39,9 +39,6 @@ class ScanResult:
     unwaivable: frozenset[str]
     """The ids of the findings for tools above `--max-risk`."""
 
-    def decision_for(self, tool: str | None) -> ToolDecision:
-        return self.gateway.decision_for(self.decisions, tool)
-
     @cached_property
     def command(self) -> PolicyCommand:
         return policy_command(self.target, self.scan)
@@ -52,26 +49,28 @@ class ScanResult:
         return expires_at(self.scan.scanned_at, settings.valid_for, self.judgement)
 
     @property
-    def notes(self) -> list[str]:
-        judgement, notes = self.judgement, list(self.target.notes)
-        names = [tool.name for tool in judgement.report.tools]
-        if judgement.drift:
-            notes.append(
+    def view(self) -> ReportView:
+        target, warnings = self.target, list(self.target.notes)
+        if self.judgement.drift:
+            warnings.append(
                 "The fingerprint is not spec.approvedFingerprint. A cluster with no stored surface that matches denies "
                 "everything, and any other denies what changed."
             )
-        if self.unwaivable and self.target.spec:
-            notes.append("A manifest cannot waive --max-risk. Deny those tools in spec.policy, or raise --max-risk.")
-        if waivers := [waiver.id for waiver in judgement.unused_waivers]:
-            notes.append(f"These waivers have expired or match no finding: {name_a_few(waivers)}.")
-        if unanalyzed := smart_without_analyzer(judgement):
-            notes.append(f"policy.tools sets smart for tools that have no analyzer: {name_a_few(unanalyzed)}.")
-        if self.target.secrets and any(REDACTED in name for name in names):
-            notes.append("A secret value occurs in a tool's name, so that tool is denied. Scan with another value.")
-        odd = [name for name in names if not can_have_rule(name)]
-        if odd and judgement.accepted and self.gateway.name == "tollgate":
-            notes.append(f'These names cannot have a tollgate rule, so "*" decides them: {name_a_few(odd)}.')
-        return [printable(note) for note in (*notes, *self.gateway.unchecked(self.decisions))]
+        if self.unwaivable and target.spec:
+            warnings.append("A manifest cannot waive --max-risk. Deny those tools in spec.policy, or raise --max-risk.")
+        if target.secrets and any(REDACTED in tool.name for tool in self.scan.report.tools):
+            warnings.append("A secret value occurs in a tool's name, so that tool is denied. Scan with another value.")
+        return ReportView(
+            origin=target.origin,
+            scan=self.scan,
+            judgement=self.judgement,
+            decisions=self.decisions,
+            gateway=self.gateway,
+            now=self.scan.scanned_at,
+            facts=[("Read from", "a saved surface" if target.surface_file else self.scan.transport)],
+            warnings=warnings,
+            unwaivable=self.unwaivable,
+        )
 
 
 def judge_surface(target: Target, discovered: Discovered, options: Options) -> ScanResult:

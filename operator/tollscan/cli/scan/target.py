@@ -4,12 +4,16 @@ import re
 import shlex
 import shutil
 from dataclasses import dataclass, field
-from os.path import lexists
+from os.path import isfile, lexists
+from pathlib import Path
+
+from pydantic import ValidationError
 
 from tollscan.analysis.redaction import Redactor
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import read_pem
+from tollscan.cli.render.view import Origin
 from tollscan.cli.scan.credentials import (
     ORDINARY_WORD,
     credentials_in,
@@ -20,16 +24,19 @@ from tollscan.cli.scan.credentials import (
 from tollscan.cli.scan.naming import name_of_command, name_of_url
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
 from tollscan.model.printable import printable
+from tollscan.policy.launch import package_argv
 
-_NPM_PACKAGE = re.compile(r"(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*(@[A-Za-z0-9^~][A-Za-z0-9.+*-]*)?")
-_PYPI_PACKAGE = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(\[[A-Za-z0-9._,-]+\])?(([=~!<>]=|[<>])[A-Za-z0-9.*+!]+,?)*")
+_PACKAGE_FORMS = {
+    "npm": "an npm package, as name, @scope/name or name@version",
+    "pypi": "a PyPI package, as name or name==version",
+}
 _SCRIPT = re.compile(r".*\.(py|[cm]?js|ts|sh|rb|jar|json|ya?ml)")
 _ADDRESS = re.compile(
     r"(localhost|[0-9.]{7,15})(:[0-9]+)?(/.*)?|[a-z0-9-]+(\.[a-z0-9-]+)+(:[0-9]+(/.*)?|/(mcp|sse)([/?].*)?)"
 )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Target:
     source: str
     """As the user would write it. Show `label` instead."""
@@ -61,6 +68,13 @@ class Target:
     def label(self) -> str:
         return printable(Redactor([*self.secrets, *url_credentials(self.source)]).text(self.source), 300)
 
+    @property
+    def origin(self) -> Origin:
+        files = (word for word in (self.surface_file, *self.argv) if word and isfile(word))  # noqa: PTH113 (never raises)
+        in_project = ((file, 1) for file in files if Path(file).resolve().is_relative_to(Path.cwd()))
+        location = self.location or next(in_project, None)
+        return Origin(self.label, self.name or self.server_name, self.namespace, self.spec is not None, location)
+
     def safe(self, text: str) -> str:
         """Redact every value from `text`, and make each of its lines printable."""
         redacted = Redactor([*self.secrets, *self.private]).text(text)
@@ -75,16 +89,17 @@ def inherited_secrets() -> list[str]:
 
 
 def from_command_line(options: Options) -> Target:
+    """Resolve the package, command or URL that a command line names."""
     timeout = (options.timeout_ms or DEFAULT_TIMEOUT_MS) / 1000
     secrets = [*options.env.values(), *options.headers.values(), *inherited_secrets()]
     if not options.argv:
         path = options.surfaces[0]
-        return Target(path, name_of_command([path]), timeout, secrets=secrets)
+        return Target(path, options.server_name or name_of_command([path]), timeout, secrets=secrets)
     first, *args = options.argv
     if is_url(first):
         return Target(
             re.sub(r"://[^/]*@", "://", first, count=1),
-            name_of_url(first),
+            options.server_name or name_of_url(first),
             timeout,
             url=first,
             transport=options.transport,
@@ -97,7 +112,7 @@ def from_command_line(options: Options) -> Target:
     unnameable = {*credentials, *(value for value in secrets if not ORDINARY_WORD.fullmatch(value))}
     return Target(
         " ".join(options.argv),
-        name_of_command([word for word in argv if word not in unnameable]),
+        options.server_name or name_of_command([word for word in argv if word not in unnameable]),
         timeout,
         argv=argv,
         env=options.env,
@@ -108,10 +123,8 @@ def from_command_line(options: Options) -> Target:
 def _command(word: str) -> list[str]:
     """Resolve a target's first word. Only a form that no program's name has is fetched from a registry."""
     registry, _, package = word.partition(":")
-    if registry == "npm":
-        return _npx(package)
-    if registry == "pypi":
-        return _uvx(package)
+    if registry in _PACKAGE_FORMS:
+        return _package_command(registry, package)
     if shutil.which(word):
         return [word]
     if " " in word.strip() and not lexists(word):
@@ -122,7 +135,7 @@ def _command(word: str) -> list[str]:
     if _ADDRESS.fullmatch(word) and not lexists(word):
         raise CliError("the target looks like an address. Put http:// or https:// before it")
     if word.startswith("@"):
-        return _npx(word)
+        return _package_command("npm", word)
     if "/" in word or not word:
         return [word]
     name = printable(word, 80)
@@ -132,19 +145,12 @@ def _command(word: str) -> list[str]:
             "--surface before a saved surface, or npm: before a package"
         )
     if "==" in word or "@" in word:
-        return _uvx(word) if "==" in word else _npx(word)
+        return _package_command("pypi" if "==" in word else "npm", word)
     raise CliError(f"the command {name} was not found. Install it. If it is a package, put npm: or pypi: before it")
 
 
-def _npx(package: str) -> list[str]:
-    if not _NPM_PACKAGE.fullmatch(package):
-        raise CliError(
-            "the target is not an installed command, a URL or an npm package, as name, @scope/name or name@version"
-        )
-    return ["npx", "-y", package]
-
-
-def _uvx(package: str) -> list[str]:
-    if not (parts := _PYPI_PACKAGE.fullmatch(package)):
-        raise CliError("the target is not a PyPI package, as name or name==version")
-    return ["uvx", "--from", package, parts[1]]
+def _package_command(registry: str, package: str) -> list[str]:
+    try:
+        return package_argv(McpServerSpec.model_validate({registry: package}), None)
+    except ValidationError:
+        raise CliError(f"the target is not an installed command, a URL or {_PACKAGE_FORMS[registry]}") from None

@@ -73,7 +73,7 @@ def test_the_printed_waivers_paste_in_and_leave_sarif(shell, tmp_path):
     file.write_text(text + snippet)
     assert "waivers.0.reason" in shell.scan("-f", file, status=2).stderr
     file.write_text(text + snippet.replace('""', "A quotation"))
-    assert "Waived: A quotation" in shell.scan("-f", file, "--sarif", "s.sarif").stdout
+    assert re.search("Waived until .*: A quotation", shell.scan("-f", file, "--sarif", "s.sarif").stdout)
 
     (waived,) = json.loads((tmp_path / "s.sarif").read_text())["runs"]
     assert ["error" in {each["level"] for each in one["results"]} for one in (run, waived)] == [True, False]

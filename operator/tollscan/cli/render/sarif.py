@@ -1,7 +1,7 @@
-"""Findings as SARIF 2.1.0, with what GitHub code scanning requires."""
+"""Write findings as SARIF 2.1.0, with what GitHub code scanning requires."""
 
 import re
-from os.path import isfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,9 +10,7 @@ from tollscan import __version__
 from tollscan.analysis.catalogue import all_checks
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
-from tollscan.cli.scan.failure import ScanFailure
-from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.target import Target
+from tollscan.cli.render.view import MissingReport, Origin, ReportView
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding
 from tollscan.verdict.judgement import JudgedFinding
@@ -25,21 +23,23 @@ _SCORES = dict(zip(Severity, ("0.1", "2.0", "5.5", "8.0", "9.5"), strict=True))
 _MAX_RESULTS = 25_000
 
 
-def sarif(results: list[ScanResult], failures: list[ScanFailure]) -> dict[str, Any]:
+def sarif(reports: Sequence[ReportView | MissingReport]) -> dict[str, Any]:
+    views = [each for each in reports if isinstance(each, ReportView)]
+    failures = [each for each in reports if isinstance(each, MissingReport)]
     # GitHub ignores SARIF's suppressions, so a waived finding would stay an open alert.
-    found = [(each, result.target) for result in results for each in result.judgement.findings if not each.waiver]
+    found = [(each, view.origin) for view in views for each in view.judgement.findings if not each.waiver]
     found.sort(key=lambda pair: (not pair[0].fails, -pair[0].finding.severity.rank))
     worst = {judged.finding.check_id: judged.finding for judged, _ in reversed(found)}
-    notifications = [_notification("error", failure.target, failure.message) for failure in failures]
-    for result in results:
-        causes = dict.fromkeys(result.judgement.not_runnable.values())
-        notifications += [_notification("warning", result.target, f"Not checked in full: {cause}") for cause in causes]
+    notifications = [_notification("error", failure.origin, failure.message) for failure in failures]
+    for view in views:
+        causes = dict.fromkeys(view.judgement.not_runnable.values())
+        notifications += [_notification("warning", view.origin, f"Not checked in full: {cause}") for cause in causes]
     run = {
         "tool": {
             "driver": {"name": "tollscan", "version": __version__, "rules": [_rule(worst[id]) for id in sorted(worst)]}
         },
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
-        "results": [_result(judged, target) for judged, target in found[:_MAX_RESULTS]],
+        "results": [_result(judged, origin) for judged, origin in found[:_MAX_RESULTS]],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -57,30 +57,30 @@ def _rule(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _result(judged: JudgedFinding, target: Target) -> dict[str, Any]:
+def _result(judged: JudgedFinding, origin: Origin) -> dict[str, Any]:
     finding = judged.finding
-    identity = digest_json([target.namespace, target.name or target.server_name, finding.id]).removeprefix("sha256:")
+    identity = digest_json([origin.namespace, origin.name, finding.id]).removeprefix("sha256:")
     return {
         "ruleId": finding.check_id,
         "level": _LEVELS[finding.severity],
-        "message": _message(f"{target.name or target.server_name}, {finding.place}: {finding.message} ({finding.id})"),
-        "locations": [_location(target) | {"logicalLocations": [{"fullyQualifiedName": finding.place}]}],
+        "message": _message(f"{origin.name}, {finding.place}: {finding.message} ({finding.id})"),
+        "locations": [_location(origin) | {"logicalLocations": [{"fullyQualifiedName": finding.place}]}],
         "partialFingerprints": {"tollscanFinding/v1": identity},
         "properties": {"findingId": finding.id, "severity": finding.severity.value},
     }
 
 
-def _notification(level: str, target: Target, text: str) -> dict[str, Any]:
-    return {"level": level, "message": _message(f"{target.label}: {text}"), "locations": [_location(target)]}
+def _notification(level: str, origin: Origin, text: str) -> dict[str, Any]:
+    return {"level": level, "message": _message(f"{origin.label}: {text}"), "locations": [_location(origin)]}
 
 
-def _location(target: Target) -> dict[str, Any]:
-    """The manifest, else a file of this project that was scanned, else a stand-in: a result must have a place."""
-    path, line = target.location or (None, 1)
-    candidates = [path] if path else [target.surface_file, *target.argv]
-    files = (Path(word).resolve() for word in candidates if word and isfile(word))  # noqa: PTH113 (it never raises)
-    inside = (file.relative_to(Path.cwd()).as_posix() for file in files if file.is_relative_to(Path.cwd()))
-    uri = next(inside, Path(path).name if path else f"mcp-servers/{target.server_name}")
+def _location(origin: Origin) -> dict[str, Any]:
+    """Place a result in the server's file. GitHub requires a place, so one without a file gets a stand-in."""
+    uri, line = f"mcp-servers/{origin.name}", 1
+    if origin.location:
+        path, line = origin.location
+        file = Path(path).resolve()
+        uri = file.relative_to(Path.cwd()).as_posix() if file.is_relative_to(Path.cwd()) else file.name
     return {
         "physicalLocation": {
             "artifactLocation": {"uri": quote(uri, errors="surrogateescape")},
@@ -90,5 +90,5 @@ def _location(target: Target) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """SARIF reads `[a](b)` as a link and `{0}` as a placeholder."""
+    """Escape text, in which SARIF would read `[a](b)` as a link and `{0}` as a placeholder."""
     return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", printable(text)).replace("{", "{{").replace("}", "}}")}
