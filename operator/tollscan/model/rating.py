@@ -15,6 +15,8 @@ class ToolRating(Frozen):
     """The tool is dangerous only through the SQL or shell argument that `analyzer` understands."""
     analyzer_decides_effect: bool = False
     """A call does nothing but what its analyzed arguments say, so one that `analyzer` rates as a read only reads."""
+    only_reads_by_default: bool = False
+    """The analyzed arguments are optional, and a call that leaves them out is a plain read."""
     returns_credentials: bool = False
     """The tool is a read that hands back secrets, such as passwords, keys or environment variables."""
     malformed: bool = False

@@ -153,7 +153,11 @@ def _level_action(actions: LevelActions, risk: Risk) -> Action:
 def _smart(tool: ToolRating, actions: LevelActions) -> ToolDecision:
     """Give each call the action of the level that the analyzer finds, but none milder than the tool permits."""
     mildest = _mildest_smart_action(tool, actions)
-    risks = tuple(_strictest(mildest, _level_action(actions, risk)) for risk in Risk)
+    by_risk = {risk: _strictest(mildest, _level_action(actions, risk)) for risk in Risk}
+    if tool.only_reads_by_default and mildest is not Action.ALLOW:
+        # Only a call with no path or URL is rated safe.
+        by_risk[Risk.SAFE] = _level_action(actions, Risk.READ)
+    risks = tuple(by_risk.values())
     if set(risks) == {Action.ALLOW}:
         return ToolDecision(Action.ALLOW)
     only_reads = tool.risk.rank <= Risk.READ.rank and not tool.returns_credentials

@@ -30,6 +30,7 @@ SQL_ASKING = smart("sql", "prompt prompt prompt deny deny")
 FETCH = replace(smart("http", "allow allow prompt deny deny"), plain_read=True)
 SHELL = smart("shell", "prompt prompt prompt deny deny")
 COVERED = {"analyzer_covers_danger": True}
+OPTIONAL = {"only_reads_by_default": True}
 DECIDES = COVERED | {"analyzer_decides_effect": True}
 
 
@@ -49,6 +50,8 @@ DECIDES = COVERED | {"analyzer_decides_effect": True}
         ("read", {"returns_credentials": True}, {"read": "deny"}, DENY),
         ("read", {"returns_credentials": True, "analyzer": "sql"}, {}, SQL_ASKING),
         ("write", {}, {}, PROMPT),
+        ("write", {"analyzer": "http", **OPTIONAL}, {}, smart("http", "allow prompt prompt deny deny")),
+        ("write", {"analyzer": "sql", **OPTIONAL}, {"read": "prompt"}, SQL_ASKING),
         ("write", {"analyzer": "sql"}, {}, SQL_ASKING),
         ("write", {"analyzer": "shell"}, {}, SHELL),
         ("destructive", {"analyzer": "filesystem"}, {}, DENY),

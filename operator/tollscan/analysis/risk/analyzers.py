@@ -1,7 +1,7 @@
 """Picks the analyzer for a tool and the arguments that it reads, and says whether those decide a call's effect."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tollscan.analysis.risk import verbs
 from tollscan.analysis.risk.arguments import OUTPUTS, PLACES, added_effects
@@ -17,10 +17,17 @@ _LONGEST_NAME = 64
 _URL_NAMES = (["url"], ["urls"], ["uri"], ["target", "url"])
 _LINKS = vocabulary("uri uris link links href website site page endpoint address source target")
 _ON_THE_WEB = re.compile(r"\b(?:https?|urls?|web ?(?:page|site)s?)\b")
-_DESCRIBED_AS_URL = re.compile(r"(?:[\w-]+ ){0,3}urls?\b(?! path| slug)")
+_DESCRIBED_AS_URL = re.compile(r"(?:[\w-]+ ){0,3}urls?\b(?! path| slug|-)")
+_OPENS_WITH_URL = re.compile(r"(?:(?:the|an?|full|absolute|public|https?) ){0,3}urls? (?:of|to|or)\b")
+_OR_A_URL = re.compile(r"\bor (?:\S+ ){0,2}urls?\b|\burls? or\b")
+# Such a URL says where the server sends its own credentials, so no address is harmless.
+_SERVICE_QUALIFIERS = vocabulary("base server instance api endpoint")
 _DESCRIBED_AS_FILE = re.compile(r"(?:[\w-]+ ){0,2}paths? (?:to|of) (?:\S+ ){0,4}?(?:file|director|folder)")
 _ON_DISK = re.compile(r"\b(?:local|absolute|disk|filesystem|file system|relative path)\b")
 _INSIDE_DATA = re.compile(r"\b(?:json ?path|xpath|(?:url|api|endpoint|module|property) path)\b")
+_HAS_A_DEFAULT = re.compile(
+    r"\bdefault(?:s to|:)|\bby default\b|\b(?:if not|if omitted|otherwise)\b.*\b(?:saved|written)\b"
+)
 _REMOTE_MARKERS = vocabulary("owner bucket id identifier method ref")
 _PATH_QUALIFIERS = (
     OUTPUTS
@@ -61,6 +68,19 @@ def choose_analyzer(tool: Tool, *, runs_a_payload: bool, only_reads: bool) -> An
     if urls := [argument for argument in arguments if is_url(tool, argument)]:
         return AnalyzerChoice(Analyzer.HTTP, urls)
     paths = [argument for argument in arguments if _is_local_path(tool, argument)]
+    if only_reads and not paths:
+        return _choose_among_nested(tool)
+    return AnalyzerChoice(Analyzer.FILESYSTEM if paths else None, paths)
+
+
+def _choose_among_nested(tool: Tool) -> AnalyzerChoice:
+    """Find the places in a batch of reads, such as `files: [{path}]`. An optional one is more often a filter."""
+    nested = [argument for argument in tool.arguments if argument.nested and argument.required]
+    texts = [argument for argument in nested if argument.is_free_text]
+    if urls := [argument for argument in texts if _is_url_to_read(tool, argument)]:
+        return AnalyzerChoice(Analyzer.HTTP, urls)
+    reads_files = not tool.topic.isdisjoint(PLACES - {"path", "paths"})
+    paths = [argument for argument in texts if reads_files and _is_local_path(tool, argument)]
     return AnalyzerChoice(Analyzer.FILESYSTEM if paths else None, paths)
 
 
@@ -68,7 +88,23 @@ def decides_a_read(tool: Tool, choice: AnalyzerChoice) -> bool:
     """Whether a tool that reads reaches only what its analyzed arguments name."""
     if choice.analyzer is None or not _DELIVERIES.isdisjoint(tool.argument_words):
         return False
+    if choice.analyzer is Analyzer.HTTP and any(map(_names_the_service, choice.arguments)):
+        return False
+    if choice.analyzer is Analyzer.FILESYSTEM and _path_may_be_a_url(tool, choice):
+        return False
     return not any(_is_local_path(tool, other) or _is_url_to_read(tool, other) for other in _others(tool, choice))
+
+
+def without_analyzed_arguments(tool: Tool, choice: AnalyzerChoice) -> Tool | None:
+    """The tool as a call that leaves out its analyzed path or URL sees it. None if that call still needs checking."""
+    if choice.analyzer not in (Analyzer.FILESYSTEM, Analyzer.HTTP) or not choice.names:
+        return None
+    # "Defaults to page.png" means that a file is written either way.
+    if any(argument.required or _HAS_A_DEFAULT.search(argument.description) for argument in choice.arguments):
+        return None
+    rest = replace(tool, arguments=[argument for argument in tool.arguments if argument.name not in choice.names])
+    names_a_place = choose_analyzer(rest, runs_a_payload=False, only_reads=True).analyzer is not None
+    return None if names_a_place or not _DELIVERIES.isdisjoint(tool.argument_words) else rest
 
 
 def decides_a_query(tool: Tool, choice: AnalyzerChoice) -> bool:
@@ -86,6 +122,16 @@ def _reaches_beyond_the_query(argument: Argument) -> bool:
     return named or argument.words in (["connection", "string"], ["to"], ["output", "location"], ["output", "table"])
 
 
+def _names_the_service(argument: Argument) -> bool:
+    return not _SERVICE_QUALIFIERS.isdisjoint(argument.words[:-1])
+
+
+def _path_may_be_a_url(tool: Tool, choice: AnalyzerChoice) -> bool:
+    """True beside a switch such as `is_url`, and of a path that is described as "a file or URL"."""
+    has_switch = any("boolean" in argument.types and argument.last_word == "url" for argument in tool.arguments)
+    return has_switch or any(_OR_A_URL.search(argument.description) for argument in choice.arguments)
+
+
 def _free_text(tool: Tool) -> list[Argument]:
     return [argument for argument in tool.arguments if not argument.nested and argument.is_free_text]
 
@@ -95,6 +141,10 @@ def _others(tool: Tool, choice: AnalyzerChoice) -> list[Argument]:
     return [argument for argument in _free_text(tool) if argument.name not in analyzed]
 
 
+def _only_filters(argument: Argument) -> bool:
+    return argument.description.startswith("filter ")
+
+
 def _is_requested_url(tool: Tool, argument: Argument) -> bool:
     """A tool that changes something mostly stores its URL, as a bookmark does, and does not request it."""
     requests = "method" in tool.argument_words or tool.verb not in verbs.CHANGING - {"navigate", "post", "send"}
@@ -102,7 +152,11 @@ def _is_requested_url(tool: Tool, argument: Argument) -> bool:
 
 
 def _is_url_to_read(tool: Tool, argument: Argument) -> bool:
-    if argument.last_word in ("url", "urls"):
+    if _only_filters(argument):
+        return False
+    if argument.last_word in ("url", "urls") or _OPENS_WITH_URL.match(argument.description):
+        return True
+    if argument.has_uri_format and argument.last_word not in ("uri", "uris"):
         return True
     # A URI may have the server's own scheme, which the http analyzer would refuse.
     if argument.words in (["uri"], ["link"], ["href"]) and _ON_THE_WEB.search(tool.description.text):
@@ -119,7 +173,7 @@ def _is_local_path(tool: Tool, argument: Argument) -> bool:
         return True
     described_as_file = _DESCRIBED_AS_FILE.match(argument.description) is not None
     is_place = described_as_file or argument.last_word in PLACES or argument.words == ["file", "name"]
-    if not is_place or _INSIDE_DATA.search(argument.description):
+    if not is_place or _only_filters(argument) or _INSIDE_DATA.search(argument.description):
         return False
     if _ON_DISK.search(argument.description):
         return True

@@ -27,6 +27,9 @@ _DESCRIBED = re.compile(
 _DENIAL = re.compile(r"\b(?:not|never|cannot|\w+n't) (?:\w+ )?$")
 _LISTED = re.compile(rf"\b{_CREDENTIAL}\b")
 _ONLY_EXAMINES = vocabulary("generate check validate verify test count scan detect audit analyze analyse assess")
+# A Kubernetes Secret is read like any other kind of object.
+_KUBERNETES = vocabulary("kubernetes k8s kube openshift")
+_NOT_THE_OBJECT = vocabulary("event events log logs metrics status schema")
 _REVEALS = vocabulary("include show reveal with return unmask")
 # With one of these, a bare `token` is a coin, a design value or a piece of text.
 _OTHER_TOKENS = vocabulary("""
@@ -35,7 +38,9 @@ _OTHER_TOKENS = vocabulary("""
 
 
 def returns_credentials(tool: Tool, name: str) -> bool:
-    return _is_named_for_them(tool, name) or _says_it_returns_them(tool) or any(map(_can_select_them, tool.arguments))
+    if _is_named_for_them(tool, name) or _says_it_returns_them(tool) or _returns_request_headers(tool):
+        return True
+    return any(_can_select_them(tool, argument) for argument in tool.arguments)
 
 
 def _is_named_for_them(tool: Tool, name: str) -> bool:
@@ -54,11 +59,19 @@ def _says_it_returns_them(tool: Tool) -> bool:
     )
 
 
-def _can_select_them(argument: Argument) -> bool:
-    """True of an option such as `include_secrets`, and of a resource kind that lists secrets among its values."""
+def _returns_request_headers(tool: Tool) -> bool:
+    """Recorded traffic holds cookies and Authorization headers."""
+    return "headers" in tool.topic and not tool.name_words.isdisjoint(("network", "traffic", "har"))
+
+
+def _can_select_them(tool: Tool, argument: Argument) -> bool:
+    """True of an option such as `include_secrets`, and of a resource kind that can be `Secret`."""
     if "boolean" in argument.types:
         asks_for_them = not _REVEALS.isdisjoint(argument.words[:1]) and _LISTED.search(" ".join(argument.words))
         return bool(asks_for_them) or argument.last_word in ("decrypt", "decryption", "reveal", "unmask")
-    if argument.words in (["kind"], ["resource"], ["resource", "type"], ["resource", "kind"]):
-        return _LISTED.search(" ".join([argument.description, *argument.values[:100]]).lower()) is not None
-    return False
+    if argument.words not in (["kind"], ["resource"], ["resource", "type"], ["resource", "kind"]):
+        return False
+    if _LISTED.search(" ".join([argument.description, *argument.values[:100]]).lower()):
+        return True
+    returns_objects = tool.verb in ("get", "list", "read", "fetch") and _NOT_THE_OBJECT.isdisjoint(tool.name_words)
+    return argument.is_free_text and returns_objects and not _KUBERNETES.isdisjoint(tool.topic)

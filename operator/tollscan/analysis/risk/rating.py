@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tollscan.analysis.risk import nouns, verbs
-from tollscan.analysis.risk.analyzers import choose_analyzer, decides_a_query, decides_a_read
+from tollscan.analysis.risk.analyzers import (
+    choose_analyzer,
+    decides_a_query,
+    decides_a_read,
+    without_analyzed_arguments,
+)
 from tollscan.analysis.risk.arguments import added_effects, only_narrows_results, operations
 from tollscan.analysis.risk.credentials import returns_credentials
 from tollscan.analysis.risk.descriptions import Description
@@ -71,11 +76,13 @@ def assess_tool(entry: Mapping[str, Any]) -> Assessment:
     )
     selects_a_change = selected is not None and selected.verb in verbs.CHANGING
     only_queries = covered and not selects_a_change and decides_a_query(tool, choice)
+    plain_call = without_analyzed_arguments(tool, choice)
     facts = {
         "analyzer": choice.analyzer,
         "analyzed_arguments": choice.names,
         "analyzer_covers_danger": covered,
         "analyzer_decides_effect": decides_a_read(tool, choice) if only_reads else only_queries,
+        "only_reads_by_default": plain_call is not None and _is_plain_read(plain_call, name, hints),
         "returns_credentials": only_reads and returns_credentials(tool, name),
     }
     return Assessment(rating.model_copy(update=facts), _conflict(tool, evidence, hints))
@@ -102,6 +109,11 @@ def rate_skill(entry: Mapping[str, Any]) -> ToolRating:
     return rating.model_copy(
         update={"returns_credentials": rating.risk is Risk.READ and returns_credentials(tool, name)}
     )
+
+
+def _is_plain_read(tool: Tool, name: str, hints: dict[str, bool]) -> bool:
+    evidence = _weigh(tool, hints, operations(tool), list(payload_evidence(tool)))
+    return worst(*evidence).risk.rank <= Risk.READ.rank and not returns_credentials(tool, name)
 
 
 def _text(value: object) -> str:
@@ -148,7 +160,7 @@ def _weigh(tool: Tool, hints: dict[str, bool], selected: Evidence | None, payloa
 
 
 def _purpose(tool: Tool, selected: Evidence | None, hints: dict[str, bool]) -> list[Evidence]:
-    """Settles what the name and the description say: plain words outrank doubtful ones, and those outrank a hint."""
+    """Settle what the name and the description say: plain words outrank doubtful ones, and those outrank a hint."""
     stated = [item for item in (tool.named, tool.described) if item]
     if tool.named and _undoes(tool.named, tool.described):
         return [tool.named]

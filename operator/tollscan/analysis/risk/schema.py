@@ -22,11 +22,13 @@ class Argument:
     name: str
     words: list[str]
     nested: bool
+    required: bool
     description: str = ""
     types: set[str] = field(default_factory=set)
     values: list[str] = field(default_factory=list)
     """The strings of its `enum` or `const`."""
     takes_any_string: bool = False
+    has_uri_format: bool = False
 
     @property
     def quoted(self) -> str:
@@ -66,8 +68,9 @@ def arguments_of(schema: object) -> list[Argument]:
         if isinstance(properties, dict):
             # Many frameworks wrap all arguments in one object.
             nested = owner is not None and (owner.nested or not _is_wrapper(owner))
+            required = set(_strings(node.get("required")))
             for name, child in properties.items():
-                arguments.append(Argument(str(name), identifier_words(name), nested))
+                arguments.append(Argument(str(name), identifier_words(name), nested, name in required))
                 pending.append((child, arguments[-1]))
     return arguments
 
@@ -88,6 +91,7 @@ def _absorb(argument: Argument, node: dict[str, Any]) -> None:
     argument.types.update(_TYPES.intersection(types))
     argument.values += values
     argument.takes_any_string |= "string" in types and not values and _NARROWING.isdisjoint(node)
+    argument.has_uri_format |= node.get("format") in ("uri", "url")
     if "properties" in node:
         argument.types.add("object")
 
@@ -96,6 +100,7 @@ def _share(argument: Argument, first: Argument) -> None:
     argument.description = argument.description or first.description[:_LONGEST_SHARED_DESCRIPTION]
     argument.types |= first.types
     argument.takes_any_string |= first.takes_any_string
+    argument.has_uri_format |= first.has_uri_format
     if first.values and not argument.values:
         argument.values = first.values
 

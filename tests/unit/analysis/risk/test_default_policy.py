@@ -19,6 +19,14 @@ def tool(name, description="", /, **arguments):
     return {"name": name, "description": description, "inputSchema": {"type": "object", "properties": properties}}
 
 
+def requiring(entry, *names):
+    return entry | {"inputSchema": entry["inputSchema"] | {"required": list(names)}}
+
+
+def batch_of(name):
+    return {"type": "array", "items": {"properties": {name: {"type": "string"}}, "required": [name]}}
+
+
 def decision(entry):
     return decisions_for([(rate_tool(entry), make_entry("tool", entry["name"], entry))]).of(entry["name"])
 
@@ -43,6 +51,15 @@ def by_name(value):
         tool("run_command", command=""),
         tool("read_document", url="", file_path=""),
         tool("fetch_later", url="", callback_url=""),
+        requiring(tool("read_local_or_remote", path="", is_url=FLAG), "path"),
+        requiring(tool("read_image", path="A file path or a URL"), "path"),
+        requiring(tool("list_builds", server_url=""), "server_url"),
+        requiring(tool("get_report", output_path=""), "output_path"),
+        tool("get_chart", output_path="Defaults to chart.png"),
+        tool("get_picture", output_path="If not given, the picture is saved in the cache"),
+        tool("get_page", link="The URL of the page", output_path=""),
+        tool("get_cookies", output_path=""),
+        tool("get_messages", output_path="", mark_read=FLAG),
     ],
     ids=by_name,
 )
@@ -57,6 +74,10 @@ def test_no_call_skips_the_prompt_when_the_effect_lies_outside_the_analyzed_argu
         (tool("compare_pages", first_url="", second_url=""), "http", ("first_url", "second_url")),
         (tool("read_article", link="The full URL of the article"), "http", ("link",)),
         (tool("to_markdown", "Reads an http or file URI.", uri=""), "http", ("uri",)),
+        (tool("read_feed", feed={"type": "string", "format": "uri"}), "http", ("feed",)),
+        (tool("describe_image", image="URL of the image"), "http", ("image",)),
+        (tool("fetch_many", pages=batch_of("url")), "http", ("url",)),
+        (tool("read_files", files=batch_of("path")), "filesystem", ("path",)),
         (tool("read_file", path=""), "filesystem", ("path",)),
         (tool("read_sheet", workbook="Path to the workbook file"), "filesystem", ("workbook",)),
         (tool("diff_files", source="", destination=""), "filesystem", ("source", "destination")),
@@ -94,6 +115,8 @@ def test_an_ordinary_read_passes_and_the_analyzer_stops_the_rest(entry, analyzer
         tool("get_parameter", name="", with_decryption=FLAG),
         tool("get_app", include_secrets=FLAG),
         tool("get_object", kind={"enum": ["Pod", "Secret"]}),
+        tool("get_resource", "Gets any Kubernetes object.", kind="Such as Pod"),
+        tool("get_network_request", "Returns the headers and body of a recorded request."),
     ],
     ids=by_name,
 )
@@ -114,11 +137,28 @@ def test_a_read_that_returns_credentials_asks_first(entry):
         tool("get_profile", "Returns the profile, passwords redacted."),
         tool("get_table", "Returns the columns and primary keys."),
         tool("read_note", "Reads one note.", uri="Such as note://1"),
+        tool("get_events", "Gets the events of a Kubernetes object.", kind=""),
+        tool("get_workload", "Gets a Kubernetes workload.", kind={"enum": ["Pod", "Job"]}),
+        tool("search_code", path="Filter by path"),
+        tool("list_visits", url="Filter by URL"),
+        tool("get_fields", "Reads fields of a record.", fields=batch_of("path")),
     ],
     ids=by_name,
 )
 def test_other_reads_stay_allowed(entry):
     assert decision(entry).action == "allow"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        tool("get_outline", "Returns the outline.", filename="Save it to this file instead of returning it"),
+        tool("list_builds", base_url="Overrides the configured address"),
+    ],
+    ids=by_name,
+)
+def test_a_read_passes_without_its_optional_output_file_or_service_address_and_asks_with_it(entry):
+    assert decision(entry).outcomes == ("allow", "prompt", "prompt", "deny", "deny")
 
 
 def test_a_skill_can_return_credentials_too():
