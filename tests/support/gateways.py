@@ -3,6 +3,8 @@
 import json
 import re
 
+import cedarpy
+import celpy
 import yaml
 
 from tests.support.reports import NOW, make_report, make_spec
@@ -35,8 +37,6 @@ def agentgateway_expressions(text):
 
 def agentgateway(text):
     """A function that says whether a request is allowed. A rule that cannot be evaluated fails the test."""
-    import celpy
-
     environment = celpy.Environment()
     programs = [environment.program(environment.compile(rule)) for rule in agentgateway_expressions(text)]
 
@@ -48,8 +48,6 @@ def agentgateway(text):
 
 
 def toolhive(text):
-    import cedarpy
-
     document = json.loads(text)
     assert (document["version"], document["type"]) == ("1.0", "cedarv1") and document["cedar"]["policies"]
     actions = {"tool": "call_tool", "prompt": "get_prompt", "resource": "read_resource"}

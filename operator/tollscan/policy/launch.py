@@ -203,6 +203,3 @@ def _for_shell(piece: str, references: dict[str, str]) -> str:
         return shlex.quote(pod_variables.expand(piece, {}))
     name = references[piece]
     return f'"${name}"' if _SHELL_NAME.fullmatch(name) else f'"$(printenv -- {shlex.quote(name)})"'
-
-
-expand, package_words, image_words = pod_variables.expand, package_argv, image_argv

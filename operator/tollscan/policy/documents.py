@@ -1,1 +1,0 @@
-from tollscan.policy.formats import render_policy as render_policy
