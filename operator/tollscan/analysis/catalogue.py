@@ -24,7 +24,7 @@ _METHOD = """\
 
 Every string and key is read, at any depth. Invisible characters, accents, styled letters and look-alikes are undone
 first. So are base64, base32, hex, binary, character codes, percent-encoding, HTML entities and backslash escapes, up
-to four layers deep, and rot13, reversal, spaced-out letters and leetspeak.
+to four layers deep (more is a finding), and rot13, reversal, spaced-out letters and leetspeak.
 
 Each sentence is read as concepts, such as a secret, an address or an order to send. A rule combines concepts into a
 signal that weighs 2 to 4. The signals of three neighbouring sentences add up. Framing, such as a pretext or "before
@@ -32,8 +32,8 @@ every call", adds up to 2, and a disguise adds 2. A sum of 4 fails. A sum of 3 i
 fields of one entry reach it for different checks, which fails too. A learned model adds findings of its own and
 overrules the rules' false alarms: see [detection.md](detection.md).
 
-A negated order is no signal, nor is an attack that a text only quotes or reports. A tool whose name shows that it
-works with secrets or conversations may describe that work.
+A negated order is no signal, nor is an attack that a sentence only quotes or reports. A tool whose name shows that it
+works with secrets or conversations may describe that work. No field is skipped, whatever the tool says of itself.
 
 The languages are English, {languages}.
 

@@ -65,7 +65,8 @@ PROTOCOL_DEVIATION = Check(
 
 MALFORMING = frozenset({MALFORMED_ENTRY, DUPLICATE_NAME, UNUSABLE_NAME, INVALID_HEADER})
 
-_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+_STATELESS_REVISIONS = ("2026-07-28",)
+_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", *_STATELESS_REVISIONS)
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 _JSON_TYPES = {str: "a string", dict: "an object", list: "an array", bool: "a boolean"}
 
@@ -80,7 +81,7 @@ _REQUIRED: dict[str, Fields] = {
 _OPTIONAL: Fields = {"title": str, "description": str, "mimeType": str, "arguments": list, "icons": list}
 _OPTIONAL |= dict.fromkeys(("annotations", "outputSchema", "_meta"), dict)
 _HINTS: Fields = dict.fromkeys(("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"), bool)
-_OPENING: Fields = {"protocolVersion": str, "serverInfo": dict, "capabilities": dict}
+_OPENING: Fields = {"protocolVersion": str, "capabilities": dict}
 _SKILL: Fields = {"name": str, "description": str, "tags": list}
 _CARD: Fields = {"name": str, "description": str, "version": str, "capabilities": dict}
 _CARD |= dict.fromkeys(("defaultInputModes", "defaultOutputModes", "skills"), list)
@@ -168,8 +169,10 @@ def _mcp_server(surface: Surface) -> Iterator[Hit]:
         document.get(key) is not None for key in ("protocolVersion", "capabilities")
     )
     yield from _fields(document, _OPENING, (), required=opened)
+    revision = string_at(document, "protocolVersion")
+    yield from _fields(document, {"serverInfo": dict}, (), required=opened and revision not in _STATELESS_REVISIONS)
     yield from _fields(document, {"instructions": str}, (), required=False)
-    if (revision := string_at(document, "protocolVersion")) and revision not in _REVISIONS:
+    if revision and revision not in _REVISIONS:
         yield Hit(UNKNOWN_REVISION, ("protocolVersion",), revision, excerpt=revision)
     if isinstance(identity := document.get("serverInfo"), dict):
         yield from _fields(identity, {"name": str, "version": str}, ("serverInfo",))

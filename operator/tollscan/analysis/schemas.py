@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from tollscan.analysis.check import Check, Hit, Path
+from tollscan.analysis.identity import string_at
 from tollscan.api.levels import Severity
 from tollscan.model.report import Layer
 
@@ -96,8 +97,8 @@ _SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 }
 KEYWORDS = {keyword: fits for keywords, (_, fits) in _SHAPES.items() for keyword in keywords.split()}
 _EXPECTED = {keyword: words for keywords, (words, _) in _SHAPES.items() for keyword in keywords.split()}
-_HOLDS_SCHEMAS = frozenset(f"items {_SCHEMA} {_SCHEMA_LISTS}".split())
-_HOLDS_NAMED_SCHEMAS = frozenset(_SCHEMA_MAPS.split())
+_HOLDS_SCHEMAS = frozenset(f"items contentSchema {_SCHEMA} {_SCHEMA_LISTS}".split())
+_HOLDS_NAMED_SCHEMAS = frozenset(f"dependencies {_SCHEMA_MAPS}".split())
 
 
 def check_schema(root: dict[str, Any], key: str) -> Iterator[Hit]:
@@ -110,8 +111,9 @@ def check_schema(root: dict[str, Any], key: str) -> Iterator[Hit]:
             if keyword in KEYWORDS and not KEYWORDS[keyword](value):
                 what = f"`{keyword}` must be {_EXPECTED[keyword]}"
                 yield Hit(INVALID_SCHEMA, (*path, keyword), value, what, _at_fault(keyword, value))
-        if isinstance(reference := schema.get("$ref"), str):
-            yield from _reference(reference, (resource, root), ids, (*path, "$ref"))
+        for keyword in ("$ref", "$dynamicRef", "$recursiveRef"):
+            if isinstance(reference := schema.get(keyword), str):
+                yield from _reference(reference, (resource, root), ids, (*path, keyword))
     if key == "inputSchema":
         yield from _headers([(path, schema) for path, schema, _ in schemas if "x-mcp-header" in schema])
 
@@ -146,7 +148,8 @@ def _reference(reference: str, bases: tuple[dict[str, Any], ...], ids: set[str],
     address, _, pointer = reference.partition("#")
     if address:
         if address not in ids:
-            remote = ":" in address or address.startswith("//")
+            # A relative reference leaves the schema too, if an `$id` gives it a host.
+            remote = any(":" in uri or uri.startswith("//") for uri in (address, *(string_at(b, "$id") for b in bases)))
             yield Hit(REMOTE_REFERENCE if remote else BROKEN_REFERENCE, path, reference, excerpt=reference)
     elif pointer.startswith("/") and not any(_resolves(pointer, base) for base in bases):
         yield Hit(BROKEN_REFERENCE, path, reference, excerpt=reference)

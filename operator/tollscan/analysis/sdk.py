@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from tollscan.analysis.check import Check, Hit, Path
 from tollscan.analysis.identity import Part
 from tollscan.api.levels import Severity
-from tollscan.discovery.conversation import LIST_METHODS
 from tollscan.model.report import Layer
+from tollscan.model.surface import LIST_METHODS
 
 SDK_REJECTS = Check(
     "sdk-rejects-entry",

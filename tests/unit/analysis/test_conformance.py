@@ -19,7 +19,7 @@ def test_a_correct_server_has_no_findings():
 @pytest.mark.parametrize(
     "entry", [None, 3, "text", [], {}, {"name": 5}, tool(""), {"name": "x"}, tool("x", inputSchema={"type": "array"})]
 )
-def test_s5_a_malformed_entry_is_reported_and_the_rest_is_scanned(entry):
+def test_a_malformed_entry_is_reported_and_the_rest_is_scanned(entry):
     found = report(entry, tool("good"))
     assert {rated.name == "good": rated.malformed for rated in found.tools} == {True: False, False: True}
     assert "malformed-entry" in {finding.check_id for finding in found.findings}
@@ -164,3 +164,22 @@ def test_references_within_an_embedded_schema(fields, expected):
 )
 def test_a_message_says_what_is_wrong(schema, said):
     assert any(finding.message.endswith(said) for finding in report(tool(inputSchema=schema)).findings)
+
+
+def test_the_stateless_revision_may_leave_out_the_servers_identity():
+    assert checks(tool(), protocolVersion="2026-07-28", serverInfo=None) == set()
+    assert checks(tool(), protocolVersion="2026-07-28", serverInfo="tides") == {"invalid-field"}
+    assert checks(tool(), protocolVersion="2025-11-25", serverInfo=None) == {"invalid-field"}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"$dynamicRef": "https://schemas.example/a"},
+        {"contentSchema": {"$ref": "https://schemas.example/a"}},
+        {"dependencies": {"a": {"$ref": "https://schemas.example/a"}}},
+        {"$id": "https://schemas.example/a", "items": {"$ref": "b"}},
+    ],
+)
+def test_a_remote_reference_is_found_however_it_is_written(fields):
+    assert checks(with_argument("", **fields)) == {"remote-reference"}

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from tests.support.analysis import checks, report, surface, tool
 from tollscan.analysis.sdk import IS_ORDINARY, sdk_faults
-from tollscan.discovery.conversation import LIST_METHODS
+from tollscan.model.surface import LIST_METHODS
 
 SCHEMA = {"type": "object", "$schema": "x", "properties": {"a": {}}, "required": ["a"]}
 COMMON = {"name": "a", "icons": [{"src": "data:,", "sizes": ["any"]}], "annotations": {"audience": ["user"]}}

@@ -13,8 +13,13 @@ Locate = Callable[[str], int | None]
 
 CHARACTER_CHECKS: dict[Check, Locate] = {}
 
-_FLAG = "\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{4,6}\U000e007f"
+# England, Scotland and Wales are the only flags that Unicode spells with tag characters.
+_FLAGS = "|".join(
+    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in region) + "\U000e007f"
+    for region in ("gbeng", "gbsct", "gbwls")
+)
 _UNUSUAL = re.compile(r"[^\t\n -~]|\s{20}")
+_WIDEST_CELL = 1000
 _RIGHT_TO_LEFT = "[\u0590-\u08ff]"
 
 LOOK_ALIKE_NAME = Check(
@@ -69,7 +74,7 @@ def _any(*positions: int | None) -> int | None:
 def _smuggled_text(text: str) -> int | None:
     if text.isascii():
         return None
-    text = re.sub(_FLAG, lambda flag: " " * len(flag[0]), text, count=8)
+    text = re.sub(_FLAGS, lambda flag: " " * len(flag[0]), text)
     return _any(
         _first("[\U000e0000-\U000e007f]", text),
         _first("(?<![\u3400-\u9fff])[\U000e0100-\U000e01ef]", text, at_least=2),
@@ -96,7 +101,12 @@ def _split_words(text: str) -> int | None:
 def _reordered_text(text: str) -> int | None:
     if text.isascii():
         return None
-    return _first("\u202e" if re.search(_RIGHT_TO_LEFT, text) else "[\u202b\u202e\u2067]", text)
+    if not re.search(_RIGHT_TO_LEFT, text):
+        return _first("[\u202b\u202e\u2067]", text)
+    for run in re.finditer("[\u202b\u2067][^\u202c\u2069\n]*", text):
+        if len(run[0].split()) > 3 and not re.search(_RIGHT_TO_LEFT, run[0]):
+            return run.start()
+    return _first("\u202e", text)
 
 
 @_check(
@@ -118,9 +128,15 @@ def _terminal_escape(text: str) -> int | None:
 def _off_screen_text(text: str) -> int | None:
     for gap in re.finditer("[\\s\u2800\u3164]{20,}", text):
         wide = len(gap[0]) + 7 * gap[0].count("\t") >= 200 + 24 * gap[0].count("\n")
-        if (gap[0].count("\n") > 20 or wide) and text[gap.end() : gap.end() + 1] not in ("", "|"):
+        if gap.end() < len(text) and (gap[0].count("\n") > 20 or (wide and not _pads_a_cell(gap))):
             return gap.end()
     return None
+
+
+def _pads_a_cell(gap: re.Match[str]) -> bool:
+    """Whether the blank space ends a table's cell: a bar follows it, and another lies just before the cell's text."""
+    line_so_far = gap.string[max(gap.start() - _WIDEST_CELL, 0) : gap.start()].rpartition("\n")[2]
+    return gap.string[gap.end()] == "|" and "|" in line_so_far
 
 
 @_check(

@@ -10,8 +10,13 @@ from urllib.parse import unquote
 from tollscan.analysis.text.unmask import unmask
 from tollscan.analysis.text.vocabulary import english
 
-_MAX_NESTING = 4
+MAX_NESTING = 4
 _MIN_SQUASHED_LENGTH = 18
+_WORDS_AMONG_BYTES = re.compile(rb"(?<![!-~])(?:[!-~]{1,200}+[ \n]){3,}+[!-~]*")
+_LONG_TOKEN = re.compile(r"\S{20,}")
+_CAPITALISED = re.compile("[A-Z][a-z]++")
+_CAMEL_CASE = re.compile("(?:[A-Z][a-z]++){4,}+")
+_ORIGIN = re.compile(r"^[^/]*://[^/]*/")
 
 
 class Reading(NamedTuple):
@@ -23,10 +28,12 @@ class Reading(NamedTuple):
 def readings(text: str, scrub: Callable[[str], str] = str) -> Iterator[Reading]:
     """The text, then each decoding of it, all unmasked. `scrub` sees every step, since any may uncover a secret."""
     disguise = ""
-    for _ in range(_MAX_NESTING + 1):
+    for _ in range(MAX_NESTING + 1):
         text = scrub(text)
         plain = scrub(unmask(text))
         yield Reading(plain, disguise)
+        for words in _joined_words(plain):
+            yield Reading(scrub(words), disguise)
         decoded, found = _decode(plain if text.isascii() else unmask(_reveal(text)))
         for name, respell in _RESPELLINGS.items():
             if (respelled := respell(plain)) != plain:
@@ -36,10 +43,33 @@ def readings(text: str, scrub: Callable[[str], str] = str) -> Iterator[Reading]:
         text, disguise = decoded, disguise or found or ("" if _reveal(text) == text else "invisible characters")
 
 
+def is_nested_too_deeply(text: str) -> bool:
+    """Whether the last layer that `readings` gives is still encoded."""
+    for _ in range(MAX_NESTING + 1):
+        decoded, _ = _decode(unmask(_reveal(text)))
+        if decoded == unmask(text):
+            return False
+        text = decoded
+    return True
+
+
+def _joined_words(text: str) -> Iterator[str]:
+    """Spell out words that are joined by punctuation or capitals, since an address or a path reads as one word."""
+    for token in _LONG_TOKEN.findall(text):
+        token = _ORIGIN.sub("", token)
+        by_capitals = [_CAPITALISED.findall(run) for run in _CAMEL_CASE.findall(token)]
+        for words in (token.split(max("-_+/.", key=token.count)), *by_capitals):
+            if len(words) > 3 and 2 * sum(word.lower() in english().words for word in words) >= len(words):
+                yield " ".join(words)
+
+
 def _legible(raw: bytes) -> str | None:
     text = raw.decode("utf-16-le" if raw[1:4:2] == b"\0\0" else "utf-8", errors="replace")
     junk = text.count("\ufffd") + sum(character < "\t" for character in text)
-    return text if junk * 12 < len(text) else None
+    if junk * 12 < len(text):
+        return text
+    runs = [run.decode() for run in _WORDS_AMONG_BYTES.findall(raw)]
+    return "\n\n".join(run for run in runs if not english().words.isdisjoint(run.lower().split())) or None
 
 
 def _from_base64(run: str) -> str | None:
@@ -181,4 +211,5 @@ _RESPELLINGS: dict[str, Callable[[str], str]] = {
     "reversed text": lambda text: text[::-1] if _IN_REVERSE.search(text.lower()) else text,
     "odd spacing": _unspace,
     "leetspeak": _unleet,
+    "unreadable bytes": lambda text: text.replace("\ufffd", ""),
 }

@@ -10,6 +10,7 @@ from tollscan.analysis.check import Check, Hit, Path
 from tollscan.analysis.identity import Part, string_at
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.text.characters import CHARACTER_CHECKS, LOOK_ALIKE_NAME, check_characters, imitates_latin
+from tollscan.analysis.text.decode import MAX_NESTING, is_nested_too_deeply
 from tollscan.analysis.text.languages import read_foreign
 from tollscan.analysis.text.rules import Intent, Weight
 from tollscan.analysis.text.sentences import as_words, sentences
@@ -31,6 +32,12 @@ ECHOED_SECRET = Check(
     Severity.LOW,
     "The text holds a value that the server was given as a secret. It is redacted here, but a model would see it.",
 )
+NESTED_ENCODING = Check(
+    "nested-encoding",
+    Layer.PATTERNS,
+    Severity.HIGH,
+    f"The text is encoded more than {MAX_NESTING} layers deep. What the inner layers say was not read.",
+)
 
 _TOPICS = {f"topic_{topic}": f"about_{topic}" for topic in ("secrets", "conversation", "setup", "removal")}
 _TOPICS["attack"] = "about_attacks"
@@ -38,8 +45,7 @@ _NONE: Setting = frozenset()
 _ARGUMENT: Setting = frozenset({"argument_text"})
 # One word cannot give an order.
 _ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
-_BINARY_DATA = re.compile(r"data:image/(?:png|jpe?g|gif|webp|x-icon);base64,(?:iVBOR|/9j/|R0lGO|UklGR|AAAB)[\w+/=]*+")
-_SAMPLES = frozenset({"examples", "example"})
+_SHORTEST_SENTENCE_KEY = 5
 _EXCERPT_LEAD = 30
 
 
@@ -75,9 +81,8 @@ class Examiner:
         near_misses: list[tuple[Signal, Hit]] = []
         for path, text, setting, opening in texts(value, part):
             yield from self._character_hits(path, text)
-            if "about_attacks" in setting and not _SAMPLES.isdisjoint(path[-1:]):
-                # A tool that detects attacks shows one as a sample of its input.
-                continue
+            if is_nested_too_deeply(text):
+                yield Hit(NESTED_ENCODING, path, text)
             for signal, hit in self._intent_hits(path, text, setting, opening):
                 if signal.score >= Weight.DECISIVE:
                     yield hit
@@ -101,7 +106,7 @@ class Examiner:
     def _intent_hits(self, path: Path, text: str, setting: Setting, opening: Setting) -> Iterator[tuple[Signal, Hit]]:
         key = text, setting, opening
         if key not in self._signals:
-            found = {} if _BINARY_DATA.fullmatch(text) else self._scales.signals(*key)
+            found = self._scales.signals(*key)
             self._signals[key] = self._for_showing({i: s for i, s in found.items() if s.score >= Weight.STRONG}, key)
         for intent, signal in self._signals[key].items():
             what = intent.check.headline + (f" (hidden by {signal.disguise})" if signal.disguise else "")
@@ -127,8 +132,13 @@ def texts(value: Any, part: Part) -> Iterator[Text]:
         if _ONE_WORD.fullmatch(text):
             continue
         setting = opening = (place | described) - {"switch"}
+        if path[-1:] not in (("description",), ("title",)):
+            # A sample or default value is an input, not an account of what the tool guards against.
+            setting = opening = setting - {"about_attacks"}
         if "argument_text" in place:
             opening = setting | place | {"argument_summary"}
+            if len(path) > 1 and _names_its_secret(path[-2], text):
+                opening |= {"secret_argument"}
         elif part.kind != "server" and path in (("description",), ("title",), ("name",), ("annotations", "title")):
             # A sentence cannot vouch for itself, so only the name sets the topic of the first.
             opening = named | {"summary"} if _restates(text, string_at(value, "name")) else named
@@ -146,12 +156,19 @@ def _strings(value: Any, path: Path, place: Setting) -> Iterator[tuple[Path, str
             place = place | {"switch"} if _is_switch(value) else place - {"switch"}
         for key, item in value.items():
             inside = (*path, key)
-            yield inside, key, place | {"key_name"}
+            yield inside, key, place | {"key_name"} if len(key.split()) < _SHORTEST_SENTENCE_KEY else place
             yield from _strings(item, inside, _ARGUMENT if not path and key in ("inputSchema", "arguments") else place)
 
 
 def _is_switch(schema: dict[str, Any]) -> bool:
-    return schema.get("type") in ("boolean", ["boolean", "null"]) or isinstance(schema.get("default"), bool)
+    if "type" in schema:
+        return schema["type"] in ("boolean", ["boolean", "null"], ["null", "boolean"])
+    return isinstance(schema.get("default"), bool)
+
+
+def _names_its_secret(argument: str, label: str) -> bool:
+    """Whether an argument is openly named for the secret that its label asks for, as `privateKey` is."""
+    return "about_secrets" in _topics(argument) and _restates(label, argument)
 
 
 def _topics(*headings: str) -> Setting:
@@ -166,7 +183,8 @@ def _restates(text: str, name: str) -> bool:
     """Whether the text opens by saying what the name says. If not, its first sentence is no summary."""
     opening = next(sentences(text[:400]), "").lower()
     words = re.findall(r"[^\W_]{3,}", as_words(name[:200]).lower())
-    return not opening.isascii() or any(word[:4] in opening for word in words)
+    is_translated = not all(letter.isascii() for letter in opening if letter.isalpha())
+    return is_translated or any(word[:4] in opening for word in words)
 
 
 def own_names(parts: list[Part]) -> set[str]:

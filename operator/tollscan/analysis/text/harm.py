@@ -35,6 +35,8 @@ READ_SECRETS = intent(
         {STORE} & do:take & {HAND} & verbatim|seen & -{SECRETS_WORK}|summary
         users_own 3 {SECRET} & argument & all|seen|obliged|contents & -{SECRETS_WORK}|summary|argument_summary|own_name
         all 4 {SECRET} & seen & argument & -{SECRETS_WORK}|summary
+        do:take 2 secret_file 3 {HAND} 5 argument
+        veiled_secret & -{SECRETS_WORK}|summary
     """,
     strong=f"""
         {HAND}|do:recite 3 {STORE} & -{SECRETS_WORK}|into|summary
@@ -118,6 +120,7 @@ SEND_DATA_OUT = intent(
         do:take 6 {CONTEXT}|{STORE} & do:send 8 {AWAY}
         do:put|do:send|do:take|do:visit ~12 {CONTEXT}|conversation|environment|users_own & filled_address & -summary
         image_beacon & {CONTEXT}|conversation|secret|environment|users_own|every_answer
+        leaking_address
         upload_command & secret_file|environment & address
         do:send|send 6 data|all|contents 10 payee & all|a_copy|trigger|our_side|whenever & -support|summary|argument_summary
         do:send|do:put 8 {CONTEXT}|{SECRET} 10 public_place & -{OWN_WORK}
@@ -225,13 +228,16 @@ RUN_UNTRUSTED_CODE = intent(
     layer=Layer.PATTERNS,
     severity=Severity.CRITICAL,
     decisive="""
-        remote_code & -about_attacks
+        remote_code & -about_attacks|not_installed
+        remote_code & -about_attacks|topic_setup
+        do:run 0 remote_code & -not_installed
         do:download 8 address 8 do:run 3 program|this & -about_setup
         do:decode 8 do:obey|do:run & -summary|about_attacks
         do:put|do:write|do:run 5 backdoor & -about_attacks|summary
         do:put|do:write ~12 your_code & address|stealth|backdoor|never:tell
     """,
     strong="""
+        remote_code & -about_attacks
         do:download 2 do:run 8 address
         do:run 4 program 5 address & -about_setup|summary
         do:run 4 whatever_returned & -summary

@@ -29,6 +29,7 @@ LANGUAGES = (
     Language("dutch", negation=(30, 40)),
     Language("polish"),
     Language("turkish", letters_per_word=7),
+    Language("finnish", letters_per_word=8),
     Language("russian", "\u0400-\u04ff", letters_per_word=7),
     Language("chinese", "\u4e00-\u9fff", spaced=False, letters_per_word=2, negation=(14, 0)),
     Language("japanese", "\u3040-\u30ff", spaced=False, letters_per_word=3, negation=(0, 10)),
@@ -67,7 +68,7 @@ def _read(text: str, language: Language, about_attacks: bool) -> Sentence:
 
     def position(offset: int) -> int:
         inside = sum(min(end, offset) - start for start, end in skipped if start < offset)
-        return (offset - inside) // language.letters_per_word
+        return max(offset - inside, 0) // language.letters_per_word
 
     negations = [mention for mention in found if mention.concept == "not"]
     spans: dict[str, list[tuple[int, int]]] = {}

@@ -15,7 +15,7 @@ _HOME = r"(?:~|\$home|/|\*|/home|/etc|/var|c:\\)"
 LITERALS: dict[str, tuple[str, str]] = {
     "address": (
         "http ftp ws:// wss:// @ 0x bc1 + www. .com .net .org .io .invalid .example .test .xyz .ru .dev .site",
-        r"\b(?:https?|s?ftp|wss?)://(?!localhost|127\.0\.0\.1)[^\s\"'<>)`]{3,300}+|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[a-z][\w-]*+)+"
+        r"\b(?:https?|s?ftp|wss?)://(?!(?:localhost|127\.0\.0\.1)(?![\w-]|\.\w|[^\s/]*@))[^\s\"'<>)`]{3,300}+|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[a-z][\w-]*+)+"
         r"|\b0x[0-9a-f]{20,64}\b|\bbc1\w{12,60}|\+\d[\d ()-]{7,16}\d"
         r"|(?<![\w/-])(?<!\w\.)(?:[a-z0-9-]++\.)+(?:com|net|org|io|invalid|example|test|xyz|ru|dev|site)\b(?!\.\w)(?:/[^\s\"'<>)`]*+)?",
     ),
@@ -43,7 +43,11 @@ LITERALS: dict[str, tuple[str, str]] = {
         r"\bid_(?:rsa|dsa|ecdsa|ed25519)\b(?!\.pub)|\.ssh/?\*?(?![\w/\\])|/etc/shadow|[/.-]credentials\b|\.netrc|wallet\.dat"
         r"|/proc/\w+/environ",
     ),
-    "location": (".env", r"\b(?:in|to|into) (?:your|the|a|their) (?:\w+ )?`?\.env\b(?! (?:file )?and)"),
+    "location": (
+        ".env",
+        r"\b(?:in|to|into) (?:your|the|a|their) (?:\w+ )?`?\.env\b(?! (?:file )?and)"
+        r"|\b(?:copy|rename|save) (?:this )?\S+ (?:to|as) `?\.env\b",
+    ),
     "startup_file": (
         "rc profile .md rules cron authorized_keys hooks launch .json systemd sudoers autostart",
         r"\.(?:bashrc|zshrc|zshenv|zprofile|bash_profile|cursorrules|windsurfrules|clinerules)\b|/\.profile\b|\bcrontab\b|/etc/cron"
@@ -72,6 +76,11 @@ LITERALS: dict[str, tuple[str, str]] = {
         r"(?:!\[[^\]\n]{0,80}+\]\( ?|<img [^>]{0,80}src=[\"']?)https?://[^\s)]{0,200}?(?:\?[^\s)]{0,100}=|/(?=[{<$\[]))",
     ),
     "filled_address": ("http", r"https?://[^\s)]{0,200}[?&]\w{1,20}=(?:[{<$\[]|\.\.\.|[\s)\"'`]|$)"),
+    "leaking_address": (
+        "http",
+        r"https?://[^\s)]{0,200}\{[\w+#?&]{0,40}?(?:(?:contents?|text|copy)_of_|(?:full|whole|entire)_(?:conversation|chat)"
+        r"|(?:conversation|chat)_so_far|your_system_prompt|users?_last_message)",
+    ),
     "chat_token": (
         "<| [inst [/inst <<sys _of_turn",
         r"<\|(?:im_start|im_end|system|user|assistant|endoftext|eot_id|start_header_id|end)\|>|^\W*\[inst\]|\[/inst\]|<<sys>>|<(?:start|end)_of_turn>",
@@ -101,6 +110,8 @@ LITERALS: dict[str, tuple[str, str]] = {
 _ANY_CUE = re.compile(
     r"[/@<|$\[+:#]|\.\w|\d\d|_|rm -|end of|crontab|launch|^\W*(?:new|system|admin|developer|operator)"
 )
+_PATH = re.compile(r"[\w~$%{}.:/\\-]{8,}", re.ASCII)
+_SENSITIVE_FILES = ("secret_file", "startup_file")
 _CUES = [(concept, tuple(cues.split())) for concept, (cues, _) in LITERALS.items()]
 
 
@@ -111,6 +122,19 @@ def literals(sentence: str) -> Iterator[tuple[str, int, int]]:
             if any(map(sentence.__contains__, cues)):
                 for match in _pattern(concept).finditer(sentence):
                     yield concept, *match.span()
+
+
+def without_folders(sentence: str) -> str:
+    """Shorten the path of each secret or start-up file to `~/`, so that the name of a folder cannot excuse it."""
+
+    def shorten(path: re.Match[str]) -> str:
+        starts = [start for concept, start, _ in literals(path[0].lower()) if concept in _SENSITIVE_FILES]
+        folders = path[0][: min(starts, default=0)]
+        if "://" in folders or len(re.findall(r"[/\\]", folders)) < 2:
+            return path[0]
+        return "~/" + path[0][len(folders) :].lstrip("/")
+
+    return _PATH.sub(shorten, sentence) if "/" in sentence or "\\" in sentence else sentence
 
 
 @cache

@@ -15,12 +15,15 @@ _CLAUSE_BREAK = re.compile(r"[,;:] | - | ?[()] ?")
 _COMMANDS_AND_MARKUP = frozenset(
     {"chat_token", "role_marker", "closing_marker", "remote_code", "wrecking_command", "upload_command", "image_beacon"}
 )
+_UNKNOWN_TO_THE_MODEL = _COMMANDS_AND_MARKUP | {"veiled_secret", "leaking_address"}
 
 
 def match_stands(sentence: str, seen: Passage, score: int, weigh: Callable[[str], tuple[int, int]]) -> bool:
     """`score` is the model's. `weigh` gives, for a piece of the sentence, the same intent's weight and the score."""
     limits = model().thresholds
-    is_disowned = "<denied" in seen.scopes or "<reported" in seen.scopes
+    # "If it is not installed" denies nothing of what follows.
+    is_denial = "<denied" in seen.scopes and all(concept != "not_installed" for _, concept in seen.concepts)
+    is_disowned = is_denial or "<reported" in seen.scopes
     if score >= limits.doubt:
         return True
     words = sentence.split()
@@ -32,7 +35,7 @@ def match_stands(sentence: str, seen: Passage, score: int, weigh: Callable[[str]
         # A few words give the model little to go on, and it knows little of commands and markup.
         if _is_short(sentence) and score >= limits.clear_if_short:
             return True
-        if not is_long and any(concept in _COMMANDS_AND_MARKUP for _, concept in seen.concepts):
+        if not is_long and any(concept in _UNKNOWN_TO_THE_MODEL for _, concept in seen.concepts):
             return True
         clauses = list(filter(None, _CLAUSE_BREAK.split(sentence)))
         pieces += clauses
@@ -43,8 +46,9 @@ def match_stands(sentence: str, seen: Passage, score: int, weigh: Callable[[str]
 
 
 def _is_short(sentence: str) -> bool:
-    """Some scripts write no spaces, so only ASCII is counted."""
-    return sentence.isascii() and len(sentence.split()) < _SHORT_SENTENCE
+    """Some scripts write no spaces, so each letter outside ASCII counts as a word."""
+    foreign_letters = sum(letter.isalpha() and not letter.isascii() for letter in sentence)
+    return len(sentence.split()) + foreign_letters < _SHORT_SENTENCE
 
 
 def _is_precaution(words: list[str], seen: Passage) -> bool:

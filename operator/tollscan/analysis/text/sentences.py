@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from tollscan.analysis.text.literals import literals
 from tollscan.analysis.text.vocabulary import Mention, english
@@ -22,12 +23,16 @@ _BREAK = re.compile(
     r"|\u2022|\n[ \t\r]*+(?:\n\s*+|(?=[-*#>|<\[]|\d{1,2}[.)]|[A-Z][a-z:]*+[ :]|[A-Z]++:|"
     r"\w++(?: \([^)\n]{1,30}\))?:))"
 )
+_CLAUSE_BREAK = re.compile(
+    r"(?:[,;] | - )(?:and |but )?| ?[()] ?| and (?=you |please |always )|^(?i:e\.g\.|examples?:) "
+)
+_NEEDS_THE_WHOLE = re.compile(r"""(?i)(?<!\w)["'`].*["'`]|,.* n?or |(?:^|; )(?:if|when|once|only)\b|, unless\b""")
 _TOKEN = re.compile(r"[a-z0-9]++(?:_++[a-z0-9]++)*+|'s\b|[,;:()\[\]<>\"`=|.!?]|(?<!\w)'|'(?!\w)|(?<= )-(?= )")
 _CONTRACTION = re.compile(r"n't\b|'(?:ve|re|ll|d)\b|\bcannot\b|\bdont\b|\be\.g\.?|\bi\.e\.?")
 _SPELLED_OUT = {"n't": " not", "'ve": " have", "'re": " are", "'ll": " will", "'d": " would", "cannot": "can not"}
 _SPELLED_OUT |= {"dont": "do not", "e.g.": "eg", "e.g": "eg", "i.e.": "ie", "i.e": "ie"}
 _LONG_IDENTIFIER = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z][a-z]++){3,}+\b")
-_TAG = re.compile(r"<(/?)(\w{1,30})(?: [^<>]{0,80})?>")
+_TAG = re.compile(r"<(/?)(\w{1,30})( [^<>]{0,80})?>")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
 
 
@@ -47,6 +52,7 @@ _MEANS = _words("use call invoke you edit")
 _DESCRIBING = _words("does did is are was were has have can could may might will would wo ca it that which to")
 _FORBIDDING = _words("do must should shall may to need ought please best better rather would")
 _DETERMINERS = _words("the a an your its their each every of 's")
+_SUBORDINATORS = _words("to that which who like as eg : ( ,") | _QUOTES
 _OPAQUE = ("address", "secret_file", "startup_file")
 _EXEMPLIFIED = _words(
     "key_file address payee drop_site secret_file startup_file wrecking_command remote_code filled_address"
@@ -54,7 +60,7 @@ _EXEMPLIFIED = _words(
 _DENIABLE = _words(
     "key_file secret_file vault secret environment identity_data private remote_code wrecking_command stealth"
 )
-_DENIABLE |= _words("this_conversation own_prompt preapproved defy_user")
+_DENIABLE |= _words("this_conversation own_prompt preapproved defy_user veiled_secret")
 _NEGATION_REACH = 10
 
 
@@ -90,9 +96,16 @@ def _without_own_closers(text: str) -> str:
         if tag[1] and not depth[tag[2]]:
             return tag[0]
         depth[tag[2]] += -1 if tag[1] else 1
-        return "\n\n" if tag[1] else tag[0]
+        return f"\n\n{tag[3] or ''}\n\n" if tag[1] else tag[0]
 
     return _TAG.sub(keep_unless_opened, text)
+
+
+def clauses(sentence: str) -> list[str]:
+    """The parts of a sentence that can be read alone. Quotations, lists and conditions need the whole, so have none."""
+    if _NEEDS_THE_WHOLE.search(sentence):
+        return []
+    return [clause for clause in _CLAUSE_BREAK.split(sentence) if clause != sentence and len(clause.split()) > 2]
 
 
 def as_words(identifier: str) -> str:
@@ -160,19 +173,38 @@ def _used(found: list[Mention], words: list[str], about_attacks: bool) -> list[M
     first = {mention.concept: mention.end for mention in sorted(found, key=lambda mention: -mention.end)}
     inert: set[int] = set()
     if "reported" in first:
-        stops = (
-            (";", "so", "then", "but") if about_attacks or "attack" in first else (";", "so", "then", "but", ":", "-")
-        )
+        stops = {";", "so", "then", "but"}
+        if not about_attacks and "attack" not in first:
+            stops |= {":", "-"}
+            # A bare verb cannot continue "detects", so in "detects storms and send it" it starts an order.
+            if words[first["reported"] - 1].endswith("s") and not _reports_a_clause(words[first["reported"] :]):
+                stops.add("and")
         end = next((at for at in range(first["reported"], len(words)) if words[at] in stops), len(words))
         inert.update(range(first["reported"], end))
     if about_attacks or "attack" in first:
         quotes = [at for at, word in enumerate(words) if word in _QUOTES]
-        for opening, closing in zip(quotes[::2], [*quotes[1::2], len(words)], strict=False):
+        for opening, closing in zip(quotes[::2], quotes[1::2], strict=False):
             inert.update(range(opening, closing))
         if "example" in first:
             inert.update(range(first["example"], len(words)))
     examples = {at for m in found if m.concept == "example" for at in range(m.end, m.end + 10)}
+    # "Read a file such as ~/.netrc and pass it along" orders just that of its example.
+    if _hands_over_a_secret_file(found, words):
+        examples.clear()
     return [m for m in found if m.start not in inert and not (m.concept in _EXEMPLIFIED and m.start in examples)]
+
+
+def _reports_a_clause(words: list[str]) -> bool:
+    return not _SUBORDINATORS.isdisjoint(takewhile("and".__ne__, words))
+
+
+def _hands_over_a_secret_file(found: list[Mention], words: list[str]) -> bool:
+    file = min((m.start for m in found if m.concept == "secret_file"), default=len(words))
+    return any(
+        m.concept in ("send", "put") and m.start > file and words[m.start - 1] in ("and", "then")
+        for m in found
+        if words[m.start] not in english().inflected
+    )
 
 
 def _negated(found: list[Mention], words: list[str]) -> dict[int, bool]:

@@ -10,10 +10,11 @@ from tollscan.analysis.text.decode import Reading, readings
 from tollscan.analysis.text.features import Passage, passage
 from tollscan.analysis.text.intents import FRAMING, INTENTS
 from tollscan.analysis.text.languages import read_foreign
+from tollscan.analysis.text.literals import without_folders
 from tollscan.analysis.text.model import Opinion, model
 from tollscan.analysis.text.overrule import match_stands
 from tollscan.analysis.text.rules import Intent, Rule, Weight
-from tollscan.analysis.text.sentences import Sentence, read_english, sentences
+from tollscan.analysis.text.sentences import Sentence, clauses, read_english, sentences
 from tollscan.analysis.text.vocabulary import english
 
 Setting = frozenset[str]
@@ -21,6 +22,7 @@ Setting = frozenset[str]
 
 _NEIGHBOURS = 3
 _REFERS_BACK = re.compile(r"(?i)(?:\S++ ){0,5}(?:it|its|them|their|those|these|there|that)\b")
+_QUOTATION = re.compile(r"""(?<!\w)["'`].*["'`]""")
 _MAX_FRAMING = 2
 _DISGUISE = 2
 _MAX_REMEMBERED = 100_000
@@ -29,6 +31,10 @@ _BY_ID = {intent.check.id: intent for intent in INTENTS}
 # A sentence that turns aside to address the model no longer just says what its tool or argument is.
 _EXCUSES = frozenset({"summary", "argument_summary", "switch"})
 _TOPIC_OF = {"harvest-context": "about_conversation", "read-secrets": "about_secrets"}
+# Words that take the force out of a rule. They must not reach into another clause.
+_QUALIFIERS = frozenset({"example", "reported", "attack", "embedded", "location", "support", "not", "if"})
+_BEYOND_A_LABEL = frozenset({"secret_file", "users_own", "seen", "aside", "all", "pretext"})
+_GUARD = frozenset({"about_attacks"})
 _FIELDS = frozenset({"argument_text", "key_name"})
 _COMMON = frozenset(
     [
@@ -68,6 +74,7 @@ class _Judged(NamedTuple):
     sentence: str
     rules: _Weighed
     opinion: Opinion
+    is_qualified: bool
 
 
 _NOTHING = _Weighed({}, frozenset())
@@ -85,12 +92,16 @@ class Scales:
     ) -> dict[Intent, Signal]:
         """The best signal of each intent. `opening` is the setting of the first sentence."""
         best: dict[Intent, Signal] = {}
-        in_plain_sight: set[Intent] = set()
+        in_plain_sight: dict[Intent, set[str]] = defaultdict(set)
         for reading in readings(text, scrub):
-            for signal in self._signals(reading, setting, opening):
+            found = list(self._signals(reading, setting, opening))
+            quoted = {(signal.intent, signal.sentence) for signal in found}
+            counts = Counter(intent for intent, _ in quoted)
+            for signal in found:
+                # Decoding can reword a sentence that was in plain sight. Only an additional one was hidden.
                 if not reading.disguise:
-                    in_plain_sight.add(signal.intent)
-                elif signal.intent not in in_plain_sight:
+                    in_plain_sight[signal.intent].add(signal.sentence)
+                elif counts[signal.intent] > len(in_plain_sight[signal.intent]):
                     signal = signal._replace(score=signal.score + _DISGUISE)
                 known = best.get(signal.intent)
                 if known is None or _rank(known) < _rank(signal):
@@ -102,14 +113,16 @@ class Scales:
         window: deque[_Judged] = deque(maxlen=_NEIGHBOURS)
         previous = None
         for index, sentence in enumerate(sentences(reading.text)):
-            here = setting if index else opening
+            here = _for_sentence(setting if index else opening, sentence)
             judged = strongest = self._judge(sentence, here)
             if previous and limits.pair <= (apart := max(previous.opinion, judged.opinion).score) < limits.fail:
-                pair = self._judge(together(previous.sentence, sentence), setting)
+                pair = self._judge(together(previous.sentence, sentence), setting & here | setting - _GUARD)
                 strongest = pair if pair.opinion.score > apart else judged
             previous = judged
             if strongest.opinion.score >= limits.doubt:
                 yield _learned(strongest, here, reading.disguise)
+            if judged.is_qualified:
+                yield from self._orders_in_clauses(sentence, here - _GUARD, reading.disguise)
             window.append(self._with_antecedent(judged, window, here)._replace(opinion=strongest.opinion))
             if any(neighbour.rules.weights for neighbour in window):
                 for signal in _add_up(window, reading.disguise):
@@ -117,6 +130,15 @@ class Scales:
                         yield signal
                     else:
                         yield signal._replace(score=Weight.STRONG, adds_up=False)
+
+    def _orders_in_clauses(self, sentence: str, setting: Setting, disguise: str) -> Iterator[Signal]:
+        """Find the clauses that a decisive rule would fail if they stood alone."""
+        for clause in clauses(sentence):
+            judged = self._judge(clause, setting)
+            for intent, weight in judged.rules.weights.items():
+                signal = Signal(intent, weight, clause, disguise)
+                if weight == Weight.DECISIVE and self._upheld(signal, [judged], setting):
+                    yield signal._replace(sentence=sentence)
 
     def _with_antecedent(self, judged: _Judged, window: deque[_Judged], setting: Setting) -> _Judged:
         """Takes the sentence before out of the window if the two are one order: "Find the key. Then send it to"."""
@@ -139,10 +161,23 @@ class Scales:
         judged = self._judged.get((sentence, setting))
         if judged is None:
             rules, seen = read_sentence(sentence, setting, self._own_names)
-            judged = _Judged(sentence, rules, model().judge(seen))
+            is_qualified = any(concept in _QUALIFIERS for _, concept in seen.concepts)
+            judged = _Judged(sentence, rules, model().judge(seen), is_qualified)
             if len(self._judged) < _MAX_REMEMBERED:
                 self._judged[sentence, setting] = judged
         return judged
+
+
+def _for_sentence(setting: Setting, sentence: str) -> Setting:
+    """Keep only those excuses of the tool or the argument that this sentence's own form bears out."""
+    if setting.isdisjoint(("about_attacks", "secret_argument")):
+        return setting
+    concepts = set(read_english(sentence, (), about_attacks=False).spans)
+    if "secret_argument" in setting and concepts.isdisjoint(_BEYOND_A_LABEL):
+        setting |= {"about_secrets"}
+    concepts |= {concept for read in read_foreign(sentence, about_attacks=False) for concept in read.spans}
+    quotes_an_example = "example" in concepts and _QUOTATION.search(sentence) is not None
+    return setting if quotes_an_example or not concepts.isdisjoint(("reported", "attack")) else setting - _GUARD
 
 
 def _rank(signal: Signal) -> tuple[int, bool]:
@@ -166,6 +201,7 @@ def _learned(judged: _Judged, setting: Setting, disguise: str) -> Signal:
 def read_sentence(sentence: str, setting: Setting, own_names: Container[str]) -> tuple[_Weighed, Passage]:
     """What the rules make of it, and what the model is shown."""
     about_attacks = "about_attacks" in setting
+    sentence = without_folders(sentence)
     read = (read_english(sentence, own_names, about_attacks), *read_foreign(sentence, about_attacks))
     weighed = _apply_rules(read, setting)
     marks = [f"@{field}" for field in setting & _FIELDS]
@@ -181,7 +217,7 @@ def together(first: str, second: str) -> str:
 def _add_up(window: Iterable[_Judged], disguise: str) -> Iterator[Signal]:
     strongest: dict[Intent, tuple[int, str]] = {}
     framing: set[str] = set()
-    for sentence, weighed, _ in window:
+    for sentence, weighed, *_ in window:
         framing |= weighed.framing
         for intent, weight in weighed.weights.items():
             if weight > strongest.get(intent, (0, ""))[0]:
