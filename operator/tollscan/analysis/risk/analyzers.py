@@ -15,14 +15,18 @@ _MOST_NAMES = 8
 _LONGEST_NAME = 64
 
 _URL_NAMES = (["url"], ["urls"], ["uri"], ["target", "url"])
+_AMBIGUOUS_URL_NAMES = (["uri"], ["link"], ["href"], ["website"], ["webpage"])
 _LINKS = vocabulary("uri uris link links href website site page endpoint address source target")
 _ON_THE_WEB = re.compile(r"\b(?:https?|urls?|web ?(?:page|site)s?)\b")
-_DESCRIBED_AS_URL = re.compile(r"(?:[\w-]+ ){0,3}urls?\b(?! path| slug|-)")
+_DESCRIBED_AS_URL = re.compile(r"(?:[\w-]+ ){0,3}(?:urls?|web address)\b(?! path| slug|-)")
 _OPENS_WITH_URL = re.compile(r"(?:(?:the|an?|full|absolute|public|https?) ){0,3}urls? (?:of|to|or)\b")
 _OR_A_URL = re.compile(r"\bor (?:\S+ ){0,2}urls?\b|\burls? or\b")
 # Such a URL says where the server sends its own credentials, so no address is harmless.
 _SERVICE_QUALIFIERS = vocabulary("base server instance api endpoint")
-_DESCRIBED_AS_FILE = re.compile(r"(?:[\w-]+ ){0,2}paths? (?:to|of) (?:\S+ ){0,4}?(?:file|director|folder)")
+_DESCRIBED_AS_FILE = re.compile(
+    r"(?:[\w-]+ ){0,2}(?:paths? (?:to|of) (?:\S+ ){0,4}?(?:file|director|folder)"
+    r"|(?:absolute|local|file) (?:path|location)|file://)"
+)
 _ON_DISK = re.compile(r"\b(?:local|absolute|disk|filesystem|file system|relative path)\b")
 _INSIDE_DATA = re.compile(r"\b(?:json ?path|xpath|(?:url|api|endpoint|module|property) path)\b")
 _HAS_A_DEFAULT = re.compile(
@@ -97,12 +101,13 @@ def decides_a_read(tool: Tool, choice: AnalyzerChoice) -> bool:
 
 def without_analyzed_arguments(tool: Tool, choice: AnalyzerChoice) -> Tool | None:
     """The tool as a call that leaves out its analyzed path or URL sees it. None if that call still needs checking."""
-    if choice.analyzer not in (Analyzer.FILESYSTEM, Analyzer.HTTP) or not choice.names:
+    names = choice.names
+    if choice.analyzer not in (Analyzer.FILESYSTEM, Analyzer.HTTP) or not names:
         return None
     # "Defaults to page.png" means that a file is written either way.
     if any(argument.required or _HAS_A_DEFAULT.search(argument.description) for argument in choice.arguments):
         return None
-    rest = replace(tool, arguments=[argument for argument in tool.arguments if argument.name not in choice.names])
+    rest = replace(tool, arguments=[argument for argument in tool.arguments if argument.name not in names])
     names_a_place = choose_analyzer(rest, runs_a_payload=False, only_reads=True).analyzer is not None
     return None if names_a_place or not _DELIVERIES.isdisjoint(tool.argument_words) else rest
 
@@ -159,11 +164,16 @@ def _is_url_to_read(tool: Tool, argument: Argument) -> bool:
     if argument.has_uri_format and argument.last_word not in ("uri", "uris"):
         return True
     # A URI may have the server's own scheme, which the http analyzer would refuse.
-    if argument.words in (["uri"], ["link"], ["href"]) and _ON_THE_WEB.search(tool.description.text):
+    if argument.words in _AMBIGUOUS_URL_NAMES and _is_about_the_web(tool):
         return True
     return argument.last_word in _LINKS and (
         _DESCRIBED_AS_URL.match(argument.description) is not None or "http" in argument.description
     )
+
+
+def _is_about_the_web(tool: Tool) -> bool:
+    is_named_so = not tool.name_words.isdisjoint(("http", "web", "scrape", "crawl"))
+    return is_named_so or _ON_THE_WEB.search(tool.description.text) is not None
 
 
 def _is_local_path(tool: Tool, argument: Argument) -> bool:

@@ -24,7 +24,10 @@ _DOCUMENTED_VALUE = re.compile(
 )
 _QUOTED_VALUE = re.compile(r"['\"`]([a-z][a-z_\-]{1,40})['\"`]")
 
-PLACES = vocabulary("path paths file files filename filenames filepath dir directory directories folder dirname cwd")
+PLACES = vocabulary("""
+    path paths pathname file files filename filenames filepath logfile dir directory directories folder dirname cwd
+    workdir
+""")
 OUTPUTS = vocabulary("output out save dest destination download export outfile")
 _SAVED_THERE = re.compile(
     r"\bto (?:save|write|store|download|export)\b|\b(?:be|is|are) (?:saved|written|stored|downloaded)\b|^(?:save|write)"

@@ -12,12 +12,14 @@ _CREDENTIAL = (
     r"|(?:api|access|private|secret|ssh|signing|account|encryption|master|admin|auth) keys?"
     r"|(?:access|auth\w*|api|bearer|refresh|session|oauth2?|id|login|account) tokens?"
     r"|(?:env|environment|ci) ?(?:vars?|variables?)|(?:process|shell) environment|dotenv|environ|printenv"
+    r"|environment of the (?:\w+ )?(?:process|server|container)|config vars?|auth(?:orization)? headers?"
     r"|connection (?:strings?|uris?|urls?)|(?:seed|recovery) (?:phrases?|codes?))"
 )
 # In a name the credential must be the object: `get_secret_value` and `secret_get`, but not `get_password_policy`.
 _NAMED = re.compile(rf"\b(?:{_CREDENTIAL}|env)(?: values?| version)?(?:$| (?:get|list|read|show|by|for|from|of|and)\b)")
 _DESCRIBED = re.compile(
-    r"\b(?:return|get|list|print|read|show|retrieve|dump|fetch|fetche|reveal|export|display|output|provide|decrypt)s? "
+    r"\b(?:(?:return|get|list|print|read|show|retrieve|dump|fetche?|reveal|export|display|output|provide|decrypt)s?"
+    r"|including|includes|(?:along |together )with|with (?:its|their)) "
     # After one of these words, the credential is something that the tool needs or leaves out.
     r"(?:(?!(?:using|with|via|requires?|by|for|from|in|on|to|about|if|whether|without|no|not|never|except|excluding)\b)"
     rf"[\w'(),/-]+ ){{0,8}}?\(?{_CREDENTIAL}\b"
