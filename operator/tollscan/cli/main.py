@@ -1,8 +1,10 @@
-"""The `tollscan` command. It imports only the subcommand that runs, since some of them load slowly."""
+"""The `tollscan` command. It imports only the subcommand that runs, so that a scan loads no cluster library."""
 
+import argparse
 import io
 import os
 import sys
+import traceback
 from contextlib import suppress
 from importlib import import_module
 
@@ -27,12 +29,13 @@ _COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Statuses 0, 1 and 3 are verdicts, so no failure may end with one of them, as an uncaught exception would."""
+    """Run a command and return its exit status. No crash may end with 1, as it would in Python: that means FAIL."""
+    argv = sys.argv[1:] if argv is None else argv
     try:
-        _replace_closed_streams()
-        _tolerate_any_locale()
+        _prepare_streams()
         try:
-            return _dispatch(sys.argv[1:] if argv is None else argv)
+            status: int = import_module(_parser().parse_args(argv[:1]).module).run(argv[1:])
+            return status
         finally:
             sys.stdout.flush()
     except CliError as error:
@@ -44,57 +47,38 @@ def main(argv: list[str] | None = None) -> int:
         return EXIT_PIPE_CLOSED
     except SystemExit as request:
         if not isinstance(request.code, str):
-            raise
+            return request.code or 0
         _complain(f"tollscan: {request.code}")
     except BaseException as error:
         _report_crash(error)
     return EXIT_NO_RESULT
 
 
-def _dispatch(argv: list[str]) -> int:
-    match argv:
-        case []:
-            _complain(_help())
-            return EXIT_NO_RESULT
-        case ["help", name] if name in _COMMANDS:
-            return _dispatch([name, "--help"])
-        case ["-h" | "--help" | "help", *_]:
-            print(_help())
-        case ["-V" | "--version" | "version", *_]:
-            print(f"tollscan {__version__}")
-        case [name, *rest] if name in _COMMANDS:
-            status: int = import_module(_COMMANDS[name][0]).run(rest)
-            return status
-        case _:
-            raise CliError(f"unknown command '{printable(argv[0], 40)}'; `tollscan --help` lists the commands")
-    return 0
-
-
-def _help() -> str:
-    commands = "\n".join(f"  {name:<10}{summary}" for name, (_, summary) in _COMMANDS.items() if summary)
-    return (
-        "usage: tollscan <command> [options]\n\n"
-        "Scan MCP servers, sign the verdict and publish a gateway policy.\n\n"
-        f"commands:\n{commands}\n\n"
-        "`tollscan <command> --help` lists a command's options, and `tollscan --version` prints the version."
+def _parser() -> argparse.ArgumentParser:
+    """Make the parser for the first argument. Each subcommand parses the rest."""
+    parser = argparse.ArgumentParser(
+        prog="tollscan",
+        description="Scan MCP servers, sign the verdict and publish a gateway policy.",
+        epilog="`tollscan COMMAND --help` lists a command's options.",
     )
+    parser.add_argument("-V", "--version", action="version", version=f"tollscan {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary) if summary else commands.add_parser(name)
+        command.set_defaults(module=module)
+    return parser
 
 
-def _replace_closed_streams() -> None:
-    """After `2>&-` Python has no sys.stderr, and the next file to be opened would get its descriptor."""
+def _prepare_streams() -> None:
+    # After `2>&-` Python has no sys.stderr, and the next file to be opened would get its descriptor.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, errors="backslashreplace"))
-
-
-def _tolerate_any_locale() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _report_crash(error: BaseException) -> None:
-    import traceback
-
     if isinstance(error, OSError) and error.strerror:
         where = f"{printable(str(error.filename))}: " if error.filename else ""
         _complain(f"tollscan: {where}{error.strerror}")
@@ -110,6 +94,6 @@ def _complain(text: str) -> None:
 
 
 def _discard_stdout() -> None:
-    """Python flushes stdout once more as it exits, and would complain again."""
+    """Point stdout at the null device. Python flushes it once more as it exits, and would complain again."""
     with suppress(OSError, ValueError, AttributeError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

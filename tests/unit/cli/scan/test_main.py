@@ -12,10 +12,10 @@ def test_help_and_version(capsys):
     assert "verify" in output and "sidecar" not in output and output.endswith(f"tollscan {__version__}\n")
 
 
-@pytest.mark.parametrize(("argv", "message"), [([], "usage:"), (["scna"], "tollscan: unknown command 'scna'")])
+@pytest.mark.parametrize(("argv", "message"), [([], "required: COMMAND"), (["scna"], "invalid choice: 'scna'")])
 def test_no_command_is_bad_usage(capsys, argv, message):
     assert entry.main(argv) == 2
-    assert capsys.readouterr().err.startswith(message)
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
