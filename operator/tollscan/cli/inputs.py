@@ -21,6 +21,7 @@ MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
 
+_NOT_TEXT = "it is not text in UTF-8 or UTF-16, or holds a control character"
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _LIKELY_CAUSES = {
     "\t": "indent with spaces, not tabs",
@@ -101,9 +102,8 @@ def kubernetes_objects(documents: list[Any]) -> Iterator[Any]:
 
 
 def read_pem(path: str) -> str:
-    content = read_bytes(path)
     try:
-        return content.decode(encoding_of(content)).removeprefix("\N{BYTE ORDER MARK}")
+        return decode(read_bytes(path))[0].removeprefix("\N{BYTE ORDER MARK}")
     except DocumentError as error:
         raise CliError(f"{name_of(path)} is not a PEM file: {error}") from None
 
@@ -127,16 +127,18 @@ def read_signing_key(path: str) -> Ed25519PrivateKey:
         raise CliError(f"cannot sign with {name_of(path)}: {error}") from None
 
 
-def encoding_of(content: bytes) -> str:
-    """Return the encoding in which PyYAML reads `content`: UTF-16 after its byte order mark, and otherwise UTF-8."""
+def decode(content: bytes) -> tuple[str, str]:
+    """Return the text and its encoding, as PyYAML reads them: UTF-8, or UTF-16 with a byte order mark."""
     try:
-        return str(yaml.reader.Reader(content).encoding)
+        reader = yaml.reader.Reader(content)
     except yaml.reader.ReaderError:
-        raise DocumentError("it is not text in UTF-8 or UTF-16, or holds a control character") from None
+        raise DocumentError(_NOT_TEXT) from None
+    return reader.buffer.removesuffix("\0"), str(reader.encoding)
 
 
 def load_documents(content: bytes) -> list[Any]:
     """Parse JSON or YAML, leaving out empty documents. JSON objects may follow each other, as jq prints them."""
+    # YAML 1.1 is no superset of JSON: it refuses the escaped emoji that `json.dumps` writes.
     with suppress(ValueError, RecursionError):
         return _json_documents(content)
     try:
@@ -145,7 +147,7 @@ def load_documents(content: bytes) -> list[Any]:
     except yaml.MarkedYAMLError as error:
         raise DocumentError(f"it is not valid YAML or JSON: {_explain(error, content)}") from None
     except yaml.YAMLError:
-        raise DocumentError("it is not text in UTF-8 or UTF-16, or holds a control character") from None
+        raise DocumentError(_NOT_TEXT) from None
     except (ValueError, LookupError):
         raise DocumentError("it is not valid YAML or JSON: a value does not fit its type or its !! tag") from None
 
@@ -195,6 +197,6 @@ def _check_limits(content: bytes) -> None:
 
 def _explain(error: yaml.MarkedYAMLError, content: bytes) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
-    nearby = "".join(content.decode(encoding_of(content)).splitlines()[max(line - 1, 0) : line + 1])
+    nearby = "".join(decode(content)[0].splitlines()[max(line - 1, 0) : line + 1])
     hint = next((f" ({advice})" for sign, advice in _LIKELY_CAUSES.items() if sign in nearby), "")
     return f"line {line + 1}: {error.problem}{hint}"

@@ -14,7 +14,7 @@ from ruamel.yaml.error import CommentMark, YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from ruamel.yaml.tokens import CommentToken
 
-from tollscan.cli.inputs import DocumentError, encoding_of, load_documents
+from tollscan.cli.inputs import DocumentError, decode, load_documents
 
 # ruamel.yaml drops the comments before `---`, and all of a file that has only comments.
 _HEADER = re.compile(r"\ufeff?(?:(?:%.*|(?:---)?[ \t]*(?:#.*)?)\n)*")
@@ -27,8 +27,7 @@ _AFTER_ITEM, _ABOVE_KEY, _AFTER_VALUE = 0, 1, 2
 
 def edited(content: bytes, before: dict[str, Any], after: dict[str, Any]) -> bytes:
     """Return `content`, which holds `before`, changed to hold `after`. The result is parsed again to prove it."""
-    encoding = encoding_of(content)
-    original = content.decode(encoding)
+    original, encoding = decode(content)
     try:
         text = _edited_text(original.replace("\r\n", "\n").removesuffix("\n") + "\n", before, after)
     except YAMLError as error:
