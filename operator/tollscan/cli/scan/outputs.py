@@ -34,12 +34,15 @@ def publish(plan: ScanPlan, outcomes: list[ScanResult | ScanFailure]) -> None:
     results = {index: outcome for index, outcome in enumerate(outcomes) if isinstance(outcome, ScanResult)}
     failures = [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]
     envelopes = _sign(plan, results)
+    subjects = {path: _subject(results[index]) for index, path in plan.files["--subject"].items() if index in results}
     policy, messages = None, list[str]()
     # Without one of its servers a policy or a set of verdicts would look complete, and replace one that is.
     if options.generate_config and not failures:
         policy, messages = _generate_policy(list(results.values()), options)
     if options.attestation and not failures:
         write_file(options.attestation, b"".join(map(_json_line, envelopes.values())))
+    for path, subject in subjects.items():
+        write_file(path, subject)
     for index, result in results.items():
         _write_server_files(plan, index, result, envelopes.get(index))
     views = [outcome.view if isinstance(outcome, ScanResult) else outcome for outcome in outcomes]
@@ -66,6 +69,18 @@ def _statement(result: ScanResult) -> dict[str, Any]:
     return build_statement(result.scan, result.judgement, result.expires_at, counts=counts)
 
 
+def _subject(result: ScanResult) -> bytes:
+    """Return the document that was digested. It cannot be redacted further, so refuse one that would need it."""
+    target = result.target
+    document = surface_document(result.surface, Redactor(target.secrets))
+    if Redactor(set(target.private) - set(target.secrets)).text(text := document.decode()) != text:
+        raise CliError(
+            f"--subject would hold a value that {target.label} was given and does not take from a Secret. "
+            "Take it from a Secret, write it in the manifest in place of -e, or leave out --subject"
+        )
+    return document
+
+
 def _json_line(document: dict[str, Any]) -> bytes:
     return json.dumps(document).encode() + b"\n"
 
@@ -73,8 +88,6 @@ def _json_line(document: dict[str, Any]) -> bytes:
 def _write_server_files(plan: ScanPlan, index: int, result: ScanResult, envelope: dict[str, Any] | None) -> None:
     if path := plan.files["--save-surface"].get(index):
         write_file(path, dump_surface(redacted_surface(result)))
-    if path := plan.files["--subject"].get(index):
-        write_file(path, surface_document(result.surface, Redactor(result.target.secrets)))
     if (path := plan.files["--sigstore-bundle"].get(index)) and envelope and plan.key:
         write_file(path, _json_line(sigstore_bundle(envelope, plan.key.public_key())))
 

@@ -1,5 +1,7 @@
 """Turn a McpServer into a target, with -e standing in for the cluster's Secrets."""
 
+from collections.abc import Iterable
+
 from tollscan.api.pod import ValueSource
 from tollscan.api.times import parse_duration
 from tollscan.cli.errors import CliError
@@ -10,6 +12,7 @@ from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.target import Target, inherited_secrets
 from tollscan.model.pod_variables import expand
 from tollscan.model.printable import printable
+from tollscan.model.redaction import Redactor
 from tollscan.policy.launch import header_variables, image_argv, package_argv
 
 
@@ -38,7 +41,7 @@ def target_of(server: ManifestServer, manifests: Manifests, options: Options, su
         transport=spec.transport,
         headers=headers,
         ca_pem=spec.ca_pem,
-        secrets=values.secrets,
+        secrets=[*values.secrets, *values.undeclared_tokens()],
         private=[*options.env.values(), *inherited_secrets(), *credentials_in([*spec.args, spec.url or ""])],
         surface_file=surface_file,
         notes=notes,
@@ -60,6 +63,7 @@ class _Values:
         self._given = given
         # No server in a cluster can echo these, so redacting them leaves its fingerprint alone.
         self.secrets = url_logins(inherited_environment())
+        self._settings: set[str | None] = {variable.value for variable in server.spec.env}
         self.supplied: set[str] = set()
         self.env_from_names: list[str] = []
 
@@ -96,8 +100,22 @@ class _Values:
             raise self._missing(f"needs {name}, from {origin}. Give -e {name}=VALUE, or -e {name} to pass on yours")
         if value is not None:
             self.supplied.add(name)
-            self.secrets += [value] if source.secret_key_ref else []
+            self._classify([value], is_secret=source.secret_key_ref is not None)
         return value
+
+    def undeclared_tokens(self) -> list[str]:
+        """Return the values of -e that the manifest does not call settings, except ordinary words.
+
+        Redacting `debug` from a description would give a fingerprint that the cluster does not have.
+        """
+        others = (value for value in self._given.values() if value not in self._settings)
+        return [value for value in others if Redactor([value]).without_words]
+
+    def _classify(self, values: Iterable[str], *, is_secret: bool) -> None:
+        if is_secret:
+            self.secrets += values
+        else:
+            self._settings.update(values)
 
     def _in_manifest(self, source: ValueSource) -> str | None:
         if reference := source.config_map_key_ref:
@@ -126,7 +144,7 @@ class _Values:
                 kind = "Secret" if source.secret_ref else "ConfigMap"
                 raise self._missing(f"needs the keys of the {kind} {reference.name}. Give each as -e {prefix}KEY=VALUE")
             env |= self._supply(matching)
-            self.secrets += matching.values() if source.secret_ref else ()
+            self._classify(matching.values(), is_secret=source.secret_ref is not None)
         self.env_from_names = list(env)
         return env | self._supply(unnamed) if len(self._manifests.servers) == 1 else env
 

@@ -142,6 +142,23 @@ def test_a_value_that_is_no_secret_in_the_cluster_is_redacted_without_changing_t
     assert "swordfish" not in json.dumps(given) + (tmp_path / "s.json").read_text()
 
 
+def test_a_subject_that_would_hold_such_a_value_is_refused(shell, tmp_path):
+    shell.install("npx", {"serverInfo": {"name": "swordfish", "version": "1"}} | NOTES)
+    words = ["-f", "-", "-e", "DB_PW=swordfish", "--subject", "s.json", "-o", "t.yaml"]
+    assert "from a Secret" in shell.scan(*words, stdin=manifest(resource()), status=2).stderr
+    assert not (tmp_path / "s.json").exists() and not (tmp_path / "t.yaml").exists()
+    shell.scan(*words, stdin=manifest(resource(env=[{"name": "DB_PW"} | FROM_SECRET])))
+    assert "swordfish" not in (tmp_path / "s.json").read_text()
+
+
+@pytest.mark.parametrize("env", [[], [{"name": "KEY", "value": "none"}]])
+def test_a_token_that_the_manifest_does_not_call_a_setting_is_a_secret(shell, tmp_path, env):
+    shell.install("npx", {"tools": [tool("get_tok_7f3a9c1e5b")]})
+    words = ["-f", "-", "-e", "KEY=tok_7f3a9c1e5b", "--subject", "s.json", "-g", "--json"]
+    output = shell.scan(*words, stdin=manifest(resource(env=env))).stdout
+    assert "7f3a9c1e5b" not in output + (tmp_path / "s.json").read_text()
+
+
 def test_a_secret_comes_from_the_command_line_and_leaves_the_fingerprint_alone(shell):
     shell.install("npx", {"tools": [tool("get_note", description="Gets a note as $KEY.")]}, "--expand")
     text = manifest(resource(env=[{"name": "KEY"} | FROM_SECRET], args=["--key=$(KEY)"]))
