@@ -1,22 +1,22 @@
-"""What verify, report and diff read from a cluster. The API client is imported only when one is reached."""
+"""Read from a cluster what verify, report and diff need."""
 
 import argparse
+import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from tollscan.api import names
 from tollscan.cli.errors import CliError
+from tollscan.kube.client import Kube
 from tollscan.kube.errors import ApiError
+from tollscan.kube.kubeconfig import KubeconfigError, connect
 from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, RULES_REVIEWS
 from tollscan.model.printable import printable
 from tollscan.verdict.keys import published_keys
-
-if TYPE_CHECKING:
-    from tollscan.kube.client import Kube
 
 _Result = TypeVar("_Result")
 _KEYS_PATH = f"/{names.GROUP}/public-keys/"
@@ -56,7 +56,7 @@ def add_cluster_options(parser: argparse.ArgumentParser) -> None:
 
 @dataclass(frozen=True)
 class Cluster:
-    kube: "Kube"
+    kube: Kube
     namespace: str
     operator_namespace: str | None
 
@@ -109,10 +109,6 @@ class Cluster:
 
 
 def from_cluster(options: argparse.Namespace, fetch: Callable[[Cluster], Awaitable[_Result]]) -> _Result:
-    import asyncio
-
-    from tollscan.kube.kubeconfig import KubeconfigError, connect
-
     async def connected() -> _Result:
         kube, namespace = connect(options.kubeconfig, options.context)
         try:

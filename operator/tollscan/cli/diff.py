@@ -1,8 +1,13 @@
 """`tollscan diff`: the approved surface against the current one."""
 
 import argparse
+import os
+import sys
 from collections.abc import Iterable
 
+from rich.text import Text
+
+from tollscan.analysis.analyse import analyse
 from tollscan.api.settings import DecisionSettings
 from tollscan.api.times import utc_now
 from tollscan.cli.cluster import add_cluster_options, is_object_name
@@ -10,7 +15,9 @@ from tollscan.cli.drift_view import diff_lines
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import name_of, read_bytes
 from tollscan.cli.inspection import fetch_inspection
-from tollscan.cli.paint import Paint
+from tollscan.cli.terminal import is_terminal, show
+from tollscan.discovery.errors import DiscoveryError
+from tollscan.discovery.saved import load_surface
 from tollscan.model.printable import printable
 from tollscan.model.report import Report
 from tollscan.verdict.drift import Baseline
@@ -56,10 +63,6 @@ def _diff_files(old_path: str, new_path: str) -> int:
 
 
 def _analyse_file(path: str) -> Report:
-    from tollscan.analysis.analyse import analyse
-    from tollscan.discovery.errors import DiscoveryError
-    from tollscan.discovery.saved import load_surface
-
     try:
         return analyse(load_surface(read_bytes(path)))
     except DiscoveryError as error:
@@ -67,9 +70,8 @@ def _analyse_file(path: str) -> Report:
 
 
 def _show(notices: Iterable[str], baseline: Baseline, judgement: Judgement) -> int:
-    paint = Paint.for_stdout()
-    for notice in notices:
-        print(paint(f"! {notice}", "yellow"))
-    for line in diff_lines(baseline, judgement.report, judgement.drift, judgement.approvable, paint):
-        print(line)
+    in_colour = is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
+    show(
+        [*(Text(f"! {notice}", "yellow") for notice in notices), *diff_lines(baseline, judgement, in_colour=in_colour)]
+    )
     return EXIT_DRIFT if judgement.drift else 0

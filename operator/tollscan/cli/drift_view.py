@@ -1,46 +1,48 @@
-"""Showing how a surface differs from the approved one."""
+"""Show how a surface differs from the approved one."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from rich.text import Text
+
 from tollscan.analysis.identity import compact
-from tollscan.cli.paint import Paint
-from tollscan.cli.word_diff import Span, WordDiffer
+from tollscan.cli.word_diff import Change, word_diff
 from tollscan.model.printable import printable
-from tollscan.model.report import Entry, Report
+from tollscan.model.report import Entry
 from tollscan.verdict.drift import Baseline, Drift
+from tollscan.verdict.judgement import Judgement
 
 _CONTEXT_CHARACTERS = 200
 _MARKS = {"removed": ("[-", "-]"), "added": ("{+", "+}")}
+_STYLES = {"same": "", "removed": "strike red", "added": "underline green"}
 _INSIDE_A_MARK = re.compile(r"(?<=\[)(?=-)|(?<=-)(?=\])|(?<=\{)(?=\+)|(?<=\+)(?=\})")
-_NOT_STORED = "(its text was cut to fit a ConfigMap)"
 _ABSENT: Any = object()
 
 
-def diff_lines(
-    baseline: Baseline, report: Report, drift: Drift | None, approvable: bool, paint: Paint
-) -> Iterator[str]:
+def diff_lines(baseline: Baseline, judgement: Judgement, *, in_colour: bool) -> Iterator[Text | str]:
+    """Yield the differences, entry by entry. Without colour, changed words are put between marks."""
+    report, drift = judgement.report, judgement.drift
     for cause in dict.fromkeys(report.not_runnable.values()):
-        yield paint(f"! The current scan is incomplete: {printable(cause)}", "yellow")
+        yield Text(f"! The current scan is incomplete: {printable(cause)}", "yellow")
     if drift is None:
         yield f"No drift. The fingerprint is {printable(report.fingerprint)}"
         return
     if drift.no_baseline:
-        yield paint(f"! There is nothing to compare with: {drift.no_baseline}. This is the whole surface.", "yellow")
+        yield Text(f"! There is nothing to compare with: {drift.no_baseline}. This is the whole surface.", "yellow")
         yield ""
-    view = _View(paint)
+    view = _EntryDiff(in_colour)
     approved = {entry.key: entry for entry in baseline.entries or ()}
     for entry in drift.changed:
-        yield from view.entry("changed", entry.key, approved.get(entry.key), entry)
+        yield from view.lines("changed", entry.key, approved.get(entry.key), entry)
     for entry in report.entries if drift.no_baseline else drift.added:
-        yield from view.entry("added", entry.key, None, entry)
+        yield from view.lines("added", entry.key, None, entry)
     for entry in drift.removed:
-        yield from view.entry("removed", entry.key, entry, None)
+        yield from view.lines("removed", entry.key, entry, None)
     if not drift.no_baseline:
         yield f"{len(drift.changed):,} changed, {len(drift.added):,} added, {len(drift.removed):,} removed."
-    yield from approval_lines(drift, approvable)
+    yield from approval_lines(drift, judgement.approvable)
 
 
 def approval_lines(drift: Drift, approvable: bool) -> Iterator[str]:
@@ -52,59 +54,46 @@ def approval_lines(drift: Drift, approvable: bool) -> Iterator[str]:
     yield f"  approvedFingerprint: {printable(drift.fingerprint)}"
 
 
-class _View:
-    def __init__(self, paint: Paint) -> None:
-        self._paint = paint
-        self._differ = WordDiffer()
-        self._lines: list[str] = []
+class _EntryDiff:
+    def __init__(self, in_colour: bool) -> None:
+        self._in_colour = in_colour
 
-    def entry(self, verb: str, key: str, old: Entry | None, new: Entry | None) -> list[str]:
-        self._lines = [self._paint(f"{verb} {printable(key)}", "bold")]
+    def lines(self, verb: str, key: str, old: Entry | None, new: Entry | None) -> Iterator[Text | str]:
+        yield Text(f"{verb} {printable(key)}", "bold")
         before, after = (_ABSENT if side is None or side.text is None else json.loads(side.text) for side in (old, new))
         if before is _ABSENT and after is _ABSENT:
-            self._lines.append(f"  {_NOT_STORED}")
+            yield "  (its text was cut to fit a ConfigMap)"
         elif verb == "changed" and (before is _ABSENT or after is _ABSENT):
-            self._lines.append(
-                f"  (the {'approved' if before is _ABSENT else 'current'} text was cut to fit a ConfigMap)"
-            )
-        self._compare(None, before, after, 0)
-        return [*self._lines, ""]
+            yield f"  (the {'approved' if before is _ABSENT else 'current'} text was cut to fit a ConfigMap)"
+        yield from self._tree(None, before, after, 0)
+        yield ""
 
-    def _compare(self, key: str | None, old: Any, new: Any, depth: int) -> None:
-        """Adds lines for what differs, as a tree, so that each key is written once however much lies under it."""
-        indent = "  " * max(depth, 1)
-        children = _children(old, new)
-        if children is None and _leaf(old) == _leaf(new):
-            return
-        label = ""
+    def _tree(self, key: str | None, old: Any, new: Any, depth: int) -> list[Text]:
+        """Return what differs as a tree, so that each key is written once however much lies under it."""
+        label = Text("  " * max(depth, 1))
         if key is not None:
-            label = self._mark(("added" if old is _ABSENT else "removed" if new is _ABSENT else "same", key)) + ":"
-        if children is None:
-            self._lines.append(f"{indent}{label}{label and ' '}{self._words(_leaf(old), _leaf(new))}")
-            return
-        start = len(self._lines)
-        for child in children:
-            self._compare(*child, depth + 1)
-        if label and len(self._lines) > start:
-            self._lines.insert(start, indent + label)
+            label += self._marked("added" if old is _ABSENT else "removed" if new is _ABSENT else "same", key) + ":"
+        children = _children(old, new)
+        if children is not None:
+            lines = [line for child in children for line in self._tree(*child, depth + 1)]
+            return [label, *lines] if lines and key is not None else lines
+        if _leaf(old) == _leaf(new):
+            return []
+        pieces = word_diff(_leaf(old), _leaf(new))
+        words = (self._marked(change, _shortened(text) if change == "same" else text) for change, text in pieces)
+        return [Text.assemble(label, "" if key is None else " ", *words)]
 
-    def _words(self, old: str, new: str) -> str:
-        return "".join(
-            self._mark((kind, _shortened(text) if kind == "same" else text))
-            for kind, text in self._differ.spans(old, new)
-        )
-
-    def _mark(self, span: Span) -> str:
-        kind, text = span[0], printable(span[1])
-        if self._paint.enabled:
-            return self._paint(text, None if kind == "same" else kind)
+    def _marked(self, change: Change, text: str) -> Text:
+        text = printable(text)
+        if self._in_colour:
+            return Text.assemble((text, _STYLES[change]))
         # Otherwise added text could close its own mark and pass for approved text.
-        opening, closing = _MARKS.get(kind, ("", ""))
-        return opening + _INSIDE_A_MARK.sub(r"\\", text) + closing
+        opening, closing = _MARKS.get(change, ("", ""))
+        return Text(opening + _INSIDE_A_MARK.sub(r"\\", text) + closing)
 
 
 def _children(old: Any, new: Any) -> list[tuple[str, Any, Any]] | None:
-    """The members of two containers of one type, side by side. None for values that are compared as text."""
+    """Pair the members of two containers of one type. Return None for values that are compared as text."""
     before: dict[Any, Any]
     after: dict[Any, Any]
     present = [side for side in (old, new) if side is not _ABSENT]

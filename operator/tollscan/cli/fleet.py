@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, TypedDict
 
+from rich.text import Text
+
 from tollscan.api.levels import Risk
 from tollscan.api.times import parse_time
 from tollscan.cli.inspection import condition_of
-from tollscan.cli.paint import Paint
+from tollscan.cli.terminal import level
 from tollscan.model.printable import printable
 
 _WORST_FIRST = ("FAIL", None, "DEGRADED", "PASS")
@@ -72,8 +74,8 @@ def worst_first(rows: Iterable[Row]) -> list[Row]:
     )
 
 
-def fleet_lines(rows: list[Row], namespace: str | None, paint: Paint) -> Iterator[str]:
-    """`namespace` is None for a list of all namespaces."""
+def fleet_lines(rows: list[Row], namespace: str | None) -> Iterator[Text | str]:
+    """Yield the table and its totals. `namespace` is None for a list of all namespaces."""
     if not rows:
         yield f"There are no McpServers in {f'namespace {printable(namespace)}' if namespace else 'any namespace'}."
         return
@@ -84,12 +86,12 @@ def fleet_lines(rows: list[Row], namespace: str | None, paint: Paint) -> Iterato
     coloured = [title in ("VERDICT", "RISK") for title in table[0]]
     for cells in table:
         columns = zip(cells, widths, coloured, strict=True)
-        padded = (paint.level(cell, width) if colour else cell.ljust(width) for cell, width, colour in columns)
-        yield "  ".join(padded).rstrip()
+        padded = (level(cell, width) if colour else Text(cell.ljust(width)) for cell, width, colour in columns)
+        yield Text("  ").join(padded)
     counts = Counter(printable(row["verdict"] or "without a verdict") for row in rows)
     yield ""
     yield f"{len(rows):,} in all: {', '.join(f'{count:,} {verdict}' for verdict, count in counts.items())}."
-    yield paint("These are unsigned status fields; `tollscan verify NAME` checks a signature.", "dim")
+    yield Text("These are unsigned status fields; `tollscan verify NAME` checks a signature.", "dim")
 
 
 def _cells(row: Row) -> list[str]:

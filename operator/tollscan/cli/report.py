@@ -12,7 +12,6 @@ from tollscan.cli.cluster import Cluster, add_cluster_options, from_cluster, obj
 from tollscan.cli.errors import EXIT_NO_RESULT, CliError
 from tollscan.cli.fleet import Row, fleet_lines, row_of, worst_first
 from tollscan.cli.inspection import Inspection, condition_of, fetch_inspection
-from tollscan.cli.paint import Paint
 from tollscan.cli.render.json import describe
 from tollscan.cli.render.text import heading_lines, report_lines
 from tollscan.cli.render.view import Origin, ReportView
@@ -128,5 +127,5 @@ def _show_fleet(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps({"servers": rows}, indent=2))
     else:
-        print("\n".join(fleet_lines(rows, namespace, Paint.for_stdout())))
+        show(fleet_lines(rows, namespace))
     return 0

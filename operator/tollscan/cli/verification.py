@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from rich.text import Text
 
 from tollscan.api.levels import Verdict
-from tollscan.cli.paint import Paint
+from tollscan.cli.terminal import level
 from tollscan.model.printable import printable
 from tollscan.verdict.predicate import Binding, PolicySummary, Predicate
 from tollscan.verdict.verify import VerificationError, VerifiedVerdict, policy_digest, verify_policy, verify_verdict
@@ -138,8 +139,8 @@ def _time(moment: datetime | None) -> str | None:
     return moment.isoformat().replace("+00:00", "Z") if moment else None
 
 
-def verification_lines(result: Verification, paint: Paint) -> Iterator[str]:
-    yield f"{printable(result.subject)}: {_headline(result, paint)}"
+def verification_lines(result: Verification) -> Iterator[Text]:
+    yield Text.assemble(printable(result.subject), ": ", _headline(result))
     groups = (
         ("failed", "red", [result.failure.message] if result.failure else []),
         ("warning", "yellow", result.warnings),
@@ -150,16 +151,16 @@ def verification_lines(result: Verification, paint: Paint) -> Iterator[str]:
     )
     for label, style, texts in groups:
         for text in texts:
-            yield f"  {paint(label.ljust(11), style)}  {printable(text, 600)}"
+            yield Text.assemble("  ", (label.ljust(11), style), "  ", printable(text, 600))
 
 
-def _headline(result: Verification, paint: Paint) -> str:
+def _headline(result: Verification) -> Text:
     if result.failure or result.verdict is None:
-        return paint("NOT VERIFIED", "red") + (f" ({result.failure.reason})" if result.failure else "")
+        return Text.assemble(("NOT VERIFIED", "red"), f" ({result.failure.reason})" if result.failure else "")
     verdict = result.verdict.predicate.verdict
     if verdict is Verdict.DEGRADED:
-        return f"{paint.level(verdict)}, {'accepted by allowDegraded' if result.verdict.accepted else 'not accepted'}"
-    return paint.level(verdict)
+        return level(verdict) + (", accepted by allowDegraded" if result.verdict.accepted else ", not accepted")
+    return level(verdict)
 
 
 def verification_json(result: Verification) -> dict[str, Any]:
@@ -168,12 +169,12 @@ def verification_json(result: Verification) -> dict[str, Any]:
     return {
         "subject": result.subject,
         "ok": result.exit_status == 0,
-        "reason": result.failure and result.failure.reason,
-        "message": result.failure and result.failure.message,
-        "verdict": signed and signed.predicate.verdict,
-        "keyId": signed and signed.key_id,
-        "expiresAt": signed and _time(signed.predicate.expires_at),
-        "forCurrentSpec": signed and signed.for_current_spec,
+        "reason": result.failure.reason if result.failure else None,
+        "message": result.failure.message if result.failure else None,
+        "verdict": signed.predicate.verdict if signed else None,
+        "keyId": signed.key_id if signed else None,
+        "expiresAt": _time(signed.predicate.expires_at) if signed else None,
+        "forCurrentSpec": signed.for_current_spec if signed else None,
         "policySummary": summary.model_dump() if summary else None,
         "subjects": [subject.model_dump() for subject in signed.statement.subject] if signed else [],
         "verified": result.verified,

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from rich.text import Text
 
 from tollscan.api import names
 from tollscan.api.times import utc_now
 from tollscan.cli.cluster import Cluster, add_cluster_options, from_cluster, is_object_name
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import name_of, read_documents, read_keys
-from tollscan.cli.paint import Paint
+from tollscan.cli.terminal import show
 from tollscan.cli.verification import (
     EXIT_REFUSED,
     Verification,
@@ -61,7 +62,7 @@ def run(argv: list[str]) -> int:
     if options.json:
         print(json.dumps({"ok": status == 0, "results": list(map(verification_json, results))}, indent=2))
     else:
-        print("\n\n".join("\n".join(verification_lines(result, Paint.for_stdout())) for result in results))
+        show([Text("\n\n").join(Text("\n").join(verification_lines(result)) for result in results)])
     return status
 
 

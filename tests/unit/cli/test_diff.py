@@ -1,5 +1,4 @@
 import json
-import random
 
 import pytest
 from hypothesis import given, settings
@@ -8,26 +7,24 @@ from hypothesis import strategies as st
 from tests.support.reports import NOW, make_entry, make_finding, make_record, make_report, make_spec, make_tool
 from tollscan.cli.drift_view import diff_lines
 from tollscan.cli.main import main
-from tollscan.cli.paint import Paint
-from tollscan.cli.word_diff import WordDiffer
+from tollscan.cli.word_diff import MAX_WORDS, word_diff
 from tollscan.verdict.trimming import without_text
 
-PLAIN = Paint()
 
-
-def lines_of(record, paint=PLAIN):
-    judgement = record.judge(NOW)
-    return list(diff_lines(record.baseline, judgement.report, judgement.drift, judgement.approvable, paint))
+def lines_of(record):
+    return [str(line) for line in diff_lines(record.baseline, record.judge(NOW), in_colour=False)]
 
 
 def drifted(before, after):
     return make_record(after, after=make_record(before))
 
 
-def change(old, new, paint=PLAIN):
-    lines = lines_of(
-        drifted(*(make_report([], entries=[make_entry("prompt", "p", side)]) for side in (old, new))), paint
-    )
+def prompt_changed(old, new):
+    return drifted(*(make_report([], entries=[make_entry("prompt", "p", side)]) for side in (old, new)))
+
+
+def change(old, new):
+    lines = lines_of(prompt_changed(old, new))
     return lines[1 : lines.index("")]
 
 
@@ -83,7 +80,13 @@ def test_changes(old, new, expected):
 
 
 def test_a_terminal_gets_colour_instead_of_marks():
-    assert change("a b", "a c", Paint(True)) == ['  "a \x1b[9;31mb\x1b[0m\x1b[4;32mc\x1b[0m"']
+    record = prompt_changed("a b", "a c")
+    line = list(diff_lines(record.baseline, record.judge(NOW), in_colour=True))[1]
+    assert line.plain == '  "a bc"'
+    assert [(line.plain[start:end], style) for start, end, style in line.spans] == [
+        ("b", "strike red"),
+        ("c", "underline green"),
+    ]
 
 
 def test_long_unchanged_text_is_shortened_and_new_text_never_is():
@@ -95,22 +98,14 @@ def test_long_unchanged_text_is_shortened_and_new_text_never_is():
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(st.text("ab \n.é_"), st.text("ab \n.é_"), st.sampled_from([0, 10, 10_000]))
-def test_spans_rebuild_both_texts_whatever_the_budget(old, new, steps):
-    assert sides(WordDiffer(steps).spans(old, new)) == (old, new)
+@given(st.text("ab \n.é_"), st.text("ab \n.é_"))
+def test_the_pieces_rebuild_both_texts(old, new):
+    assert sides(word_diff(old, new)) == (old, new)
 
 
-def test_the_work_on_hard_texts_is_bounded():
-    generator, differ = random.Random(1), WordDiffer(steps=200_000)
-    counts = []
-    for _ in range(10):
-        old, new = (" ".join(generator.choices("ab", k=200)) for _ in range(2))
-        spans = differ.spans(old, new)
-        assert sides(spans) == (old, new)
-        counts.append(len(spans))
-    assert differ.steps >= 0
-    assert counts[0] > 20
-    assert counts[-1] <= 5
+def test_a_long_stretch_of_changes_is_removed_and_added_whole():
+    old, new = ("start" + f" {word} and" * MAX_WORDS for word in "ab")
+    assert [change for change, _ in word_diff(old, new)] == ["same", "removed", "added", "same"]
 
 
 def test_text_that_was_cut_is_said_to_be():

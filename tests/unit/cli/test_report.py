@@ -19,7 +19,6 @@ from tests.support.reports import (
 from tollscan.cli.fleet import fleet_lines, row_of, worst_first
 from tollscan.cli.inspection import inspect
 from tollscan.cli.main import main
-from tollscan.cli.paint import Paint
 from tollscan.cli.report import inspection_json, inspection_lines
 
 RECORD = make_record()
@@ -201,7 +200,7 @@ def test_the_fleet_table():
     counts = {"allowed": 1, "denied": 2, "held": 2, "loosened": 0, "waived": 1}
     notes = member("notes", verdict="PASS", overallRisk="read", toolCount=3, findingsTotal=1, counts=counts)
     fleet = [notes, member("new")]
-    assert list(fleet_lines(fleet, None, Paint()))[:5] == [
+    assert [str(line).rstrip() for line in fleet_lines(fleet, None)][:5] == [
         "NAMESPACE  NAME   VERDICT  RISK  TOOLS  ALLOWED  DENIED  HEL"
         "D  LOOSENED  WAIVED  FINDINGS  DRIFTED  READY  REASON",
         "team       notes  PASS     read  3      1        2       2  "
@@ -211,8 +210,8 @@ def test_the_fleet_table():
         "",
         "2 in all: 1 PASS, 1 without a verdict.",
     ]
-    assert next(fleet_lines(fleet, "team", Paint())).startswith("NAME   VERDICT")
-    assert list(fleet_lines([], "team", Paint())) == ["There are no McpServers in namespace team."]
+    assert str(next(fleet_lines(fleet, "team"))).startswith("NAME   VERDICT")
+    assert list(fleet_lines([], "team")) == ["There are no McpServers in namespace team."]
 
 
 def test_a_name_does_not_go_with_all_namespaces(capsys):
