@@ -43,18 +43,21 @@ def test_a_pass_is_admitted_and_runs_the_scanned_digest(cluster, enforced, image
     )
 
 
-def test_a_fail_no_verdict_and_no_server_are_refused(cluster, enforced, images):
+def test_a_fail_no_verdict_and_no_server_are_refused_but_a_pod_that_only_denies_is_not(cluster, enforced, images):
     cluster.create(mcpserver("waiting", images.sample, suspend=True), enforced)
     scanned(cluster, enforced, "failed", images.sample, "FAIL", **FAILING)
     policy = {"name": "failed-tollgate"}
     variable = {"name": "POLICY", "valueFrom": {"configMapKeyRef": policy | {"key": "tollgate.yaml"}}}
+    assert refusal(cluster, enforced, gateway("failed")) == "NotAccepted"
     for pod in [
-        gateway("failed"),
         gateway(mount="failed-tollgate"),
         gateway(volumes=[{"name": "policy", "projected": {"sources": [{"configMap": policy}]}}]),
         gateway(initContainers=[container(name="init", envFrom=[{"configMapRef": policy}])]),
         gateway(containers=[container(env=[variable])]),
     ]:
+        # Its policy denies everything, so it may replace a gateway that still serves the old one.
+        await_refusal(cluster, enforced, pod, None)
+        pod["spec"]["containers"].append(container(images.sample, name="server"))
         assert refusal(cluster, enforced, pod) == "NotAccepted"
     assert refusal(cluster, enforced, gateway("waiting")) == "NoVerdict"
     assert refusal(cluster, enforced, gateway(mount="waiting-tollgate")) == "NoVerdict"

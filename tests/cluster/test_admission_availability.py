@@ -4,6 +4,7 @@ import base64
 import json
 import socket
 import ssl
+import time
 
 import pytest
 import yaml
@@ -74,6 +75,39 @@ def test_with_the_webhook_down_only_checked_pods_in_enforcing_namespaces_wait(
         cluster.patch("Deployment", WEBHOOK, release.namespace, {"spec": {"replicas": 2}})
         await_webhook(cluster, release)
     await_refusal(cluster, enforced, gateway("notes"), None)
+
+
+def test_the_largest_config_map_stops_no_watch(cluster, release, new_namespace, images, tmp_path):
+    namespace = new_namespace(ENFORCE)
+
+    def restarts():
+        pods = [*webhook_pods(cluster, release.namespace), *release.pods()]
+        return sum(pod["status"]["containerStatuses"][0]["restartCount"] for pod in pods)
+
+    before = restarts()
+    (tmp_path / "large").write_text("<" * 1_000_000)
+    cluster.kubectl("-n", namespace, "create", "configmap", "large", f"--from-file={tmp_path / 'large'}")
+    cluster.kubectl("-n", namespace, "label", "configmap", "large", f"{names.ROLE_LABEL}={names.POLICY_ROLE}")
+
+    # Only a cache that has read it knows that it is a policy.
+    await_refusal(cluster, namespace, gateway(mount="large"), "OrphanedPolicy")
+    scanned(cluster, namespace, "notes", images.sample)
+    assert refusal(cluster, namespace, gateway("notes")) is None
+    assert restarts() == before
+
+
+@pytest.mark.slow
+@pytest.mark.exclusive
+def test_the_caches_age_limit_holds_when_packets_are_dropped(cluster, release, new_namespace, images, eventually):
+    release.configure({"timing.cacheMaxAge": "18s"})
+    await_webhook(cluster, release)
+    namespace = new_namespace(ENFORCE)
+    scanned(cluster, namespace, "notes", images.sample)
+    await_refusal(cluster, namespace, gateway("notes"), None)
+    with cluster.api_outage(silent=True):
+        time.sleep(18)
+        assert refusal(cluster, namespace, gateway("notes")) is not None
+    eventually(lambda: refusal(cluster, namespace, gateway("notes")) is None, 120)
 
 
 @pytest.mark.xdist_group("webhook")

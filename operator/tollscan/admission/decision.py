@@ -1,18 +1,21 @@
-"""Whether a pod may run, given the facts. Pure."""
+"""Decide whether a pod may run, given the facts. Pure."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from tollscan.admission.facts import Facts, Server, Signed, Unverified
 from tollscan.admission.images import image_refusals, pinned_image
-from tollscan.admission.pods import Pod
+from tollscan.admission.pods import Container, Pod
 from tollscan.admission.refusals import Refusal, describe_command, rescan_command
+from tollscan.api.images import ImageReference
 from tollscan.api.names import PUBLIC_KEYS_CONFIG_MAP, SERVER_LABEL
 from tollscan.api.times import format_time
 from tollscan.verdict.verify import VerificationError, verify_policy
 
 _OPERATOR_REPAIRS = "The operator repairs this within moments: try again, and if it lasts, check that it is running"
+_PACKAGE_RUNNER = re.compile(r"\b(npx|npm|pnpm|yarn|bunx|uvx|uv|pipx|pip3?)\b")
 
 
 @dataclass(frozen=True)
@@ -24,24 +27,48 @@ class AdmissionDecision:
 
 
 def decide(pod: Pod, facts: Facts, now: datetime, *, as_if_pinned: bool = False) -> AdmissionDecision:
-    """`as_if_pinned` accepts a scanned tag, for a pod that the mutating hook has yet to see."""
+    """Judge a pod. `as_if_pinned` accepts a scanned tag, for a pod that the mutating hook has yet to see."""
     servers = [
         server
         for name, server in sorted(facts.servers.items())
         if name == pod.server_label or server.policy_names & pod.config_maps
     ]
-    refusals = (
-        *_missing_servers(pod, servers, facts),
-        *filter(None, (_server_refusal(pod, server, facts, now) for server in servers)),
-        *image_refusals(pod, servers, as_if_pinned=as_if_pinned),
-    )
-    notes = tuple(
-        f"McpServer {server.name} was edited and is not scanned yet; its previous verdict and policy apply."
-        for server in servers
-        if server.signed and not server.signed.inputs_are_current
-    )
+    refusals = list(_missing_servers(pod, servers, facts))
+    notes = []
+    for server in servers:
+        refusal = _server_refusal(pod, server, facts, now)
+        if refusal and _only_denies(pod, server, facts):
+            notes.append(f"This pod's policy denies everything. {refusal}")
+        elif refusal:
+            refusals.append(refusal)
+        elif server.signed and not server.signed.inputs_are_current:
+            notes.append(
+                f"McpServer {server.name} was edited and is not scanned yet; its previous verdict and policy apply."
+            )
+    refusals += image_refusals(pod, servers, as_if_pinned=as_if_pinned)
     pins = {container.path: image for container in pod.containers if (image := pinned_image(container, servers))}
-    return AdmissionDecision(refusals, notes, pins)
+    return AdmissionDecision(tuple(refusals), tuple(notes), pins)
+
+
+def _only_denies(pod: Pod, server: Server, facts: Facts) -> bool:
+    """Whether the pod uses a deny-all policy of this server, and does not run the server itself.
+
+    Refusing such a pod would stall a gateway's rollout, and leave the old pod serving the old policy for good. The
+    policy's content is checked instead of its signed digest, because the one that follows an expiry is not signed.
+    """
+    if server.signed is None or server.signed.key_id not in facts.trusted_key_ids:
+        return False
+    policies = [facts.policies.get(name) for name in server.policy_names & pod.config_maps]
+    if not policies or not all(policy and policy.denies_everything for policy in policies):
+        return False
+    return not any(_runs(server, container) for container in pod.containers)
+
+
+def _runs(server: Server, container: Container) -> bool:
+    if ImageReference.parse(container.image).repository in server.repositories:
+        return True
+    runner = _PACKAGE_RUNNER.search(container.command_line)
+    return bool(runner and server.spec_package and server.spec_package in container.command_line[runner.end() :])
 
 
 def _missing_servers(pod: Pod, servers: list[Server], facts: Facts) -> Iterator[Refusal]:

@@ -1,5 +1,6 @@
 """What is remembered of a McpServer and a ConfigMap: a few short strings each, verified once."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,11 +10,13 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from tollscan.api.images import ImageReference
 from tollscan.api.names import OWNER_ANNOTATION, POLICY_ROLE, ROLE_LABEL, default_policy_name
+from tollscan.policy.formats import denies_everything
 from tollscan.verdict.predicate import Binding
 from tollscan.verdict.verify import VerificationError, VerifiedVerdict, policy_digest, verify_verdict
 
 # Expiry is checked for each request, so verification is asked about a time when nothing had expired.
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
+_PACKAGE_NAME = re.compile(r"@?[\w./-]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,8 @@ class Server:
     uid: str
     spec_policy_name: str
     spec_image: str | None
+    spec_package: str | None
+    """The name of its npm or PyPI package."""
     verdict: Signed | Unverified
     newest: Signed | None
     """The latest scan that was ever verified for this UID."""
@@ -83,11 +88,27 @@ class Server:
         if isinstance(verdict, Signed) and (newest is None or verdict.scanned_at >= newest.scanned_at):
             newest = verdict
         policy_name = (spec.get("policy") or {}).get("configMapName") or default_policy_name(metadata["name"])
-        return cls(metadata["name"], metadata["uid"], policy_name, spec.get("image"), verdict, newest)
+        package = _PACKAGE_NAME.match(spec.get("npm") or spec.get("pypi") or "")
+        return cls(
+            name=metadata["name"],
+            uid=metadata["uid"],
+            spec_policy_name=policy_name,
+            spec_image=spec.get("image"),
+            spec_package=package[0] if package else None,
+            verdict=verdict,
+            newest=newest,
+        )
 
     @property
     def signed(self) -> Signed | None:
         return self.verdict if isinstance(self.verdict, Signed) else None
+
+    @property
+    def repositories(self) -> set[str]:
+        """The repositories of the scanned image and of the one in the spec."""
+        scanned = self.signed.image if self.signed else None
+        wanted = ImageReference.parse(self.spec_image) if self.spec_image else None
+        return {image.repository for image in (scanned, wanted) if image}
 
     @property
     def policy_names(self) -> set[str]:
@@ -97,6 +118,7 @@ class Server:
 @dataclass(frozen=True, slots=True)
 class PolicyConfigMap:
     digest: str
+    denies_everything: bool
     labelled: bool
     owner: str | None
     """Unsigned, so only a hint of which McpServer to look at."""
@@ -105,9 +127,10 @@ class PolicyConfigMap:
     def read(cls, config_map: Mapping[str, Any]) -> Self:
         metadata = config_map["metadata"]
         return cls(
-            policy_digest(config_map),
-            (metadata.get("labels") or {}).get(ROLE_LABEL) == POLICY_ROLE,
-            (metadata.get("annotations") or {}).get(OWNER_ANNOTATION),
+            digest=policy_digest(config_map),
+            denies_everything=not config_map.get("binaryData") and denies_everything(config_map.get("data") or {}),
+            labelled=(metadata.get("labels") or {}).get(ROLE_LABEL) == POLICY_ROLE,
+            owner=(metadata.get("annotations") or {}).get(OWNER_ANNOTATION),
         )
 
 

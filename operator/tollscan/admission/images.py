@@ -1,4 +1,4 @@
-"""A container from a scanned repository must run the scanned digest."""
+"""Check that a container from a scanned repository runs the scanned digest."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +9,7 @@ from tollscan.api.images import ImageReference
 
 
 def pinned_image(container: Container, servers: Sequence[Server]) -> str | None:
-    """The image by digest, if the container names a scanned tag."""
+    """Return the image by digest, if the container names a scanned tag."""
     image = ImageReference.parse(container.image)
     if image.digest is None:
         for server in servers:
@@ -23,7 +23,7 @@ def image_refusals(pod: Pod, servers: Sequence[Server], *, as_if_pinned: bool) -
     for container in pod.containers:
         image = ImageReference.parse(container.image)
         # One pod may serve two versions of one repository, each under its own McpServer.
-        concerned = [server for server in servers if image.repository in _repositories(server)]
+        concerned = [server for server in servers if image.repository in server.repositories]
         if not concerned or any(_is_scanned(image, server) for server in concerned):
             continue
         pinned = pinned_image(container, concerned)
@@ -37,12 +37,6 @@ def image_refusals(pod: Pod, servers: Sequence[Server], *, as_if_pinned: bool) -
 
 def _same_tag(one: ImageReference, other: ImageReference) -> bool:
     return one.tag == other.tag and one.repository == other.repository
-
-
-def _repositories(server: Server) -> set[str]:
-    scanned = server.signed.image if server.signed else None
-    wanted = ImageReference.parse(server.spec_image) if server.spec_image else None
-    return {image.repository for image in (scanned, wanted) if image}
 
 
 def _is_scanned(image: ImageReference, server: Server) -> bool:
@@ -59,7 +53,9 @@ def _refusal(namespace: str, container: Container, server: Server, pinned: str |
         return Refusal("ImageNotPinned", f"{start}, a tag that can move. Set its image to {pinned}.", server.name)
     signed = server.signed
     scanned = signed.image.pinned(signed.image_digest) if signed and signed.image and signed.image_digest else None
-    if server.spec_image and ImageReference.parse(server.spec_image) == ImageReference.parse(container.image):
+    if signed and signed.image and not scanned and signed.inputs_are_current:
+        advice = "The node gave no digest for the scanned tag. Name the image by digest, here and in spec.image."
+    elif server.spec_image and ImageReference.parse(server.spec_image) == ImageReference.parse(container.image):
         advice = f"Wait for its scan to pass: {describe_command(namespace, server.name)}."
     else:
         advice = "To run it, set it as the McpServer's spec.image and wait for the scan to pass."

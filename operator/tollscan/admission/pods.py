@@ -15,6 +15,7 @@ AMBIENT_CONFIG_MAPS = frozenset({"kube-root-ca.crt", "openshift-service-ca.crt"}
 class Container:
     name: str
     image: str
+    command_line: str
     path: str
     """The JSON pointer of its image."""
 
@@ -28,10 +29,15 @@ class Pod:
 
     @classmethod
     def read(cls, namespace: str, pod: Mapping[str, Any]) -> Self:
-        """Mutating hooks run before validation, so required fields may be missing."""
+        """Read a pod. Mutating hooks run before validation, so required fields may be missing."""
         spec = pod.get("spec") or {}
         containers = tuple(
-            Container(container.get("name", ""), container.get("image", ""), f"/spec/{kind}/{index}/image")
+            Container(
+                name=container.get("name", ""),
+                image=container.get("image", ""),
+                command_line=" ".join([*(container.get("command") or ()), *(container.get("args") or ())]),
+                path=f"/spec/{kind}/{index}/image",
+            )
             for kind in _CONTAINER_LISTS
             for index, container in enumerate(spec.get(kind) or ())
         )
@@ -47,7 +53,7 @@ class Pod:
         return cls.read(namespace, spec["template"])
 
     def changes_since(self, old: "Pod") -> Self:
-        """With only the containers that are new or have another image."""
+        """Return the pod with only the containers that are new or have another image."""
         running = {(container.name, container.image) for container in old.containers}
         return replace(self, containers=tuple(new for new in self.containers if (new.name, new.image) not in running))
 

@@ -1,4 +1,4 @@
-"""A second look before a refusal, because the cache lags and the operator writes in steps."""
+"""Read again before a refusal, because the cache lags and the operator writes in steps."""
 
 import asyncio
 import logging
@@ -37,14 +37,14 @@ class Rechecker:
         self._settle_seconds = settle_seconds
         self._readers = self._waiters = 0
 
-    async def decide(self, pod: Pod, judge: Judge, *, patient: bool) -> AdmissionDecision:
-        """If `patient`, a refusal that the operator may be about to resolve is held for a few seconds."""
+    async def decide(self, pod: Pod, judge: Judge, *, may_wait: bool) -> AdmissionDecision:
+        """Judge a pod. If `may_wait`, give the operator a few seconds to resolve a transient refusal."""
         cached = judge(self._cache.facts_for(pod))
         if not cached.refusals:
             return cached
         live = await self._decide_live(pod, judge, cached)
         is_final = live and not (live.refusals and all(refusal.is_transient for refusal in live.refusals))
-        if is_final or not patient or self._waiters >= _MAX_WAITERS:
+        if is_final or not may_wait or self._waiters >= _MAX_WAITERS:
             return live or cached
         cached = await self._await_cache(pod, judge)
         return (await self._decide_live(pod, judge, cached) or cached) if cached.refusals else cached
@@ -63,7 +63,7 @@ class Rechecker:
         return judge(self._cache.facts_for(pod))
 
     async def _decide_live(self, pod: Pod, judge: Judge, cached: AdmissionDecision) -> AdmissionDecision | None:
-        """None when the API server could not be asked."""
+        """Judge from fresh reads, or return None if the API server could not be asked."""
         if self._readers >= MAX_READERS:
             return None
         self._readers += 1

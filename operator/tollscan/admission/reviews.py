@@ -1,4 +1,4 @@
-"""From an AdmissionReview's request to its response. The chart sends each kind of namespace to its own hook."""
+"""Answer AdmissionReviews. The chart sends each kind of namespace to its own hook."""
 
 import base64
 import json
@@ -23,7 +23,7 @@ _REFUSALS = Counter("tollscan_admission_refusals", "Reasons given for refusing, 
 _MAX_MESSAGES = 5
 _MAX_MESSAGE_LENGTH = 800
 
-_OUT_OF_TOUCH = Refusal(
+_CACHE_NOT_CURRENT = Refusal(
     "CacheNotCurrent",
     "the tollscan webhook is out of touch with the API server, so it cannot tell which verdicts hold. "
     "Try again, and if it lasts, read the log of Deployment tollscan-webhook.",
@@ -38,7 +38,7 @@ class Reviewer:
         self._rechecker, self._is_current, self._namespaces = rechecker, is_current, namespaces
 
     async def pin(self, request: Object) -> Object:
-        """Never refuses: `enforce` does, once every other mutating hook has had its turn."""
+        """Pin scanned tags to their digests. Only `enforce` refuses, after every mutating hook has run."""
         pod, old = _pods(request)
         pod = pod.changes_since(old) if old else pod
         if all("@" in container.image for container in pod.containers):
@@ -78,15 +78,15 @@ class Reviewer:
             # Were it allowed, the next update could change the image unchecked.
             message = f"the label {SERVER_LABEL} cannot be changed or removed. Delete the pod and create another."
             return AdmissionDecision((Refusal("LabelChanged", message),))
-        return await self._decide(pod, as_if_pinned=not enforced, patient=enforced)
+        return await self._decide(pod, as_if_pinned=not enforced, may_wait=enforced)
 
-    async def _decide(self, pod: Pod, *, as_if_pinned: bool, patient: bool = False) -> AdmissionDecision:
+    async def _decide(self, pod: Pod, *, as_if_pinned: bool, may_wait: bool = False) -> AdmissionDecision:
         if not self._acts_in(pod.namespace) or (pod.server_label is None and not pod.config_maps):
             return AdmissionDecision()
         if not self._is_current(pod.namespace):
-            return AdmissionDecision((_OUT_OF_TOUCH,))
+            return AdmissionDecision((_CACHE_NOT_CURRENT,))
         judge = partial(decide, pod, as_if_pinned=as_if_pinned)
-        return await self._rechecker.decide(pod, lambda facts: judge(facts, utc_now()), patient=patient)
+        return await self._rechecker.decide(pod, lambda facts: judge(facts, utc_now()), may_wait=may_wait)
 
     def _acts_in(self, namespace: str) -> bool:
         return not self._namespaces or namespace in self._namespaces
