@@ -172,6 +172,10 @@ rules:
   - apiGroups: [tollscan.dev]
     resources: [mcpservers]
     verbs: [get, list, watch]
+  # The scan record and the policy, for `tollscan report`, `diff` and `verify`. RBAC cannot know their names.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
 ---
 # Source: tollscan/templates/user-roles.yaml
 # A McpServer runs code with its namespace's Secrets, so only those who can already run pods there may write one.
@@ -187,7 +191,25 @@ metadata:
 rules:
   - apiGroups: [tollscan.dev]
     resources: [mcpservers]
-    verbs: [create, update, patch, delete, deletecollection]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
+---
+# Source: tollscan/templates/user-roles.yaml
+# Tells the CLI which namespace holds the keys: every user can list their own rights, and so finds this path, which
+# serves nothing. Only a ClusterRole can hold a nonResourceURL, so a tenant cannot point the CLI at other keys.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tollscan-public-keys
+  labels:
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/instance: "tollscan"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - nonResourceURLs: ["/tollscan.dev/public-keys/tollscan-system"]
+    verbs: [get]
 ---
 # Source: tollscan/templates/admission/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -243,6 +265,20 @@ subjects:
   - kind: ServiceAccount
     name: tollscan
     namespace: "tollscan-system"
+
+---
+# Source: tollscan/templates/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tollscan-public-keys
+  labels:
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/instance: "tollscan"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tollscan-public-keys}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 
 ---
 # Source: tollscan/templates/admission/rbac.yaml
@@ -365,7 +401,6 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tollscan-public-keys}
 subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
-
 ---
 # Source: tollscan/templates/admission/deployment.yaml
 apiVersion: v1
@@ -562,7 +597,7 @@ spec:
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.name}
             - name: TOLLSCAN_CONFIG
-              value: "{\"apiCallsPerSecond\":100,\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12-slim\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"resyncInterval\":\"1m\",\"rollGateways\":true,\"scanPatience\":\"15s\",\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"watchNamespaces\":[]}"
+              value: "{\"apiCallsPerSecond\":100,\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"resyncInterval\":\"1m\",\"rollGateways\":true,\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"watchNamespaces\":[]}"
             # glibc keeps an arena of freed memory for each thread otherwise.
             - name: MALLOC_ARENA_MAX
               value: "1"

@@ -32,7 +32,7 @@ tolerations: []
 affinity: {}
 
 scan:
-  # Scan Jobs at once, in the whole cluster.
+  # Scan Jobs at once, in the whole cluster. The last free slot is kept for a namespace that has none.
   maxConcurrent: 4
   # For a server's image that is named by tag. Only Always notices a moved tag; use IfNotPresent with `kind load`.
   imagePullPolicy: Always
@@ -59,8 +59,8 @@ runners:
     # Only the installer sees it, never the package's code.
     credentialsSecret: ""
   pypi:
-    # Needs python3, pip 22.3 or later, and sh.
-    image: python:3.12-slim
+    # Needs python3, pip 22.3 or later, and sh. The slim variant lacks git, without which some servers do not start.
+    image: python:3.12
     # Default: pip's own.
     indexUrl: ""
     # As for npm. With credentials, only wheels are installed.
@@ -94,8 +94,6 @@ rbac:
 timing:
   # How long a standby waits for a silent leader. A leader that cannot renew for two thirds of it exits.
   leaseDuration: 15s
-  # How long a scan keeps a slot that others need, when its pod is stuck or its namespace holds several.
-  scanPatience: 15s
   # How long a stopping webhook replica goes on answering. Its pod is killed after 30 s.
   webhookDrain: 10s
   # How long a new CA is in the caBundle before its certificate serves. The old CA stays six times as long.

@@ -1,5 +1,7 @@
 """What goes wrong with scan Jobs in the field."""
 
+import json
+
 import pytest
 
 from tests.cluster.harness.history import most_at_once, watching
@@ -45,7 +47,25 @@ def test_a_refused_pod_or_a_missing_secret_gives_the_reason(servers, cluster, ne
         servers.sample("volume", scan={"pod": volume}): ("ContainerConfigError", '"absent" not found'),
     }
     for server, (reason, words) in expected.items():
-        assert words in condition(server.wait("Ready", "False", reason=reason), "Ready")["message"]
+        message = condition(server.wait("Ready", "False", reason=reason), "Ready")["message"]
+        assert words in message and "next try at" in message and "scanner container" not in message
+
+
+def test_a_wrong_port_is_named_long_before_the_timeout(servers, images, eventually):
+    server = servers.apply(
+        "port", image=images.everything, args=["streamableHttp"], transport="http", port=8080, scan={"timeout": "10m"}
+    )
+    expected = "nothing listens on port 8080, but the server listens on 3001; correct spec.port"
+    eventually(lambda: condition(server.status, "Ready")["message"] == expected, 120)
+
+
+def test_deleting_a_namespace_during_a_scan_logs_no_warning(servers, cluster, release, eventually):
+    servers.sample(args=["--hang"])
+    eventually(lambda: cluster.list("Pod", servers.namespace, fields="status.phase=Running"), 90)
+    cluster.delete("Namespace", servers.namespace)
+    eventually(lambda: cluster.find("Namespace", servers.namespace) is None, 120)
+    entries = [json.loads(line) for line in release.logs().splitlines() if servers.namespace in line]
+    assert [entry for entry in entries if entry["level"] != "INFO"] == []
 
 
 def test_how_the_server_died_outlives_the_job(servers, cluster, eventually):
@@ -81,19 +101,19 @@ def test_home_and_tmp_are_writable_and_the_timeout_is_per_resource(servers):
     hasty = servers.sample("hasty", args=["--hang"], scan={"timeout": "15s"})
 
     # On a busy node the first try can run out of time before its pod starts, which has another reason.
-    hasty.wait("Ready", "False", reason="Timeout")
+    assert "raise spec.scan.timeout" in condition(hasty.wait("Ready", "False", reason="Timeout"), "Ready")["message"]
     hasty.delete()
     assert patient.wait()["verdict"] == "PASS"
 
 
 @pytest.mark.exclusive("hardened")
-def test_scans_that_never_start_give_up_their_slots(servers, eventually):
+def test_scans_that_never_start_leave_a_slot_for_another_namespace(servers, new_namespace):
     slots = HARDENED["scan.maxConcurrent"]
     stuck = [servers.sample(f"stuck-{n}", scan={"pod": {"nodeSelector": {"gpu": "none"}}}) for n in range(slots)]
-    eventually(lambda: len(servers.jobs()) == slots)
     stuck[0].wait("Reconciling", reason="Unschedulable")
 
-    assert servers.sample().wait(timeout=60)["verdict"] == "PASS"
+    assert servers.sample(namespace=new_namespace()).wait(timeout=60)["verdict"] == "PASS"
+    assert len(servers.jobs()) == slots - 1
     assert not any("lastFailure" in server.status for server in stuck), "a node may yet come"
 
 

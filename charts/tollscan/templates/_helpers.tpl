@@ -68,7 +68,6 @@ apiCallsPerSecond: {{ int64 .Values.apiCallsPerSecond }}
 maxConcurrentScans: {{ int64 $scan.maxConcurrent }}
 resyncInterval: {{ .Values.resyncInterval }}
 leaseDuration: {{ .Values.timing.leaseDuration }}
-scanPatience: {{ .Values.timing.scanPatience }}
 rollGateways: {{ .Values.gateways.rollOnChange }}
 signing: {{ toJson .Values.signing }}
 job:

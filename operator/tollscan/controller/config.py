@@ -51,12 +51,11 @@ class OperatorConfig(ApiModel):
     max_concurrent_scans: int = Field(4, ge=1)
     resync_interval: Duration = "1m"
     lease_duration: Duration = "15s"
-    scan_patience: Duration = "15s"
     roll_gateways: bool = True
     signing: SigningConfig = Field(default_factory=SigningConfig)
     job: JobConfig
 
     @property
     def scopes(self) -> list[str | None]:
-        """What to list: each watched namespace, or None for the whole cluster."""
+        """The scopes to list: each watched namespace, or None for the whole cluster."""
         return [*self.watch_namespaces] or [None]

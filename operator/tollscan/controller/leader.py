@@ -23,7 +23,7 @@ from tollscan.kube.workqueue import WorkQueue
 logger = logging.getLogger(__name__)
 
 WORKERS = 4
-_WATCH_RETRY_SECONDS = 2
+_RETRY_SECONDS = 2
 
 
 def _report_failure(key: ObjectKey, error: Exception) -> None:
@@ -44,8 +44,7 @@ class Leader:
         self._resync = Resync()
         self._keyring = Keyring(kube, config)
         self._runner = JobRunner(kube, config.job)
-        patience = parse_duration(config.scan_patience).total_seconds()
-        self._scans = ScanQueue(config.max_concurrent_scans, self._runner.run, self._queue.add, patience)
+        self._scans = ScanQueue(config.max_concurrent_scans, self._runner.run, self._queue.add)
         self._reconciler = Reconciler(kube, config, self._keyring, self._scans)
         self._scopes: frozenset[str | None] = frozenset()
         """The configured scopes that can be read."""
@@ -53,7 +52,7 @@ class Leader:
         self._start_fault: str | None = "starting"
 
     @property
-    def unready(self) -> str | None:
+    def why_not_ready(self) -> str | None:
         return self._keyring.fault or self._start_fault
 
     @property
@@ -90,7 +89,7 @@ class Leader:
                 await asyncio.wait([watching, changing], return_when=asyncio.FIRST_COMPLETED)
                 if watching.done():
                     logger.warning("starting the watches again", extra={"error": repr(watching.exception())})
-                    await asyncio.sleep(_WATCH_RETRY_SECONDS)
+                    await asyncio.sleep(_RETRY_SECONDS)
                     # One forbidden namespace ends all of kopf's watches, so find out which are left.
                     with suppress(ApiError):
                         await self._sweep()
@@ -121,7 +120,9 @@ class Leader:
                 if error.status != 403:
                     raise
                 refusals[scope] = error
-                logger.error("cannot work in a namespace", extra={"namespace": scope or "all", "error": error.message})
+                if scope in self._scopes or self._start_fault:
+                    details = {"namespace": scope or "all", "error": error.message}
+                    logger.warning("cannot work in a namespace", extra=details)
         readable = frozenset(self._config.scopes) - refusals.keys()
         if not readable:
             raise next(iter(refusals.values()))
@@ -136,7 +137,7 @@ class Leader:
             except ApiError as error:
                 self._start_fault = f"cannot clear away unfinished scans: {error.message}"
                 logger.error(self._start_fault)
-                await asyncio.sleep(2)
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def _resync_forever(self) -> None:
         while True:

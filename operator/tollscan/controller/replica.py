@@ -37,10 +37,10 @@ class Replica:
         return "a watch has stalled" if self._leader and self._leader.is_stalled else None
 
     def why_not_ready(self) -> str | None:
-        """A standby is ready too, or no rollout could finish."""
+        """Return why this replica is not ready. A standby is ready, or no rollout could finish."""
         if not self._lease.is_reachable:
             return "the Lease cannot be read"
-        return self._leader.unready if self._leader else None
+        return self._leader.why_not_ready if self._leader else None
 
     async def run(self) -> None:
         await self._lease.acquire()

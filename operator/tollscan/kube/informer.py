@@ -32,7 +32,7 @@ class Informer:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._kube, self._resource, self._deliver, self._clock = kube, resource, deliver, clock
-        self._labels, self._fields = labels, name and f"metadata.name={name}"
+        self._labels, self._fields = labels, f"metadata.name={name}" if name else ""
         self._watch_seconds = watch_seconds
         self._present: set[ObjectKey] = set()
         self._version: str | None = None
@@ -57,9 +57,12 @@ class Informer:
                 await self.follow()
                 pause = _FIRST_RETRY_SECONDS
             except Exception as error:
+                was_forbidden = self.is_forbidden
                 self.is_forbidden = isinstance(error, ApiError) and error.status == 403
-                path = self._resource.path(self.namespace)
-                logger.warning("cannot watch %s: %s", path, error, exc_info=not isinstance(error, ApiError))
+                # A deleted namespace stays forbidden for good, which is said once.
+                if not (was_forbidden and self.is_forbidden):
+                    path = self._resource.path(self.namespace)
+                    logger.warning("cannot watch %s: %s", path, error, exc_info=not isinstance(error, ApiError))
                 pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
             await asyncio.sleep(pause * random.uniform(0.5, 1))
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 _SOCKET_TABLES = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
 _LISTENING = "0A"
-_POLL_SECONDS = 5
+_GRACE_SECONDS = 5
+_POLL_SECONDS = 1
 
 
 def listening_ports() -> set[int]:
@@ -22,17 +23,16 @@ def explain(port: int, listening: set[int]) -> str:
     if listening:
         others = ", ".join(map(str, sorted(listening)[:5]))
         return f"nothing listens on port {port}, but the server listens on {others}; correct spec.port"
-    return f"nothing listens on port {port} yet; if that lasts, check spec.port, and that spec.args make it serve HTTP"
+    return f"nothing listens on port {port}; if the server has started, check that spec.args make it serve HTTP"
 
 
 async def report_listeners(port: int, report: Callable[[str], object]) -> None:
-    """Report the cause every few seconds until the port is open, and then an empty text.
+    """Report the cause until the port is open, and then an empty text.
 
     It does not end the scan, since a slow server may open another port first.
     """
-    while True:
-        await asyncio.sleep(_POLL_SECONDS)
-        if port in (listening := listening_ports()):
-            report("")
-            return
+    await asyncio.sleep(_GRACE_SECONDS)
+    while port not in (listening := listening_ports()):
         report(explain(port, listening))
+        await asyncio.sleep(_POLL_SECONDS)
+    report("")

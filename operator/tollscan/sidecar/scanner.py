@@ -4,14 +4,17 @@ import asyncio
 import os
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.redaction import Redactor
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.stdio import discover_channel
 from tollscan.model.surface import Surface
-from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode_data, encode_message
+from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode, encode_data, encode_message
+from tollscan.sidecar.listeners import report_listeners
 from tollscan.sidecar.messages import SECRET_FILES, SECRET_PREFIX, Instructions, NotScanned, Result, Scanned
 from tollscan.verdict.trimming import smaller_reports
 
@@ -19,6 +22,10 @@ from tollscan.verdict.trimming import smaller_reports
 def _send(frames: Iterable[bytes]) -> None:
     sys.stdout.buffer.writelines(frames)
     sys.stdout.buffer.flush()
+
+
+def _report(kind: Frame, text: str) -> None:
+    _send([encode(kind, text.encode())])
 
 
 class RelayedServer:
@@ -66,6 +73,9 @@ async def _discover(instructions: Instructions, server: RelayedServer) -> Surfac
             wait_for_listener=instructions.server_in_pod,
         )
     )
+    if instructions.server_in_pod and (port := urlsplit(instructions.url).port):
+        reporting = asyncio.create_task(report_listeners(port, partial(_report, Frame.PORT)))
+        discovery.add_done_callback(lambda _: reporting.cancel())
     await asyncio.wait([discovery, asyncio.create_task(server.gone.wait())], return_when=asyncio.FIRST_COMPLETED)
     if discovery.cancel():
         raise DiscoveryError("ServerExited", "the server exited before it answered")
@@ -87,10 +97,12 @@ def _encoded(outcome: Scanned | NotScanned) -> bytes:
 
 
 async def _scan(instructions: Instructions, server: RelayedServer, redactor: Redactor) -> bytes:
+    _report(Frame.STAGE, "listing the server's tools")
     try:
         surface = await _discover(instructions, server)
     except DiscoveryError as error:
         return _encoded(NotScanned(reason=error.reason, message=redactor.text(error.message)))
+    _report(Frame.STAGE, "analysing what the server listed, which needs CPU (the chart's scan.scannerResources)")
     names = _env_from_names(instructions.env_from_prefixes)
     for report in smaller_reports(analyse(surface, redactor)):
         result = _encoded(Scanned(report=report, transport=surface.transport, env_from_names=names))

@@ -8,7 +8,7 @@ BASE = {
     "signing.publishDelay": "4s",
     "timing.webhookDrain": "4s",
     "timing.certificateTrustDelay": "4s",
-    # Room for every worker's scans at once. A scan that had to give up its slot would start its server twice.
+    # Room for every worker's scans at once.
     "scan.maxConcurrent": 32,
     "scan.scannerResources": SMALL_REQUESTS,
     "scan.serverResources": SMALL_REQUESTS,
@@ -22,7 +22,6 @@ HARDENED = {
     "admission.policies.approvers.group": APPROVERS,
     "scan.networkPolicyEnforced": True,
     "scan.maxConcurrent": 3,
-    "timing.scanPatience": "5s",
 }
 
 

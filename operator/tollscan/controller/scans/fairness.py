@@ -1,16 +1,11 @@
-"""Who scans next, and who must make room. Pure."""
+"""Choose the scan that starts next. Pure."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.reasons import Cause
 from tollscan.controller.scans.request import ScanRequest
-
-# How long a scan keeps its slot against others that need it, when it is stuck or its namespace has several.
-PATIENCE_SECONDS = 15.0
-# A pull of a large image looks the same as a stuck pod for longer.
-_PULL_PATIENCE_FACTOR = 4
 
 
 @dataclass
@@ -19,9 +14,6 @@ class QueuedScan:
     since: float
     """When it began to wait, or to run."""
     pending_cause: Cause | None = None
-    pending_since: float = 0.0
-    was_preempted: bool = False
-    """It gave up a slot once. It now waits like a rescan, and takes no slot from a stuck scan in turn."""
 
     @property
     def namespace(self) -> str:
@@ -29,43 +21,20 @@ class QueuedScan:
 
 
 def next_to_start(
-    waiting: Collection[QueuedScan],
-    running: Collection[QueuedScan],
-    served: Mapping[str, float],
-    now: float,
-    patience: float = PATIENCE_SECONDS,
-) -> QueuedScan:
-    """New and edited resources go before routine rescans, but no namespace takes a second slot while one starves."""
-    load = Counter(scan.namespace for scan in running)
-
-    def order(scan: QueuedScan) -> tuple[bool, bool, int, float, float]:
-        slots, routine = load[scan.namespace], scan.request.routine or scan.was_preempted
-        needs_first_slot = not slots and (not routine or now - scan.since >= patience)
-        return not needs_first_slot, routine, slots, served.get(scan.namespace, 0.0), scan.since
-
-    return min(waiting, key=order)
-
-
-def stuck(
-    waiting: Collection[QueuedScan], running: Collection[QueuedScan], now: float, patience: float = PATIENCE_SECONDS
+    waiting: Collection[QueuedScan], running: Collection[QueuedScan], last_started: Mapping[str, float], limit: int
 ) -> QueuedScan | None:
-    """A scan whose pod does not start while others wait. It is redone later, since a node may be on its way."""
-    if all(scan.was_preempted for scan in waiting):
-        return None
-    for scan in running:
-        if scan.pending_cause:
-            may_be_pulling = scan.pending_cause.reason == Reason.POD_PENDING
-            if now - scan.pending_since >= patience * (_PULL_PATIENCE_FACTOR if may_be_pulling else 1):
-                return scan
-    return None
+    """Return the scan that may take a slot, if any. `last_started` has the time of each namespace's last turn.
 
+    Namespaces take turns, and new and edited resources go before routine rescans. The last free slot goes only to a
+    namespace that holds none, so that one namespace's slow scans cannot shut the others out.
+    """
+    slots = Counter(scan.namespace for scan in running)
+    free = limit - len(running)
+    eligible = [scan for scan in waiting if free > (1 if slots[scan.namespace] else 0)]
+    previous = max(last_started, key=last_started.__getitem__, default=None)
 
-def over_its_share(
-    waiting: Collection[QueuedScan], running: Collection[QueuedScan], now: float, patience: float = PATIENCE_SECONDS
-) -> QueuedScan | None:
-    """The newest scan of a namespace that has several slots while another has waited for its first. It is redone."""
-    load = Counter(scan.namespace for scan in running)
-    namespace, slots = load.most_common(1)[0]
-    newest = max((scan for scan in running if scan.namespace == namespace), key=lambda scan: scan.since)
-    starving = any(not load[scan.namespace] and now - scan.since >= patience for scan in waiting)
-    return newest if starving and slots > 1 and now - newest.since >= patience else None
+    def order(scan: QueuedScan) -> tuple[int, bool, bool, float, float]:
+        namespace = scan.namespace
+        return slots[namespace], namespace == previous, scan.request.routine, last_started.get(namespace, 0), scan.since
+
+    return min(eligible, key=order, default=None)

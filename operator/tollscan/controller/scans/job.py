@@ -1,4 +1,4 @@
-"""The scan Job's manifest. Pure."""
+"""Build the scan Job's manifest. Pure."""
 
 import secrets
 from importlib.resources import files
@@ -30,7 +30,7 @@ _ATTACHABLE = {"stdin": True, "stdinOnce": True}
 
 
 def new_job_name(owner: Owner) -> str:
-    """Unguessable, so that nobody can block a scan by taking its name first."""
+    """Return an unguessable name, so that nobody can block a scan by taking its name first."""
     return f"{names.SCAN_POD_PREFIX}{owner.name[:30].replace('.', '-').rstrip('-')}-{secrets.token_hex(5)}"
 
 
@@ -90,7 +90,7 @@ def _pod(spec: McpServerSpec, config: JobConfig) -> Object:
 
 
 def _renamed(volume_or_mount: Object) -> Object:
-    """A prefix keeps a spec's volumes apart from the scanner's."""
+    """Prefix the name of a spec's volume, so that it cannot clash with the scanner's."""
     return volume_or_mount | {"name": f"server-{volume_or_mount['name']}"}
 
 
@@ -109,7 +109,7 @@ def _literal_env(values: dict[str, str]) -> list[Object]:
 
 
 def _unexpanded(text: str) -> str:
-    """The kubelet would otherwise read $(NAME) as a reference."""
+    """Escape dollar signs, since the kubelet would read $(NAME) as a reference."""
     return text.replace("$", "$$")
 
 
@@ -134,14 +134,15 @@ def _scanner(spec: McpServerSpec, config: JobConfig, inputs: ScannerInputs) -> O
 
 
 def _runs_as_server(spec: McpServerSpec, config: JobConfig) -> Object:
-    """What the server and its installer have in common."""
+    """Return the container fields that the server and its installer share."""
     image = spec.image or (config.npm if spec.npm else config.pypi).image
     # Only a fresh pull notices that a tag has moved.
     can_move = spec.image is not None and ImageReference.parse(image).digest is None
+    resources = spec.resources.to_json() if spec.resources else {}
     return {
         "image": image,
         "imagePullPolicy": config.server_pull_policy if can_move else "IfNotPresent",
-        "resources": (spec.resources and spec.resources.to_json()) or config.server_resources.to_json(),
+        "resources": resources or config.server_resources.to_json(),
         "securityContext": _security_context(
             spec.scan.pod.run_as_user or config.run_as_user, spec.scan.pod.run_as_group
         ),

@@ -1,7 +1,8 @@
-"""Reading a scan pod: whether it is ours, whether it can start, and how it ended. Pure."""
+"""Read a scan pod: whether it is ours, whether it can start, and how it ended. Pure."""
 
 import re
 
+from tollscan.api.images import ImageReference
 from tollscan.controller.ownership import controller_of
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.scans.job import INSTALLER, SCANNER, SERVER
@@ -15,6 +16,11 @@ _CANNOT_START = {
     "CreateContainerConfigError": Reason.CONTAINER_CONFIG_ERROR,
     "CreateContainerError": Reason.CONTAINER_CONFIG_ERROR,
 }
+_MISSING_REFERENCE = re.compile(
+    r'(secret|configmap) "\S+" not found'
+    r"|couldn't find key \S+ in (Secret|ConfigMap) \S+"
+    r"|references non-existent (secret|config) key: \S+"
+)
 
 
 def claims(pod: Object, job: Object) -> bool:
@@ -23,7 +29,7 @@ def claims(pod: Object, job: Object) -> bool:
 
 
 def matches_template(pod: Object, job: Object) -> bool:
-    """Anyone can give a pod an owner, and a Job adopts strays, so what the pod runs is compared too.
+    """Whether the pod runs what the Job asked for. Its owner alone proves nothing, since anyone can set that.
 
     Admission may add containers, variables and mounts, as a mesh does; it may not change what ours execute.
     """
@@ -55,7 +61,7 @@ def termination(pod: Object, container: str) -> Object | None:
 
 
 def has_started(pod: Object) -> bool:
-    """The scanner runs, and so does the server if there is one, unless it has ended already."""
+    """Whether the scanner runs, and the server, if there is one, runs or has ended."""
     server_started = _state(pod, SERVER, "running") is not None or termination(pod, SERVER) is not None
     return _state(pod, SCANNER, "running") is not None and (server_started or not _server(pod))
 
@@ -78,12 +84,23 @@ def _server_has_token(pod: Object) -> bool:
     )
 
 
+def missing_reference(kubelet_message: str) -> Cause | None:
+    """Return the cause, if the kubelet says that a Secret, a ConfigMap or a key in one does not exist."""
+    if match := _MISSING_REFERENCE.search(kubelet_message):
+        remedy = "create it in the McpServer's namespace, or correct the name in the spec"
+        return Cause(Reason.CONTAINER_CONFIG_ERROR, f"{match[0]}; {remedy}")
+    return None
+
+
 def _cannot_start(pod: Object, container: str) -> Cause | None:
     waiting = _state(pod, container, "waiting") or {}
     reason = _CANNOT_START.get(waiting.get("reason", ""))
     if reason is None:
         return None
-    detail = waiting.get("message")
+    detail = waiting.get("message", "")
+    # The scanner gets the spec's references too, so the container that the kubelet tried first is not to blame.
+    if cause := missing_reference(detail):
+        return cause
     words = (*_server(pod).get("command", ()), *_server(pod).get("args", ()))
     # Some runtimes quote the command here, with $(NAME) filled in, and no scanner has redacted that.
     if waiting["reason"] == "CreateContainerError" and any("$(" in word for word in words):
@@ -92,7 +109,7 @@ def _cannot_start(pod: Object, container: str) -> Cause | None:
 
 
 def start_failure(pod: Object) -> Cause | None:
-    """Why this pod will never be scanned."""
+    """Return why this pod will never be scanned, if that is so."""
     status = pod.get("status", {})
     if pod["metadata"].get("deletionTimestamp"):
         return Cause(Reason.INTERRUPTED, "the scan pod was deleted")
@@ -134,9 +151,15 @@ def server_failure(ended: Object) -> Cause:
     return Cause(Reason.SERVER_EXITED, f"the server exited with code {ended['exitCode']} before it answered")
 
 
-def image_digest(pod: Object) -> str | None:
-    """None for an image that was put on the node without a registry."""
-    return _status(pod, SERVER).get("imageID", "").partition("@")[2] or None
+def image_digest(pod: Object, image: str) -> str | None:
+    """Return the digest by which `image` can be pulled again, or None if neither it nor the node gives one.
+
+    A runtime may report the same content under another repository, as containerd does for an image that was loaded
+    onto the node. That digest need not exist in this repository.
+    """
+    wanted = ImageReference.parse(image)
+    reported = ImageReference.parse(_status(pod, SERVER).get("imageID", "").rpartition("://")[2])
+    return reported.digest if reported.digest and reported.repository == wanted.repository else wanted.digest
 
 
 def package_version(pod: Object) -> str | None:

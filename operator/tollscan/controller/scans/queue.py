@@ -1,4 +1,4 @@
-"""The scan slots. They are counted here, never from a watch, so the limit holds however far a watch lags."""
+"""Queue scans, and run a limited number. Slots are counted in memory, so the limit holds however far a watch lags."""
 
 import asyncio
 import logging
@@ -8,8 +8,7 @@ from collections.abc import Awaitable, Callable
 from tollscan.api.times import utc_now
 from tollscan.controller import metrics
 from tollscan.controller.reasons import Cause, Reason, ScanError
-from tollscan.controller.scans import fairness
-from tollscan.controller.scans.fairness import QueuedScan
+from tollscan.controller.scans.fairness import QueuedScan, next_to_start
 from tollscan.controller.scans.request import Outcome, ScanRequest
 from tollscan.kube.resources import ObjectKey
 from tollscan.verdict.scan import Scan
@@ -20,27 +19,21 @@ RunScan = Callable[[ScanRequest, Callable[[Cause | None], None]], Awaitable[Scan
 
 
 class ScanQueue:
-    def __init__(
-        self,
-        limit: int,
-        run_scan: RunScan,
-        on_news: Callable[[ObjectKey], None],
-        patience: float = fairness.PATIENCE_SECONDS,
-    ) -> None:
-        self._patience = patience
+    def __init__(self, limit: int, run_scan: RunScan, on_change: Callable[[ObjectKey], None]) -> None:
+        """`on_change` is called when a resource's scan has an outcome, or a new cause for its delay."""
         self._limit = limit
         self._run_scan = run_scan
-        self._on_news = on_news
+        self._on_change = on_change
         self._waiting: dict[ObjectKey, QueuedScan] = {}
         self._running: dict[ObjectKey, tuple[QueuedScan, asyncio.Task[None]]] = {}
         self._outcomes: dict[ObjectKey, Outcome] = {}
-        self._served: dict[str, float] = {}
+        self._last_started: dict[str, float] = {}
         self._changed = asyncio.Event()
         metrics.SCANS_WAITING.set_function(lambda: len(self._waiting))
         metrics.SCANS_RUNNING.set_function(lambda: len(self._running))
 
     def outcome(self, key: ObjectKey) -> Outcome | None:
-        """Kept until `settle` is told that it has been stored."""
+        """Return how the last scan went, until `settle` is told that this has been stored."""
         return self._outcomes.get(key)
 
     def pending_cause(self, key: ObjectKey) -> Cause | None:
@@ -51,7 +44,7 @@ class ScanQueue:
             self._outcomes.pop(key, None)
 
     def want(self, key: ObjectKey, request: ScanRequest | None) -> None:
-        """Makes `request` the only scan of this resource, running or waiting."""
+        """Make `request` the only scan of this resource, running or waiting."""
         if key in self._running:
             scan, task = self._running[key]
             if scan.request == request and not task.cancelling():
@@ -68,9 +61,7 @@ class ScanQueue:
             while True:
                 self._changed.clear()
                 self._fill_slots()
-                timer = asyncio.get_running_loop().call_later(1, self._changed.set)
                 await self._changed.wait()
-                timer.cancel()
         finally:
             tasks = [task for _, task in self._running.values()]
             for task in tasks:
@@ -78,29 +69,20 @@ class ScanQueue:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _fill_slots(self) -> None:
-        while waiting := [scan for key, scan in self._waiting.items() if key not in self._running]:
-            running = [scan for scan, _ in self._running.values()]
-            if len(running) >= self._limit:
-                self._make_room(waiting, running)
-                return
-            self._start(fairness.next_to_start(waiting, running, self._served, time.monotonic(), self._patience))
-        if not self._running:
-            self._served.clear()
+        while scan := self._next():
+            self._start(scan)
+        if not self._running and not self._waiting:
+            self._last_started.clear()
 
-    def _make_room(self, waiting: list[QueuedScan], running: list[QueuedScan]) -> None:
-        if any(task.cancelling() for _, task in self._running.values()):
-            return
-        now = time.monotonic()
-        stuck = fairness.stuck(waiting, running, now, self._patience)
-        if scan := stuck or fairness.over_its_share(waiting, running, now, self._patience):
-            key = scan.request.owner.key
-            self._waiting[key] = QueuedScan(scan.request, now, was_preempted=True)
-            _cancel(self._running[key][1])
+    def _next(self) -> QueuedScan | None:
+        # A resource whose earlier scan is still deleting its Job must wait for that.
+        waiting = [scan for key, scan in self._waiting.items() if key not in self._running]
+        return next_to_start(waiting, [scan for scan, _ in self._running.values()], self._last_started, self._limit)
 
     def _start(self, scan: QueuedScan) -> None:
         key = scan.request.owner.key
         del self._waiting[key]
-        scan.since = self._served[key.namespace] = time.monotonic()
+        scan.since = self._last_started[key.namespace] = time.monotonic()
         task = asyncio.create_task(self._scan(scan))
         self._running[key] = scan, task
 
@@ -115,9 +97,8 @@ class ScanQueue:
 
         def on_wait(pending_cause: Cause | None) -> None:
             if pending_cause != scan.pending_cause:
-                scan.pending_since = scan.pending_since if scan.pending_cause else time.monotonic()
                 scan.pending_cause = pending_cause
-                self._on_news(key)
+                self._on_change(key)
 
         result: Scan | Cause
         try:
@@ -133,18 +114,17 @@ class ScanQueue:
         key, seconds = scan.request.owner.key, time.monotonic() - scan.since
         self._outcomes[key] = Outcome(scan.request.attempt, utc_now().replace(microsecond=0), result)
         details = {"mcpserver": str(key), "seconds": round(seconds, 2)}
-        if isinstance(result, Cause):
-            metrics.SCAN_FAILURES.labels(result.reason).inc()
-            logger.warning(
-                "scan failed", extra=details | {"reason": result.reason, "cause": result.presentable().message}
-            )
-        else:
+        if isinstance(result, Scan):
             metrics.SCAN_SECONDS.observe(seconds)
             logger.info("scan finished", extra=details)
-        self._on_news(key)
+        elif result.reason != Reason.DELETING:
+            metrics.SCAN_FAILURES.labels(result.reason).inc()
+            details |= {"reason": result.reason, "cause": result.presentable().message}
+            logger.warning("scan failed", extra=details)
+        self._on_change(key)
 
 
 def _cancel(task: asyncio.Task[None]) -> None:
-    """Only once: a second cancellation would interrupt the deleting of the Job."""
+    """Cancel a scan, but only once: a second time would interrupt the deletion of its Job."""
     if not task.cancelling():
         task.cancel()

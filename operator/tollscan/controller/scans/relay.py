@@ -1,7 +1,7 @@
-"""The operator's side of the attach: it copies the server's stdio, unparsed, and takes the scanner's messages."""
+"""Attach to a scan pod, copy the server's stdio to and from the scanner unparsed, and read the scanner's messages."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
@@ -42,11 +42,12 @@ async def attach(kube: Kube, pod: Object, container: str) -> AsyncIterator[Stdio
 
 
 class ScannerGoneError(Exception):
-    """Its output ended before the message did."""
+    """The scanner's output ended before its message did."""
 
 
 class ScannerLink:
-    def __init__(self, scanner: Stdio) -> None:
+    def __init__(self, scanner: Stdio, on_progress: Callable[[Frame, str], None]) -> None:
+        self._on_progress = on_progress
         self._scanner = scanner
         self._frames = self._read_frames()
 
@@ -54,12 +55,14 @@ class ScannerLink:
         await self._scanner.send([encode(kind, body)])
 
     async def next_message(self, server: Stdio | None = None) -> bytes:
-        """Meanwhile, the scanner's requests go to `server`."""
+        """Return the scanner's next message. Until then, pass its requests on to `server`."""
         message = MessageReader()
         try:
             async for kind, body in self._frames:
                 if kind is Frame.DATA and server:
                     await server.send([body])
+                elif kind in (Frame.STAGE, Frame.PORT):
+                    self._on_progress(kind, body.decode(errors="replace"))
                 elif kind is Frame.PART:
                     message.add(body)
                 elif kind is Frame.END:
@@ -69,7 +72,7 @@ class ScannerLink:
         raise ScannerGoneError
 
     async def forward(self, server: Stdio) -> None:
-        """Copies the server's output to the scanner until it ends."""
+        """Copy the server's output to the scanner until it ends."""
         relayed = 0
         async for chunk in server.output():
             relayed += len(chunk)

@@ -1,4 +1,4 @@
-"""The life of a scan Job: create it, scan in it, and delete it whatever happened."""
+"""Create a scan Job, scan in it, and delete it whatever happened."""
 
 import asyncio
 import logging
@@ -19,7 +19,7 @@ from tollscan.controller.scans.scanner_inputs import instructions_for
 from tollscan.controller.scans.session import ScanSession
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
-from tollscan.kube.resources import JOBS
+from tollscan.kube.resources import JOBS, NAMESPACES
 from tollscan.verdict.scan import ENGINE, Scan
 
 logger = logging.getLogger(__name__)
@@ -39,14 +39,29 @@ class JobRunner:
             changed.set()
 
     async def sweep(self, scope: str | None) -> None:
-        """Deletes the scan Jobs that this process is not running. Their results would not be believed."""
+        """Delete the scan Jobs that this process is not running. Their results would not be believed."""
         async for job in self._kube.each(JOBS, scope, labels=SCAN_SELECTOR, metadata_only=True):
             metadata = job["metadata"]
             if controller_of(metadata) and owner_name(metadata) and metadata["name"] not in self._pod_changed:
                 await self._kube.delete(JOBS, metadata["namespace"], metadata["name"], uid=metadata["uid"])
 
     async def run(self, request: ScanRequest, on_wait: Callable[[Cause | None], None]) -> Scan:
-        """Returns or raises only once the Job is gone, so that the caller's count of Jobs is never too low."""
+        """Scan, and return or raise only once the Job is gone, so that the caller's count of Jobs is never too low."""
+        try:
+            return await self._run_job(request, on_wait)
+        except ScanError:
+            if await self._is_terminating(request.owner.namespace):
+                raise ScanError(Reason.DELETING, "the namespace is being deleted") from None
+            raise
+
+    async def _is_terminating(self, name: str) -> bool:
+        try:
+            namespace = await self._kube.get(NAMESPACES, None, name)
+        except ApiError:
+            return False
+        return namespace is None or "deletionTimestamp" in namespace["metadata"]
+
+    async def _run_job(self, request: ScanRequest, on_wait: Callable[[Cause | None], None]) -> Scan:
         name = new_job_name(request.owner)
         self._pod_changed[name] = asyncio.Event()
         creating = asyncio.create_task(self._create(name, request))
@@ -95,11 +110,9 @@ class JobRunner:
         watch = PodWatch(self._kube, job, self._pod_changed[job["metadata"]["name"]])
         pod = await watch.started(deadline, on_wait)
         remaining = max(1.0, deadline - time.monotonic())
-        session = ScanSession(self._kube, watch, pod, instructions_for(spec, self._config.ca_bundle, remaining))
-        try:
-            scanned = await asyncio.wait_for(session.run(), remaining + GRACE_SECONDS - 5)
-        except TimeoutError:
-            raise ScanError(Reason.TIMEOUT, "the scanner gave no result within spec.scan.timeout") from None
+        instructions = instructions_for(spec, self._config.ca_bundle, remaining)
+        # It ends before the Job's own deadline, which would take the pod away with no cause given.
+        scanned = await ScanSession(self._kube, watch, pod, instructions, on_wait).run(remaining + GRACE_SECONDS - 5)
 
         cut_off = cut_off and await is_cut_off(self._kube, namespace, pod["metadata"]["labels"])
         return Scan(
@@ -109,7 +122,7 @@ class JobRunner:
             started_process=spec.url is None,
             transport=scanned.transport,
             image=spec.image,
-            image_digest=pod_state.image_digest(pod) if spec.image else None,
+            image_digest=pod_state.image_digest(pod, spec.image) if spec.image else None,
             package_version=pod_state.package_version(pod),
             env_from_names=scanned.env_from_names,
             egress_posture="no_network" if cut_off else None,

@@ -1,6 +1,7 @@
-"""One scan in a pod whose containers have started: from the attach to a result, or to the cause of having none."""
+"""Run one scan in a pod whose containers have started, and return its result or explain why there is none."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
 from pydantic import ValidationError
@@ -8,7 +9,7 @@ from pydantic import ValidationError
 from tollscan.controller.reasons import Cause, Reason, ScanError
 from tollscan.controller.scans import pod_state
 from tollscan.controller.scans.job import SCANNER, SERVER
-from tollscan.controller.scans.pod_watch import PodWatch
+from tollscan.controller.scans.pod_watch import TIMEOUT_REMEDY, PodWatch
 from tollscan.controller.scans.relay import ScannerGoneError, ScannerLink, Stdio, attach
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
@@ -23,16 +24,40 @@ _EXIT_REPORT_SECONDS = 10
 
 
 class ScanSession:
-    def __init__(self, kube: Kube, watch: PodWatch, pod: Object, instructions: Instructions) -> None:
+    def __init__(
+        self,
+        kube: Kube,
+        watch: PodWatch,
+        pod: Object,
+        instructions: Instructions,
+        on_wait: Callable[[Cause | None], None],
+    ) -> None:
         self._kube = kube
         self._watch = watch
         self._pod = pod
         self._instructions = instructions
+        self._on_wait = on_wait
+        self._stage = "attaching to the scan pod"
+        self._closed_port = ""
+        """The scanner's last word on why the server's port does not answer."""
 
-    async def run(self) -> Scanned:
+    async def run(self, timeout: float) -> Scanned:
+        try:
+            return await asyncio.wait_for(self._run(), timeout)
+        except TimeoutError:
+            raise ScanError(Reason.TIMEOUT, f"time ran out while {self._stage}. {TIMEOUT_REMEDY}") from None
+
+    def _on_progress(self, kind: Frame, text: str) -> None:
+        if kind is Frame.STAGE:
+            self._stage = text
+        elif kind is Frame.PORT:
+            self._closed_port = text
+            self._on_wait(Cause(Reason.SCANNING, text) if text else None)
+
+    async def _run(self) -> Scanned:
         async with AsyncExitStack() as stack:
             scanner, server = await self._attach(stack)
-            link = ScannerLink(scanner)
+            link = ScannerLink(scanner, self._on_progress)
             try:
                 outcome = await self._scan(link, server)
                 if isinstance(outcome, NotScanned):
@@ -56,6 +81,7 @@ class ScanSession:
             raise
 
     async def _scan(self, link: ScannerLink, server: Stdio | None) -> Scanned | NotScanned:
+        self._stage = "starting the scanner"
         await link.send(Frame.START, self._instructions.model_dump_json().encode())
         answer = asyncio.create_task(link.next_message(server))
         following = asyncio.create_task(self._follow_server(link, server))
@@ -85,6 +111,10 @@ class ScanSession:
 
     async def _explain(self, link: ScannerLink, failure: NotScanned) -> Cause:
         cause = Cause(failure.reason, failure.message)
+        if self._closed_port and failure.reason != Reason.SERVER_EXITED:
+            cause = Cause(failure.reason, self._closed_port)
+        elif failure.reason == Reason.TIMEOUT:
+            cause = Cause(failure.reason, f"{failure.message.rstrip('.')}. {TIMEOUT_REMEDY}")
         if not self._instructions.server_in_pod:
             return cause
         ended = await self._how_it_ended(SERVER) if failure.reason == Reason.SERVER_EXITED else None
@@ -96,7 +126,7 @@ class ScanSession:
         # Cut only after redacting: half a secret would not be recognised.
         await link.send(Frame.REDACT, output)
         tail = (await link.next_message()).decode().strip()[-_TAIL_CHARACTERS:]
-        return Cause(cause.reason, f"{cause.message}. Its last output: {tail}") if tail else cause
+        return Cause(cause.reason, f"{cause.message.rstrip('.')}. Its last output: {tail}") if tail else cause
 
     async def _log(self) -> bytes:
         path = PODS.path(self._pod["metadata"]["namespace"], self._pod["metadata"]["name"], "log")
