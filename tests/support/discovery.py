@@ -8,6 +8,7 @@ import pytest
 from tests.support.scripted_server import Script, parse_options
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.process import discover_command
+from tollscan.discovery.remote import discover_url
 from tollscan.discovery.stdio import discover_channel
 
 
@@ -30,8 +31,6 @@ def scan_command(argv, env=None, timeout=30):
 
 
 def scan_url(url, **options):
-    from tollscan.discovery.remote import discover_url
-
     return asyncio.run(discover_url(url, **{"transport": None, "headers": {}, "ca_pem": None, "timeout": 30} | options))
 
 
@@ -45,30 +44,50 @@ def codes(surface):
     return {deviation.code for deviation in surface.deviations}
 
 
-class RawChannel:
-    """A ByteChannel whose answers to tools/list are given as bytes, in which `@ID` stands for the request's id."""
+class Channel:
+    """A ByteChannel to a server that is a function from each message to its output, or to None if it then exits."""
 
-    def __init__(self, pages, chunk_size):
-        self._script = Script({}, parse_options(["-"]))
-        self._pages = iter(pages)
+    def __init__(self, react, chunk_size=65_536):
+        self._react = react
         self._chunk_size = chunk_size
-        self._output = bytearray()
+        self._chunks = asyncio.Queue()
 
     async def write(self, data):
-        request = json.loads(data)
-        if request.get("method") == "tools/list":
-            self._output += next(self._pages, b"").replace(b"@ID", b"%d" % request["id"])
-        elif "id" in request and "method" in request:
-            self._output += json.dumps(self._script.reply(request)).encode() + b"\n"
+        output = self._react(json.loads(data))
+        for start in range(0, len(output or b""), self._chunk_size):
+            self._chunks.put_nowait(output[start : start + self._chunk_size])
+        if output is None:
+            self._chunks.put_nowait(b"")
 
     async def read(self):
-        chunk = bytes(self._output[: self._chunk_size])
-        del self._output[: self._chunk_size]
-        return chunk
+        return await self._chunks.get()
 
 
-def scan_pages(pages, chunk_size=65_536, timeout=60):
-    return asyncio.run(discover_channel(RawChannel(pages, chunk_size), timeout=timeout))
+def lines(*messages):
+    return b"".join(json.dumps(message).encode() + b"\n" for message in messages)
+
+
+def serving(surface, *options):
+    """The reaction of a well-behaved server. It reads `surface`'s lists anew for each request."""
+    script = Script(surface, parse_options(["-", *options]))
+    return lambda message: lines(script.reply(message)) if {"id", "method"} <= message.keys() else b""
+
+
+def scan_channel(react, chunk_size=65_536, timeout=20):
+    return asyncio.run(discover_channel(Channel(react, chunk_size), timeout=timeout))
+
+
+def scan_pages(pages, chunk_size=65_536, timeout=20):
+    """Scan a server whose answers to tools/list are these bytes, in which `@ID` stands for the request's id."""
+    pages, usual = iter(pages), serving({})
+
+    def react(message):
+        if message.get("method") != "tools/list":
+            return usual(message)
+        output = next(pages, None)
+        return output and output.replace(b"@ID", b"%d" % message["id"])
+
+    return scan_channel(react, chunk_size, timeout)
 
 
 def page(entries, more=b""):

@@ -115,7 +115,7 @@ def _ask_the_client():
     for number, method in enumerate(("ping", "roots/list", "sampling/createMessage"), 1):
         print(json.dumps({"jsonrpc": "2.0", "id": number, "method": method}), flush=True)
         answer = json.loads(sys.stdin.readline())
-        assert answer["id"] == number and ("result" in answer) == (method == "ping")
+        assert answer["id"] == number and ("error" in answer) == (method == "sampling/createMessage")
 
 
 def _serve(script, options):

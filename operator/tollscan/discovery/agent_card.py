@@ -1,23 +1,30 @@
-"""Finds an A2A agent's card."""
+"""Find an A2A agent's card."""
 
-import codecs
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 
-from tollscan.discovery import ijson
-from tollscan.discovery.document import card_surface, is_agent_card
-from tollscan.discovery.errors import DiscoveryError, too_large
-from tollscan.discovery.web import Origin, media_type
+from tollscan.discovery.deadline import Deadline
+from tollscan.discovery.document import card_surface
+from tollscan.discovery.errors import DiscoveryError
+from tollscan.discovery.shapes import is_agent_card
 from tollscan.model.surface import Surface
+from tollscan.transport import json_text
+from tollscan.transport.http_errors import media_type, refusal, shown
+from tollscan.transport.messages import MessageReader
+from tollscan.transport.origin import Origin
+
+# The host answered, but this URL gave nothing. Another still may.
+NOT_THERE = ("NotMcp", "Unauthorized", "Forbidden", "HttpError", "Redirected")
 
 _WELL_KNOWN = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 _HEADERS = {"Accept": "application/json", "A2A-Version": "1.0"}
 
 
-async def fetch_card(origin: Origin, *, any_on_host: bool) -> Surface:
+async def fetch_card(origin: Origin, deadline: Deadline, *, any_on_host: bool) -> Surface:
     """Without `any_on_host`, the host's own card counts only if it names the URL's path as an endpoint.
 
     Otherwise a mistyped or locked MCP endpoint would be given the verdict of an agent that shares its host.
@@ -28,16 +35,20 @@ async def fetch_card(origin: Origin, *, any_on_host: bool) -> Surface:
     failures = []
     for url in dict.fromkeys([*own, *of_host, origin.url]):
         try:
-            surface = await _fetch(origin, url)
+            async with deadline.limit():
+                surface = await _fetch(origin, url)
+        except TimeoutError:
+            advice = "Check the URL, or raise the timeout."
+            raise deadline.error(f"{shown(origin.url)} sent no agent card. {advice}") from None
         except DiscoveryError as error:
-            if error.reason not in ("NotMcp", "Unauthorized", "Forbidden", "HttpError", "Redirected"):
+            if error.reason not in NOT_THERE:
                 raise
             failures.append(error)
             continue
         if any_on_host or url not in of_host or path in _endpoint_paths(surface.document):
-            return surface
+            return replace(surface, transport="a2a")
     missing = DiscoveryError(
-        "NotA2a", f"No agent card was found at {origin.show()} or at {_WELL_KNOWN[0]}. Give the card's own URL."
+        "NotA2a", f"No agent card was found at {shown(origin.url)} or at {_WELL_KNOWN[0]}. Give the card's own URL."
     )
     raise next((error for error in failures if error.reason != "NotMcp"), missing)
 
@@ -47,22 +58,13 @@ def _at(origin: Origin, path: str) -> httpx2.URL:
 
 
 async def _fetch(origin: Origin, url: httpx2.URL) -> Surface:
-    async with aclosing(await origin.open("GET", url, _HEADERS)) as response:
-        if not response.is_success or media_type(response) == "text/event-stream":
-            raise origin.refusal(response)
-        content = bytearray()
-        async with aclosing(origin.chunks(response)) as chunks:
-            async for chunk in chunks:
-                content += chunk
-                if len(content) > ijson.MAX_SOURCE_BYTES:
-                    raise too_large(ijson.TOO_MANY_BYTES)
-    source = bytes(content).removeprefix(codecs.BOM_UTF8).lstrip()
-    if source.startswith(b"{"):
-        with suppress(ValueError):
-            parsed = ijson.parse(source)
-            if is_agent_card(parsed.value):
-                return card_surface(parsed.value, parsed.repairs)
-    raise origin.refusal(response)
+    async with aclosing(await origin.send("GET", url, _HEADERS)) as response:
+        if response.is_success and media_type(response) != "text/event-stream":
+            with suppress(ValueError):
+                parsed = json_text.parse_utf8(await origin.read(response, MessageReader()))
+                if is_agent_card(parsed.value):
+                    return card_surface(parsed.value, parsed.repairs)
+    raise refusal(origin.url, response)
 
 
 def _endpoint_paths(card: dict[str, Any]) -> set[str]:

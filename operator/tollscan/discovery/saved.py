@@ -1,21 +1,14 @@
-"""Surfaces in files."""
+"""Save and load surfaces in files."""
 
-import codecs
 import json
 from dataclasses import asdict, replace
 from typing import Any, TypeVar, get_args
 
-from tollscan.discovery import ijson
-from tollscan.discovery.document import (
-    OPENING_KEYS,
-    card_surface,
-    entries_of,
-    is_agent_card,
-    mcp_surface,
-    within_limits,
-)
-from tollscan.discovery.errors import DiscoveryError, too_large
-from tollscan.model.surface import MCP_LISTS, Deviation, Gap, Surface, Transport
+from tollscan.discovery.document import OPENING_KEYS, card_surface, entries_of, mcp_surface, within_limits
+from tollscan.discovery.errors import DiscoveryError
+from tollscan.discovery.shapes import is_agent_card, is_mcp_declaration, is_tool_array
+from tollscan.model.surface import MCP_LISTS, Deviation, Gap, Surface, Transport, is_revision
+from tollscan.transport import json_text
 
 _FORMAT_KEY = "tollscanSurface"
 _FORMAT = 1
@@ -31,29 +24,24 @@ def dump_surface(surface: Surface) -> bytes:
         _FORMAT_KEY: _FORMAT,
         "protocol": surface.protocol,
         "transport": surface.transport,
+        "revisions": surface.revisions,
         "gaps": [asdict(gap) for gap in surface.gaps],
         "deviations": [asdict(deviation) for deviation in surface.deviations],
         "document": surface.document,
     }
-    compact = ijson.encode(saved) + b"\n"
+    compact = json_text.compact(saved).encode() + b"\n"
     if len(compact) > _MAX_BYTES_TO_INDENT:
         return compact
     indented = json.dumps(saved, ensure_ascii=False, indent=2).encode() + b"\n"
-    return indented if len(indented) <= ijson.MAX_SOURCE_BYTES else compact
+    return indented if len(indented) <= json_text.MAX_SOURCE_BYTES else compact
 
 
 def load_surface(content: bytes) -> Surface:
-    """Reads what `dump_surface` wrote, an MCP server's declarations in one object, a list result or an agent card."""
+    """Read what `dump_surface` wrote, an MCP server's declarations, a list result, an array of tools or a card."""
     parsed = _parse(content)
-    value = parsed.value
-    if not isinstance(value, dict):
-        raise _invalid("its JSON is not an object")
-    if _FORMAT_KEY in value:
-        return _load_dump(value, parsed.repairs)
-    if "jsonrpc" in value and isinstance(value.get("result"), dict):
-        if ijson.duplicate_name("result", 1) in value:
-            raise _invalid("it is a reply with two results")
-        value = value["result"]
+    if isinstance(parsed.value, dict) and _FORMAT_KEY in parsed.value:
+        return _load_dump(parsed.value, parsed.repairs)
+    value = _unwrapped(parsed.value)
     has_lists = any(part in value for part in MCP_LISTS)
     # Either kind may have the other's keys as extensions. Only a card has a name of its own.
     if is_agent_card(value) and "serverInfo" not in value and ("name" in value or not has_lists):
@@ -64,9 +52,9 @@ def load_surface(content: bytes) -> Surface:
             "The file is not a surface: it is a scan's --json report, which has ratings but not what the server "
             "declared. Scan the server with --save-surface FILE, and give that file.",
         )
-    if has_lists or "serverInfo" in value:
+    if is_mcp_declaration(value):
         return _load_declarations(value, parsed.repairs)
-    raise _invalid("it has no tools, prompts, resources or skills")
+    raise _invalid("it has no tools, prompts, resources or skills as MCP or A2A write them")
 
 
 def is_scan_report(value: Any) -> bool:
@@ -74,23 +62,28 @@ def is_scan_report(value: Any) -> bool:
     return isinstance(value, dict) and value.keys() >= _REPORT_KEYS
 
 
-def _parse(content: bytes) -> ijson.Parsed:
-    encoding = json.detect_encoding(content)
-    if encoding.startswith("utf-8"):
-        content = content.removeprefix(codecs.BOM_UTF8)
-    elif len(content) > 2 * ijson.MAX_SOURCE_BYTES:
-        raise too_large(ijson.TOO_MANY_BYTES)
-    else:
-        try:
-            content = content.decode(encoding, "surrogatepass").encode(errors="backslashreplace")
-        except UnicodeDecodeError:
-            raise _invalid("it is not text in UTF-8, UTF-16 or UTF-32") from None
-    if not content or content.isspace():
+def _parse(content: bytes) -> json_text.Parsed:
+    if not content.strip():
         raise _invalid("it is empty")
     try:
-        return ijson.parse(content)
+        return json_text.parse(content)
+    except UnicodeDecodeError:
+        raise _invalid("it is not text in UTF-8, UTF-16 or UTF-32") from None
     except ValueError as error:
         raise _invalid(f"it is not JSON ({error})") from None
+
+
+def _unwrapped(value: Any) -> dict[str, Any]:
+    """The declarations as one object, taken out of a JSON-RPC reply or put around an array of tools."""
+    if isinstance(value, dict) and json_text.duplicate_name("result", 1) in value:
+        raise _invalid("it is a reply with two results")
+    if isinstance(value, dict) and "result" in value and value.keys().isdisjoint((*MCP_LISTS, "serverInfo", "skills")):
+        value = value["result"]
+    if is_tool_array(value):
+        return {"tools": value}
+    if not isinstance(value, dict):
+        raise _invalid("its JSON is not an object, nor an array of tools")
+    return value
 
 
 def _load_declarations(value: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface:
@@ -117,8 +110,11 @@ def _load_dump(saved: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface
         raise _invalid("its protocol or transport is unknown")
     if not isinstance(document, dict):
         raise _invalid("'document' is not an object")
-    if saved.keys() - {_FORMAT_KEY, "protocol", "transport", "gaps", "deviations", "document"}:
+    if saved.keys() - {_FORMAT_KEY, "protocol", "transport", "revisions", "gaps", "deviations", "document"}:
         raise _invalid("it has a repeated or unknown key beside 'document'")
+    revisions = saved.get("revisions", [])
+    if not isinstance(revisions, list) or not all(map(is_revision, revisions)):
+        raise _invalid("'revisions' is malformed")
     gaps = _load_notes(saved, "gaps", Gap)
     deviations = tuple(dict.fromkeys(_load_notes(saved, "deviations", Deviation) + repairs))
     if protocol == "a2a":
@@ -128,7 +124,7 @@ def _load_dump(saved: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface
         if not isinstance(document.get(part), list):
             raise _invalid(f"'{part}' is not a list")
     document = dict.fromkeys(OPENING_KEYS) | document
-    return within_limits(Surface("mcp", document, gaps, deviations, transport))
+    return within_limits(Surface("mcp", document, gaps, deviations, transport, tuple(revisions)))
 
 
 def _load_notes(saved: dict[str, Any], key: str, kind: type[_Note]) -> tuple[_Note, ...]:

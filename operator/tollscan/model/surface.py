@@ -1,7 +1,8 @@
 """What a server declares, as raw JSON."""
 
+import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 MAX_TOOLS = 5_000
 MAX_SURFACE_BYTES = 16 * 1024 * 1024
@@ -10,10 +11,6 @@ MAX_DEPTH = 64
 # Real surfaces have one for every 15 bytes, so they reach the byte limit first.
 MAX_VALUES = 1_200_000
 MAX_PAGES = 10_000
-MAX_JUNK_BYTES = 32 * 1024 * 1024
-# Nor do bytes bound time. Most junk is skipped in bulk, but what resembles a message has to be read piece by piece.
-MAX_STRAY_MESSAGES = 10_000
-MAX_STRAY_VALUES = 200_000
 
 LIST_METHODS = {
     "tools": "tools/list",
@@ -24,6 +21,11 @@ LIST_METHODS = {
 MCP_LISTS = tuple(LIST_METHODS)
 
 Transport = Literal["stdio", "http", "sse", "a2a"]
+
+
+def is_revision(value: Any) -> TypeGuard[str]:
+    """Whether this has the form of an MCP revision, known or not."""
+    return isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value) is not None
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,13 @@ from urllib.parse import urlsplit
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.redaction import Redactor
 from tollscan.discovery.errors import DiscoveryError
+from tollscan.discovery.remote import AFTER_EXIT_SECONDS, discover_url
 from tollscan.discovery.stdio import discover_channel
 from tollscan.model.surface import Surface
 from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode, encode_data, encode_message
 from tollscan.sidecar.listeners import report_listeners
 from tollscan.sidecar.messages import SECRET_FILES, SECRET_PREFIX, Instructions, NotScanned, Result, Scanned
+from tollscan.transport.credentials import mask_urls
 from tollscan.verdict.trimming import smaller_reports
 
 
@@ -57,8 +59,6 @@ def _redactor() -> Redactor:
 async def _discover(instructions: Instructions, server: RelayedServer) -> Surface:
     if instructions.url is None or instructions.transport == "stdio":
         return await discover_channel(server, timeout=instructions.timeout)
-    from tollscan.discovery.remote import discover_url  # Slow to import, and most scans use stdio.
-
     # A Secret made from a file usually ends in a newline, which no header may hold.
     referenced = {
         header: os.environ[name].strip() for header, name in instructions.header_variables.items() if name in os.environ
@@ -77,6 +77,7 @@ async def _discover(instructions: Instructions, server: RelayedServer) -> Surfac
         reporting = asyncio.create_task(report_listeners(port, partial(_report, Frame.PORT)))
         discovery.add_done_callback(lambda _: reporting.cancel())
     await asyncio.wait([discovery, asyncio.create_task(server.gone.wait())], return_when=asyncio.FIRST_COMPLETED)
+    await asyncio.wait([discovery], timeout=AFTER_EXIT_SECONDS)
     if discovery.cancel():
         raise DiscoveryError("ServerExited", "the server exited before it answered")
     return discovery.result()
@@ -101,7 +102,7 @@ async def _scan(instructions: Instructions, server: RelayedServer, redactor: Red
     try:
         surface = await _discover(instructions, server)
     except DiscoveryError as error:
-        return _encoded(NotScanned(reason=error.reason, message=redactor.text(error.message)))
+        return _encoded(NotScanned(reason=error.reason, message=mask_urls(redactor.text(error.message))))
     _report(Frame.STAGE, "analysing what the server listed, which needs CPU (the chart's scan.scannerResources)")
     names = _env_from_names(instructions.env_from_prefixes)
     for report in smaller_reports(analyse(surface, redactor)):
@@ -116,7 +117,7 @@ async def _answer(instructions: Instructions, server: RelayedServer, redactor: R
         result = await _scan(instructions, server, redactor)
     except Exception as error:
         # A traceback in the pod's log would be gone with the pod, and unredacted.
-        message = redactor.text(f"the scanner failed, which is a bug in tollscan: {error!r}")
+        message = mask_urls(redactor.text(f"the scanner failed, which is a bug in tollscan: {error!r}"))
         result = _encoded(NotScanned(reason="ScannerFailed", message=message))
     _send(encode_message(result))
 
@@ -134,7 +135,7 @@ async def serve() -> int:
             elif kind in (Frame.DATA, Frame.GONE) and scan and not scan.done():
                 server.receive(body)
             elif kind is Frame.REDACT:
-                _send(encode_message(redactor.text(body.decode(errors="replace")).encode()))
+                _send(encode_message(mask_urls(redactor.text(body.decode(errors="replace"))).encode()))
             elif kind is Frame.ACK:
                 return 0
     return 1

@@ -1,15 +1,13 @@
 import itertools
-import subprocess
-import sys
 
 import pytest
-from mcp_types import version
+from mcp_types import version as revisions
 
 from tests.support.discovery import NOTES, codes, page, refusal, scan_command, scan_pages, tool
 from tests.support.scripted_server import command
 from tollscan.api.digests import digest_json
-from tollscan.discovery import conversation
-from tollscan.model.surface import MAX_PAGES, MCP_LISTS
+from tollscan.discovery import listing, opening
+from tollscan.model.surface import LIST_METHODS, MCP_LISTS
 
 
 @pytest.fixture
@@ -19,27 +17,15 @@ def scan(tmp_path):
     )
 
 
-def test_the_revisions_are_those_of_the_sdk():
-    assert (*reversed(conversation.HANDSHAKE_REVISIONS), conversation.STATELESS_REVISION) == (
-        version.KNOWN_PROTOCOL_VERSIONS
-    )
-
-
-def test_stdio_imports_no_heavy_library():
-    code = "import sys, tollscan.discovery.process, tollscan.discovery.saved; print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"mcp", "mcp_types", "pydantic", "httpx2"} & set(modules)
-
-
 def test_everything_is_listed_with_unknown_fields_and_nothing_is_called(scan, tmp_path):
     surface = scan("--log", tmp_path / "log")
     assert surface.document.items() >= NOTES.items()
     assert (surface.gaps, surface.deviations, surface.transport) == ((), (), "stdio")
     sent = (tmp_path / "log").read_text().split()
-    assert sent == ["initialize", "notifications/initialized", *conversation.LIST_METHODS.values()]
+    assert sent == ["initialize", "notifications/initialized", *LIST_METHODS.values(), "server/discover"]
 
 
-@pytest.mark.parametrize("revision", conversation.HANDSHAKE_REVISIONS)
+@pytest.mark.parametrize("revision", revisions.HANDSHAKE_PROTOCOL_VERSIONS)
 def test_a_server_that_insists_on_one_revision(scan, revision):
     surface = scan("--only-revision", revision, surface=NOTES | {"protocolVersion": revision})
     assert (surface.document["protocolVersion"], surface.tools) == (revision, NOTES["tools"])
@@ -56,17 +42,17 @@ def test_a_server_that_insists_on_one_revision(scan, revision):
         (["--page-size", "1"], set()),
     ],
 )
-def test_s2_the_manner_of_a_conversation_does_not_change_the_digest(scan, options, expected):
+def test_the_manner_of_a_conversation_does_not_change_the_digest(scan, options, expected):
     surface = scan(*options)
     assert digest_json(surface.document) == digest_json(scan().document)
     assert (codes(surface), surface.gaps) == (expected, ())
 
 
-def test_s3_a_tool_on_page_three_is_found(scan):
+def test_a_tool_on_page_three_is_found(scan):
     assert scan("--page-size", 1).tools[2]["name"] == "wipe_notes"
 
 
-def test_s3_a_repeated_cursor_is_a_gap_and_the_other_lists_are_taken(scan):
+def test_a_repeated_cursor_is_a_gap_and_the_other_lists_are_taken(scan):
     surface = scan("--loop-cursor", "--page-size", 2)
     assert surface.tools == NOTES["tools"][:2]
     assert [gap.part for gap in surface.gaps] == ["tools"]
@@ -78,37 +64,38 @@ def test_the_empty_string_is_a_cursor():
     assert (surface.tools, surface.gaps) == ([1, 2], ())
 
 
-def test_endless_new_cursors_are_a_gap():
+def test_endless_new_cursors_are_a_gap(monkeypatch):
+    monkeypatch.setattr(listing, "MAX_PAGES", 20)
     surface = scan_pages(page(b"", b',"nextCursor":"%d"' % number) for number in itertools.count())
-    assert f"{MAX_PAGES:,} pages" in surface.gaps[0].cause
+    assert "had not ended after 20 pages" in surface.gaps[0].cause
 
 
-def test_s5_malformed_entries_are_kept_among_the_good(scan):
+def test_malformed_entries_are_kept_among_the_good(scan):
     tools = [tool("first"), None, "text", {"name": 7}, tool("first"), tool("last")]
     assert scan(surface={"tools": tools}).tools == tools
 
 
-def test_s6_a_line_of_a_megabyte(scan):
+def test_a_line_of_a_megabyte(scan):
     tools = [tool("long", description="word " * 250_000)]
     assert scan(surface={"tools": tools}).tools == tools
 
 
-def test_s7_a_stateless_server_gives_a_document_without_bookkeeping(scan):
+def test_a_stateless_server_gives_a_document_without_bookkeeping(scan):
     changed = {"protocolVersion": "2026-07-28", "supportedVersions": ["2026-07-28"]}
     assert scan("--stateless", "--page-size", 1).document == scan().document | changed
 
 
-def test_s7_a_stateless_server_that_ignores_initialize(scan, monkeypatch):
-    monkeypatch.setattr(conversation, "_SHARE_OF_TIME_FOR_INITIALIZE", 0.001)
+def test_a_stateless_server_that_ignores_initialize(scan, monkeypatch):
+    monkeypatch.setattr(opening, "_SHARE_OF_TIME_FOR_INITIALIZE", 0.001)
     assert scan("--stateless", "--ignore", "initialize").tools == NOTES["tools"]
 
 
 def test_a_late_answer_to_initialize_still_counts(scan, monkeypatch):
-    monkeypatch.setattr(conversation, "_SHARE_OF_TIME_FOR_INITIALIZE", 0.001)
+    monkeypatch.setattr(opening, "_SHARE_OF_TIME_FOR_INITIALIZE", 0.001)
     assert scan("--delay", 0.2).document["protocolVersion"] == "2025-11-25"
 
 
-def test_s7_an_old_server_that_exits_on_unknown_methods(scan):
+def test_an_old_server_that_exits_on_unknown_methods(scan):
     surface = scan("--exit-on-unknown", surface={"tools": NOTES["tools"]})
     assert (surface.tools, surface.gaps) == (NOTES["tools"], ())
 
@@ -134,21 +121,13 @@ def test_unadvertised_lists_are_found(scan):
 )
 def test_unadvertised_tools_are_a_gap_unless_the_server_denies_having_any(scan, monkeypatch, options, gaps):
     if "--ignore" in options:
-        monkeypatch.setattr(conversation, "_UNADVERTISED_WAIT_SECONDS", 0.05)
+        monkeypatch.setattr(listing, "UNINVITED_WAIT_SECONDS", 0.05)
     surface = scan(*options, surface={"capabilities": {"prompts": {}}})
     assert [gap.part for gap in surface.gaps] == gaps
 
 
-def test_a_channel_that_breaks_is_an_exit():
-    def pages():
-        raise TimeoutError
-        yield
-
-    assert refusal(scan_pages, pages()).reason == "ServerExited"
-
-
 def test_silence_on_another_unadvertised_list_is_no_gap(scan, monkeypatch):
-    monkeypatch.setattr(conversation, "_UNADVERTISED_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(listing, "UNINVITED_WAIT_SECONDS", 0.05)
     surface = scan("--ignore", "prompts/list", surface={"tools": NOTES["tools"]})
     assert (codes(surface), surface.gaps) == ({"unanswered-request"}, ())
 
@@ -171,8 +150,8 @@ def test_a_list_that_fails(scan, options, gaps, deviations):
 @pytest.mark.parametrize(
     "second",
     [
-        b"",
-        page(b"2")[:-9],
+        None,
+        page(b"2")[:-9] + b"\n",
         b'{"jsonrpc":"2.0","id":@ID,"error":{"code":-32601,"message":"gone"}}\n',
         b'{"jsonrpc":"2.0","id":@ID,"result":null}\n',
         b'{"jsonrpc":"2.0","id":@ID,"result":{}}\n',

@@ -9,7 +9,6 @@ import pytest
 from tests.support import sdk_server
 from tests.support.discovery import refusal, scan_command, scan_url
 from tests.support.environments import A2A_SDK, MCP_1_9_0, MCP_1_9_4, python_with
-from tollscan.discovery import conversation
 from tollscan.model.surface import MCP_LISTS
 
 SERVER = str(Path(sdk_server.__file__))
@@ -27,10 +26,11 @@ def running(python, mode):
         server.wait()
 
 
-def scan_every_way(python):
+def scan_every_way(python, revisions):
     with running(python, "http") as url:
         surfaces = [scan_command([python, SERVER, "stdio"]), scan_url(f"{url}/mcp"), scan_url(f"{url}/sse")]
     assert [surface.transport for surface in surfaces] == ["stdio", "http", "sse"]
+    assert [surface.revisions for surface in surfaces] == [revisions] * 3
     assert surfaces[0] == surfaces[1] == surfaces[2]
     assert (surfaces[0].gaps, surfaces[0].deviations) == ((), ())
     document = surfaces[0].document
@@ -40,27 +40,19 @@ def scan_every_way(python):
     return document
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.version_info >= (3, 14), reason="the pydantic that these SDKs need ends at Python 3.13")
 @pytest.mark.parametrize("requirements", [MCP_1_9_0, MCP_1_9_4], ids=lambda requirements: requirements[0])
 def test_an_old_sdk_gives_one_surface_over_each_transport(requirements):
-    assert scan_every_way(python_with(requirements))["protocolVersion"] == "2025-03-26"
+    assert scan_every_way(python_with(requirements), ("2025-03-26",))["protocolVersion"] == "2025-03-26"
 
 
 def test_the_new_sdk_gives_one_surface_over_each_transport():
-    assert scan_every_way(sys.executable)["protocolVersion"] == "2025-11-25"
+    document = scan_every_way(sys.executable, ("2025-11-25", "2026-07-28"))
+    assert document.keys() == {"protocolVersion", "serverInfo", "capabilities", "instructions", *MCP_LISTS}
 
 
-def test_the_new_sdk_accepts_our_stateless_requests(monkeypatch):
-    # The SDK speaks both eras, so it only gets to server/discover when initialize is skipped.
-    async def discover_first(self):
-        return await self._client.ask("server/discover", conversation._STATELESS_PARAMS), True
-
-    monkeypatch.setattr(conversation._Conversation, "_first_reply", discover_first)
-    document = scan_every_way(sys.executable)
-    assert document["protocolVersion"] == "2026-07-28"
-    assert not {"ttlMs", "cacheScope", "resultType", "_meta"} & document.keys()
-
-
+@pytest.mark.slow
 def test_cards_of_the_a2a_sdk():
     with running(python_with(A2A_SDK), "a2a") as url:
         surface = scan_url(url)

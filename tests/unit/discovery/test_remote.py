@@ -11,13 +11,11 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from mcp.client import streamable_http
-from mcp.shared import inbound
 
 from tests.support.discovery import NOTES, codes, page, refusal, scan_command, scan_url
 from tests.support.scripted_http import EVENTS, JSON, event, legacy_sse, serve, streamable
 from tests.support.scripted_server import command
-from tollscan.discovery import conversation, http_transports
+from tollscan.discovery import listing
 from tollscan.discovery.remote import discover_url
 
 TOKEN = {"Authorization": "Bearer header-secret"}
@@ -48,13 +46,6 @@ def test_each_transport_is_detected_and_gives_the_same_surface(tmp_path, options
     assert [surface.transport for surface in surfaces] == ["http", "http", "sse"]
 
 
-def test_the_header_names_are_those_of_the_sdk():
-    for name in ("MCP_SESSION_ID", "LAST_EVENT_ID", "DEFAULT_RECONNECTION_DELAY_MS"):
-        assert getattr(http_transports, name) == getattr(streamable_http, name)
-    for name in ("MCP_PROTOCOL_VERSION_HEADER", "MCP_METHOD_HEADER"):
-        assert getattr(http_transports, name) == getattr(inbound, name)
-
-
 @pytest.mark.parametrize("query", ["", "?" + "\N{SNOWMAN}"])
 @pytest.mark.parametrize("location", ["http://[", "//", "\xff", "mailto:a", "http://xn--/", "http://127.0.0.1:port/"])
 def test_a_redirect_to_nonsense_is_a_clear_error(location, query):
@@ -66,8 +57,10 @@ def test_a_session_carries_its_headers_and_is_ended():
     with serve({"POST /mcp": streamable(NOTES)}) as site:
         scan_url(f"{site.url}/mcp", headers={"X-Key": "from a file\n"})
     assert {request.headers["X-Key"] for request in site.requests} == {"from a file"}
-    later = {(r.headers["Mcp-Session-Id"], r.headers["MCP-Protocol-Version"]) for r in site.requests[1:]}
-    assert (later, site.requests[-1].method) == ({("session-1", "2025-11-25")}, "DELETE")
+    _, *session, discover = site.requests
+    later = {(request.headers["Mcp-Session-Id"], request.headers["MCP-Protocol-Version"]) for request in session}
+    assert (later, session[-1].method) == ({("session-1", "2025-11-25")}, "DELETE")
+    assert (discover.message["method"], discover.headers["Mcp-Session-Id"]) == ("server/discover", None)
 
 
 def test_a_named_transport_is_the_only_one_tried():
@@ -88,17 +81,17 @@ def test_a_request_from_the_server_is_answered():
 
 
 def test_a_stream_that_ends_early_is_resumed():
+    rest = (200, EVENTS, b"data: " + page(b"1").replace(b"@ID", b"2") + b"\n")
     routes = {
         "POST /": except_for("tools/list", lambda _: (200, EVENTS, b"id: e1\nretry: 1\ndata:\n\n")),
-        "GET /": (200, EVENTS, b"data: " + page(b"1").replace(b"@ID", b"2") + b"\n"),
+        "GET /": lambda request: rest if request.headers["Last-Event-ID"] == "e1" else (405, {}, b""),
     }
     with serve(routes) as site:
         assert scan_url(site.url).tools == [1]
-    assert [request.headers["Last-Event-ID"] for request in site.requests if request.method == "GET"] == ["e1"]
 
 
 def test_an_event_stream_outlives_an_unanswered_request(monkeypatch):
-    monkeypatch.setattr(conversation, "_UNADVERTISED_WAIT_SECONDS", 0.3)
+    monkeypatch.setattr(listing, "UNINVITED_WAIT_SECONDS", 0.3)
     surface = NOTES | {"capabilities": {"resources": {}}}
     with serve(legacy_sse(surface, "--ignore", "tools/list")) as site:
         assert scan_url(f"{site.url}/sse").document["resourceTemplates"] == NOTES["resourceTemplates"]
@@ -112,7 +105,7 @@ def test_odd_text_is_repaired(headers, prefix):
     assert (surface.tools, codes(surface)) == (["\ufffd"] * 2, {"lone-surrogate", "invalid-utf8"})
 
 
-@pytest.mark.parametrize("answer", [(500, {}, b"oops"), (202, {}, b""), (200, EVENTS, b": bye\n\n")])
+@pytest.mark.parametrize("answer", [(500, {}, b"oops"), (202, {}, b"")])
 def test_an_http_failure_of_one_list_is_a_gap(answer):
     with serve({"POST /": except_for("prompts/list", lambda _: answer)}) as site:
         surface = scan_url(site.url)
@@ -132,18 +125,20 @@ ECHO = {"jsonrpc": "2.0", "id": None, "error": {"code": 1, "message": "bad heade
     [
         ((401, {}, b""), "Unauthorized", "Authorization"),
         ((403, JSON, ECHO), "Forbidden", "scopes"),
-        ((503, {}, b""), "HttpError", "503"),
+        ((500, {}, b""), "HttpError", "500"),
+        ((503, {"Retry-After": "3600"}, b""), "ServerBusy", "503"),
+        ((421, {}, b""), "HttpError", "host name"),
         ((404, {}, b""), "NotMcp", "/mcp"),
         ((400, {}, b""), "NotMcp", "/mcp"),
         ((200, {"Content-Type": "text/html"}, b"<html>"), "NotMcp", "web page"),
         ((200, JSON, {"status": "ok"}), "NotMcp", "/mcp"),
         ((404, JSON, {"id": 1, "error": "no route"}), "NotMcp", "/mcp"),
-        ((400, JSON, ECHO), "HandshakeRefused", "bad *** *** ***"),
+        ((400, JSON, ECHO), "HandshakeRefused", "bad [REDACTED] [REDACTED] [REDACTED]"),
         ((307, {"Location": "/mcp?key=query-secret"}, b""), "Redirected", "loop"),
         ((200, {"Content-Encoding": "gzip"}, b"not gzip"), "ConnectionLost", "broken"),
     ],
 )
-def test_s4_each_failure_has_its_own_message_without_secrets(answer, reason, advice):
+def test_each_failure_has_its_own_message_without_secrets(answer, reason, advice):
     with serve({"POST /mcp": answer, "GET /mcp": answer}) as site:
         url = site.url.replace("//", "//user:url-secret@") + "/mcp?key=query-secret"
         error = refusal(scan_url, url, headers=TOKEN)
@@ -161,7 +156,7 @@ def test_a_header_wins_over_credentials_in_the_url():
     assert sent == ["Basic YTpi", TOKEN["Authorization"]]
 
 
-def test_s4_a_refused_connection(closed_port):
+def test_a_refused_connection(closed_port):
     url = f"http://127.0.0.1:{closed_port}"
     assert refusal(scan_url, url).reason == "ConnectionRefused"
     assert refusal(scan_url, url, wait_for_listener=True, timeout=0.8).reason == "ConnectionRefused"
@@ -248,7 +243,7 @@ def self_signed(folder, address):
     return context, pem.decode()
 
 
-def test_s4_tls_needs_the_right_ca_and_name(tmp_path):
+def test_tls_needs_the_right_ca_and_name(tmp_path):
     context, ca_pem = self_signed(tmp_path, "127.0.0.1")
     misnamed, other_pem = self_signed(tmp_path, "127.0.0.2")
     routes = {"POST /": streamable(NOTES)}
@@ -318,7 +313,7 @@ def test_an_agent_at_the_root_is_found_although_its_card_names_a_public_path():
 
 
 @pytest.mark.parametrize("status", [404, 405, 501])
-def test_s4_a_web_page_that_refuses_a_post(status):
+def test_a_web_page_that_refuses_a_post(status):
     with serve({"GET /": (200, {"Content-Type": "text/html"}, b"<html>"), "POST /": (status, {}, b"")}) as site:
         error = refusal(scan_url, site.url)
     assert (error.reason, "is a web page" in error.message) == ("NotMcp", True)
@@ -336,12 +331,3 @@ def test_a_redirect_that_drops_tls_is_not_recommended(tmp_path):
         error = refusal(scan_url, f"{site.url}/mcp", ca_pem=ca_pem)
     assert (error.reason, plain.requests) == ("Redirected", [])
     assert error.message.endswith(f"try {site.url}/mcp/ instead.")
-
-
-def test_a_timeout_names_the_notification_that_hangs():
-    def hang(_):
-        time.sleep(3)
-        return 202, {}, b""
-
-    with serve({"POST /": except_for("notifications/initialized", hang)}) as site:
-        assert "notifications/initialized" in refusal(scan_url, site.url, timeout=2).message

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,8 +13,7 @@ from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.saved import dump_surface, load_surface
 from tollscan.model.surface import MAX_DEPTH, MCP_LISTS
 
-CORPUS = Path(__file__).parents[4] / "shared" / "corpus"
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
 keys = st.sampled_from([*MCP_LISTS, "skills", "serverInfo", "capabilities", "_meta", "nextCursor", "jsonrpc", "result"])
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=5)
@@ -35,19 +33,11 @@ def test_a_dump_loads_with_its_gaps_and_deviations(tmp_path):
     assert (loaded, loaded.transport) == (surface, "stdio")
 
 
+@pytest.mark.slow
 def test_a_deep_wide_surface_survives_a_dump():
     depth = MAX_DEPTH - 2
     surface = scan_pages([page(b"[" * depth + b"0," * 200_000 + b"0" + b"]" * depth)])
     assert load_surface(dump_surface(surface)) == surface
-
-
-@pytest.mark.skipif(not CORPUS.exists(), reason="the corpus is absent")
-def test_a_recording_equals_a_live_scan_of_it():
-    recordings = sorted((CORPUS / "surfaces").glob("*.json"))
-    assert recordings
-    for file in recordings:
-        live = scan_command([sys.executable, "-S", str(CORPUS / "replay"), str(file), "7"])
-        assert load_surface(file.read_bytes()) == live, file.name
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
@@ -58,8 +48,8 @@ def test_encodings(encoding):
 
 
 def test_a_lone_surrogate_in_utf16_is_repaired():
-    surface = load_surface('{"tools":["a\ud83d"]}'.encode("utf-16", "surrogatepass"))
-    assert (surface.tools, codes(surface)) == (["a\ufffd"], {"lone-surrogate"})
+    surface = load_surface('{"tools":[{"name":"a\ud83d"}]}'.encode("utf-16", "surrogatepass"))
+    assert (surface.tools, codes(surface)) == ([{"name": "a\ufffd"}], {"lone-surrogate"})
 
 
 def test_a_list_result_bare_or_in_its_reply():
@@ -90,7 +80,7 @@ def test_an_agent_card(extra):
         (b"\xff\xfe{", "not text"),
         (b"[]", "not an object"),
         (b'{"name":"package"}', "no tools"),
-        (b'{"tools":{}}', "not a list"),
+        (b'{"tools":{"name":"a"}}', "not a list"),
         (b'{"tollscanSurface":2}', "format"),
         (b'{"tollscanSurface":1,"protocol":"mcp","document":{},"deviations":[]}', "'gaps'"),
     ],

@@ -1,58 +1,38 @@
 """Servers that log what they read, or that say why they refuse and then give up."""
 
-import asyncio
-import json
-
 import pytest
 
-from tests.support.discovery import NOTES, refusal, scan_command
-from tests.support.scripted_server import Script, command, parse_options
-from tollscan.discovery.stdio import discover_channel
+from tests.support.discovery import NOTES, lines, refusal, scan_channel, scan_command, serving
+from tests.support.scripted_server import command
 
 
-class Server:
-    """A ByteChannel that writes what `react` gives at once, and its replies only when it has nothing else to write."""
-
-    def __init__(self, react, replies=True):
-        self._script = Script(NOTES, parse_options(["-"]))
-        self._react, self._replies = react, replies
-        self._now, self._later = [], []
-
-    async def write(self, data):
-        message = json.loads(data)
-        self._now += self._react(message)
-        if self._replies and "id" in message and "method" in message:
-            self._later.append(json.dumps(self._script.reply(message)))
-
-    async def read(self):
-        if not (self._now or self._later):
-            await asyncio.Event().wait()
-        return (self._now or self._later).pop(0).encode() + b"\n"
+@pytest.mark.parametrize("prefix", [b"", b"received: "])
+def test_a_server_that_logs_its_input_on_stdout_hides_nothing(prefix):
+    usual = serving(NOTES)
+    surface = scan_channel(lambda message: prefix + lines(message) + usual(message))
+    assert (surface.document, surface.gaps) == (scan_channel(usual).document, ())
 
 
-def scan(server, timeout=30):
-    return asyncio.run(discover_channel(server, timeout=timeout))
+def test_an_echo_of_our_answer_is_not_taken_for_an_empty_list():
+    usual = serving(NOTES | {"capabilities": {}})
 
+    def react(message):
+        if message.get("method") == "tools/list":
+            return lines({"jsonrpc": "2.0", "id": message["id"], "method": "ping"})
+        if "result" in message:
+            return lines(message) + usual({"id": message["id"], "method": "tools/list"})
+        return usual(message)
 
-@pytest.mark.parametrize("prefix", ["", "received: "])
-@pytest.mark.parametrize("own_request", [None, "ping", "roots/list"])
-def test_a_server_that_logs_its_input_on_stdout_hides_nothing(prefix, own_request):
-    def log(message):
-        yield prefix + json.dumps(message)
-        if own_request and "id" in message and "method" in message:
-            yield json.dumps({"jsonrpc": "2.0", "id": message["id"], "method": own_request})
-
-    surface = scan(Server(log))
-    assert (surface.document, surface.gaps) == (scan(Server(lambda _: [])).document, ())
+    assert [gap.part for gap in scan_channel(react).gaps] == ["tools"]
 
 
 def test_a_timeout_quotes_an_error_with_a_null_id():
-    error = json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "Bad request"}})
-    assert "error -32600 (Bad request)" in refusal(scan, Server(lambda _: [error], replies=False), 0.2).message
+    error = lines({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "Bad request"}})
+    assert "error -32600 (Bad request)" in refusal(scan_channel, lambda _: error, timeout=0.3).message
 
 
 @pytest.mark.parametrize("manner", [["--exit-on-unknown"], ["--ignore", "server/discover"]])
-def test_s7_an_old_server_that_insists_on_its_revision_is_not_probed(tmp_path, manner):
+def test_an_old_server_that_insists_on_its_revision_is_not_probed(tmp_path, manner):
     assert scan_command(command(tmp_path, NOTES, "--only-revision", "2024-11-05", *manner)).tools == NOTES["tools"]
 
 

@@ -1,17 +1,15 @@
-"""Getting a target's surface: from a file, a process, a container or a URL."""
+"""Getting a target's surface: from a process, a container or a URL."""
 
 import asyncio
 import socket
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
-from tollscan.cli.scan.files import read_file
+from tollscan.cli.scan.container import discover_image
 from tollscan.cli.scan.target import Target
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.process import discover_command
+from tollscan.discovery.remote import AFTER_EXIT_SECONDS, UrlTransport, discover_url
 from tollscan.model.surface import Surface
-
-if TYPE_CHECKING:
-    from tollscan.discovery.remote import UrlTransport
 
 
 class Discovered(NamedTuple):
@@ -19,17 +17,8 @@ class Discovered(NamedTuple):
     image_digest: str | None = None
 
 
-def read_saved(path: str) -> Discovered:
-    """Call it outside an event loop, whose signal handlers cannot interrupt a read from a pipe or a terminal."""
-    from tollscan.discovery.saved import load_surface
-
-    return Discovered(load_surface(read_file(path)))
-
-
 async def discover(target: Target) -> Discovered:
     if target.spec and target.spec.image:
-        from tollscan.cli.scan.container import discover_image
-
         return Discovered(*await discover_image(target, target.spec))
     if target.spec and target.spec.port:
         return Discovered(await _discover_listener(target, target.spec.port))
@@ -39,12 +28,10 @@ async def discover(target: Target) -> Discovered:
 
 
 async def _discover_url(target: Target) -> Surface:
-    from tollscan.discovery.remote import discover_url
-
     assert target.url
     return await discover_url(
         target.url,
-        transport=cast("UrlTransport | None", target.transport),
+        transport=cast(UrlTransport | None, target.transport),
         headers=target.headers,
         ca_pem=target.ca_pem,
         timeout=target.timeout,
@@ -59,6 +46,7 @@ async def _discover_listener(target: Target, port: int) -> Surface:
     scan = asyncio.create_task(_discover_url(target))
     try:
         await asyncio.wait((process, scan), return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([scan], timeout=AFTER_EXIT_SECONDS)
         if not scan.done():
             process.result()
             raise DiscoveryError("NotMcp", "The server answers on stdio. Remove spec.port, or make it serve HTTP.")

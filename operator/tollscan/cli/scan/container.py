@@ -30,11 +30,11 @@ async def discover_image(target: Target, spec: McpServerSpec) -> tuple[Surface, 
     if engine is None:
         raise DiscoveryError("CommandNotFound", f"An image needs docker or podman. Or {_SAVED_SURFACE_ADVICE}.")
     name = SCAN_POD_PREFIX + os.urandom(8).hex()
-    # If this process is killed, docker's init passes the supervisor's signal on, and podman's own timer runs out.
+    # docker's init passes our SIGTERM on to the server. podman's own timer runs out even if this process is killed.
     backstop = "--init" if engine == "docker" else f"--timeout={int(target.timeout) + 1}"
     argv = [engine, "run", "-i", "--rm", "--name", name, backstop, *_confinement(spec), *target.argv]
     try:
-        surface = await discover_command(argv, target.env, timeout=target.timeout)
+        surface = await discover_command(argv, target.env, timeout=target.timeout, may_restart=False)
     finally:
         _ask(engine, "rm", "--force", name)
     return surface, _digest(engine, spec.image)
