@@ -6,6 +6,7 @@ import secrets
 
 import yaml
 
+from tests.cluster.harness.history import watching
 from tests.cluster.harness.waiting import eventually
 from tests.support.conditions import check_conditions
 from tests.support.surfaces import surface, tool
@@ -52,7 +53,7 @@ class Server:
     def delete(self):
         self._cluster.delete("McpServer", self.name, self.namespace)
 
-    def wait(self, kind="Ready", holds="True", *, reason=None, timeout=90):
+    def wait(self, kind="Ready", holds="True", *, reason=None):
         """The status, once it is for the present spec and has this condition."""
 
         def reached():
@@ -64,10 +65,10 @@ class Server:
             assert not status.get("policy", {}).get("rolloutPending")
             return status
 
-        return eventually(reached, timeout, interval=0.1)
+        return eventually(reached)
 
-    def failure(self, timeout=90):
-        return eventually(lambda: self.status["lastFailure"], timeout)
+    def failure(self):
+        return eventually(lambda: self.status["lastFailure"])
 
     def ask_for_rescan(self):
         annotations = {"tollscan.dev/rescan": secrets.token_hex(4)}
@@ -81,7 +82,7 @@ class Server:
             status = self.status
             return status["lastScanTime"] > before and not status["policy"].get("rolloutPending") and status
 
-        return eventually(rescanned, 90)
+        return eventually(rescanned)
 
     def config_map(self, suffix="tollgate"):
         return self._cluster.find("ConfigMap", f"{self.name}-{suffix}", self.namespace)
@@ -122,6 +123,10 @@ class Servers:
     def sample(self, name="sample", document=GENTLE, **spec):
         """The scriptable sample image, serving `document` unless `env` is given."""
         return self.apply(name, **{"image": self._images.sample, "env": surface_env(document), **spec})
+
+    def history(self):
+        """A context that yields every version of the namespace's McpServers, for states too brief to poll for."""
+        return watching(self._cluster, f"/apis/tollscan.dev/v1alpha1/namespaces/{self.namespace}/mcpservers")
 
     def jobs(self):
         return self._cluster.list("Job", self.namespace)

@@ -127,7 +127,7 @@ def test_renewing_the_certificate_refuses_no_pod(cluster, release, new_namespace
         renew({"metadata": {"annotations": {names.ROTATE_ANNOTATION: namespace}}})
         renew({"data": None, "metadata": {"annotations": {names.ROTATE_ANNOTATION: None}}})
         # A changed caBundle makes the API server connect afresh, so it meets the new certificate.
-        eventually(lambda: bundles(cluster) == {secret_entry(cluster, release, "ca.crt")}, 150, interval=1)
+        eventually(lambda: bundles(cluster) == {secret_entry(cluster, release, "ca.crt")}, interval=1)
         so_far = len(outcomes)
         eventually(lambda: len(outcomes) > so_far + 20)
     assert set(outcomes) == {None}

@@ -50,7 +50,7 @@ def test_the_status_policy(cluster, policies, new_namespace, images, eventually)
         cluster.create(mcpserver("waiting", images.sample, suspend=True), namespace)
     cluster.create(mcpserver("good", images.sample), enforced)
     scanned(cluster, enforced, "failed", images.sample, "FAIL", **FAILING)
-    pinned = eventually(lambda: cluster.get("McpServer", "good", enforced)["status"]["resolvedImage"], 120)
+    pinned = eventually(lambda: cluster.get("McpServer", "good", enforced)["status"]["resolvedImage"])
     other = ImageReference.parse(pinned).pinned("sha256:" + "2" * 64)
 
     def outcome(pod, namespace=enforced):

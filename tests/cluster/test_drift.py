@@ -267,10 +267,13 @@ def test_rescans_follow_the_interval_and_a_failed_one_keeps_the_verdict_until_it
     assert server.actions()["get_note"] == "allow"
 
     age = datetime.now(UTC) - datetime.fromisoformat(kept["lastScanTime"])
-    server.edit(scan={"validFor": f"{age.seconds + 10}s"})
-    attestation = server.wait("Expiring", reason="VerdictExpiring")["attestation"]
-    expired = server.wait("Ready", "False", reason="Expired")
-    assert "verdict" not in expired and expired["attestation"] == attestation and server.denies_everything()
+    with servers.history() as history:
+        server.edit(scan={"validFor": f"{age.seconds + 15}s"})
+        expired = server.wait("Ready", "False", reason="Expired")
+    *_, last_valid = (event["object"]["status"] for event in history if "verdict" in event["object"]["status"])
+    assert condition(last_valid, "Expiring")["reason"] == "VerdictExpiring"
+    assert "verdict" not in expired and expired["attestation"] == last_valid["attestation"]
+    assert server.denies_everything()
     assert [event["type"] for event in server.events("Expiring")] == ["Warning"]
 
     surface_server.surfaces["notes"] = BEFORE

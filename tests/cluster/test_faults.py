@@ -70,7 +70,7 @@ class Run:
 
     def await_leader(self):
         before = self.renewed()
-        eventually(lambda: self.renewed() != before, 120)
+        eventually(lambda: self.renewed() != before)
 
     def kill_leader(self, *, and_its_pod):
         """Returns the seconds until a leader renews again. With its pod gone, only the standby can."""
@@ -80,7 +80,7 @@ class Run:
         killed = time.monotonic()
         if and_its_pod:
             self.cluster.delete("Pod", leader, self.release.namespace, grace=0)
-            eventually(lambda: self.release.leader() != leader, 120)
+            eventually(lambda: self.release.leader() != leader)
         else:
             self.await_leader()
         return time.monotonic() - killed
@@ -126,7 +126,7 @@ def test_faults_leave_the_right_verdicts_and_never_a_looser_policy(
     namespace, takeovers = f"namespaces/{servers.namespace}", []
     with (
         watching(cluster, f"/apis/batch/v1/{namespace}/jobs") as jobs,
-        watching(cluster, f"/apis/tollscan.dev/v1alpha1/{namespace}/mcpservers") as statuses,
+        servers.history() as statuses,
         watching(cluster, f"/api/v1/{namespace}/configmaps", "tollscan.dev/role=policy") as policies,
     ):
         run = Run(cluster, release, servers, surface_server, length.resources)
@@ -146,7 +146,7 @@ def test_faults_leave_the_right_verdicts_and_never_a_looser_policy(
             run.change(server)
         for server in run.fleet:
             eventually(lambda server=server: run.has_right_result(server), 300)
-        eventually(lambda: not servers.jobs() and not cluster.list("Pod", servers.namespace), 120)
+        eventually(lambda: not servers.jobs() and not cluster.list("Pod", servers.namespace))
 
     assert looser_than_their_verdict(statuses, policies) == []
     assert most_at_once(jobs, {servers.namespace}) == LIMIT

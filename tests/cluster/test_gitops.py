@@ -2,12 +2,15 @@
 
 import json
 import re
+from functools import cache
+from itertools import groupby
 
 import celpy
 import pytest
 import yaml
 
 from hack.devcluster.layout import REPOSITORY
+from tests.cluster.harness.waiting import DEADLINE
 from tests.cluster.mcpservers import GENTLE, POISON, Server, condition, manifest, surface_env
 from tests.support.argocd import GUIDE, argocd_health
 from tests.support.surfaces import surface, tool
@@ -15,41 +18,45 @@ from tests.support.surfaces import surface, tool
 POISONED = surface(tool("get_weather", POISON))
 
 
-def flux_health(resource):
+@cache
+def flux_programs():
     """The guide's expressions, in the order in which Flux evaluates them."""
     (block,) = re.findall(r"```yaml\n(spec:\n  healthChecks.*?)```", GUIDE.read_text(), re.DOTALL)
     (expressions,) = yaml.safe_load(block)["spec"]["healthCheckExprs"]
-    environment, variables = celpy.Environment(), {key: celpy.json_to_cel(value) for key, value in resource.items()}
-    for state in ("inProgress", "failed", "current"):
-        if environment.program(environment.compile(expressions[state])).evaluate(variables):
-            return state
-    return "inProgress"
+    environment, states = celpy.Environment(), ("inProgress", "failed", "current")
+    return {state: environment.program(environment.compile(expressions[state])) for state in states}
+
+
+def flux_health(resource):
+    variables = {key: celpy.json_to_cel(value) for key, value in resource.items()}
+    return next((state for state, program in flux_programs().items() if program.evaluate(variables)), "inProgress")
 
 
 def health(resource):
     return argocd_health(resource)["status"], flux_health(resource)
 
 
-def test_health_is_progressing_until_a_verdict_is_for_the_present_spec(servers, cluster, images):
-    spec = {"image": images.sample, "env": surface_env(GENTLE), "args": ["--delay", "2"]}
-    created = cluster.create(manifest("sample", spec), servers.namespace)
-    assert created["status"] == {"observedGeneration": -1}
-    assert health(created) == ("Progressing", "inProgress")
+def test_health_is_progressing_until_a_verdict_is_for_the_present_spec(servers):
+    with servers.history() as history:
+        server = servers.sample()
+        server.wait()
+        server.edit(env=surface_env(POISONED))
+        message = condition(server.wait("Stalled"), "Stalled")["message"]
+        assert argocd_health(server.read())["message"] == message
+        server.edit(env=surface_env(GENTLE))
+        server.wait()
 
-    server = Server(cluster, servers.namespace, "sample")
-    server.wait("Reconciling", reason="Scanning")
-    assert health(server.read()) == ("Progressing", "inProgress")
-    server.wait()
-    assert health(server.read()) == ("Healthy", "current")
-
-    server.edit(env=surface_env(POISONED))
-    assert health(server.read()) == ("Progressing", "inProgress")
-    message = condition(server.wait("Stalled"), "Stalled")["message"]
-    assert health(server.read()) == ("Degraded", "failed") and argocd_health(server.read())["message"] == message
-
-    server.edit(env=surface_env(GENTLE))
-    server.wait("Reconciling")
-    assert health(server.read()) == ("Progressing", "inProgress")
+    versions = [event["object"] for event in history]
+    assert versions[0]["status"] == {"observedGeneration": -1}
+    phases = groupby((version["metadata"]["generation"], *health(version)) for version in versions)
+    assert [phase for phase, _ in phases] == [
+        (1, "Progressing", "inProgress"),
+        (1, "Healthy", "current"),
+        (2, "Progressing", "inProgress"),
+        (2, "Degraded", "failed"),
+        (3, "Progressing", "inProgress"),
+        (3, "Healthy", "current"),
+    ]
 
 
 def test_helm_waits_for_pass_and_gives_up_on_fail(servers, cluster, images, tmp_path):
@@ -63,7 +70,7 @@ def test_helm_waits_for_pass_and_gives_up_on_fail(servers, cluster, images, tmp_
             "install", name, tmp_path, "-n", servers.namespace, "--wait", "--timeout", timeout, check=False
         )
 
-    assert install("good", GENTLE, "90s").returncode == 0
+    assert install("good", GENTLE, f"{DEADLINE}s").returncode == 0
     assert Server(cluster, servers.namespace, "good").status["verdict"] == "PASS"
     refused = install("bad", POISONED, "12s")
     assert refused.returncode != 0 and "McpServer" in refused.stderr
@@ -75,8 +82,9 @@ def test_children_inherit_no_label_or_annotation(servers, cluster, eventually):
         "labels": {"app.kubernetes.io/instance": "shop"},
         "annotations": {"argocd.argoproj.io/tracking-id": "shop"},
     }
-    server = servers.sample(metadata=tracking, args=["--delay", "1"])
+    server = servers.sample(metadata=tracking, args=["--hang"])
     children = eventually(servers.jobs) + eventually(lambda: cluster.list("Pod", servers.namespace))
+    server.edit(args=None)
     server.wait()
     children += [server.config_map(), server.config_map("scan"), *cluster.list("NetworkPolicy", servers.namespace)]
 

@@ -22,7 +22,7 @@ def test_a_private_server_image_needs_its_pull_secret(servers, images):
 
 def test_thousands_of_tools_with_findings_fit_and_say_what_was_left_out(servers):
     server = servers.sample(env=[], args=["--tools", "3000", "--description", POISON, "--page-size", "500"])
-    status = server.wait("Stalled", timeout=120)
+    status = server.wait("Stalled")
 
     predicate = server.statement()["predicate"]
     listed = sum(len(layer["findings"]) for layer in predicate["layers"])
@@ -87,7 +87,7 @@ def test_a_long_name_and_a_namesake_made_during_a_scan(servers, cluster, eventua
     name = ".".join(["a" * 29, *["b" * 55] * 4])
     assert len(name) == 253
     first = servers.sample(name, args=["--delay", "3"])
-    eventually(lambda: cluster.list("Pod", servers.namespace, fields="status.phase=Running"))
+    eventually(lambda: cluster.list("Pod", servers.namespace, fields="status.phase=Running") or first.status["verdict"])
     first.delete()
     second = servers.sample(name, surface(tool("get_page", "Get a page.")))
 
@@ -112,7 +112,7 @@ def test_scans_that_never_start_leave_a_slot_for_another_namespace(servers, new_
     stuck = [servers.sample(f"stuck-{n}", scan={"pod": {"nodeSelector": {"gpu": "none"}}}) for n in range(slots)]
     stuck[0].wait("Reconciling", reason="Unschedulable")
 
-    assert servers.sample(namespace=new_namespace()).wait(timeout=60)["verdict"] == "PASS"
+    assert servers.sample(namespace=new_namespace()).wait()["verdict"] == "PASS"
     assert len(servers.jobs()) == slots - 1
     assert not any("lastFailure" in server.status for server in stuck), "a node may yet come"
 

@@ -7,6 +7,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tests.cluster.harness.api import ApiError
+from tests.cluster.harness.history import watching
 from tests.cluster.harness.waiting import eventually
 from tests.support.admission import ENFORCE, gateway, refusal, steady_stream
 from tollscan.verdict.keys import key_id, private_pem, public_pem
@@ -25,13 +26,14 @@ def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, release, 
     namespace = new_namespace(ENFORCE)
     server = servers.sample(namespace=namespace)
     before, old = server.wait(), signer(server)
-    writes, known_keys = cluster.record_writes(), public_keys(cluster, release).keys()
+    writes = cluster.record_writes()
 
-    with steady_stream(cluster, namespace, gateway(server.name)) as outcomes:
+    with (
+        watching(cluster, f"/api/v1/namespaces/{release.namespace}/configmaps") as key_history,
+        steady_stream(cluster, namespace, gateway(server.name)) as outcomes,
+    ):
         rotate = {"metadata": {"annotations": {"tollscan.dev/rotate": "now"}}}
         cluster.patch("Secret", "tollscan-signing-key", release.namespace, rotate)
-        eventually(lambda: public_keys(cluster, release).keys() > known_keys)
-        assert signer(server) == old, "the new key is published before it signs"
         eventually(lambda: signer(server) != old)
         so_far = len(outcomes)
         eventually(lambda: len(outcomes) > so_far + 20)
@@ -41,6 +43,9 @@ def test_rotation_refuses_no_pod_and_needs_no_rescan(servers, cluster, release, 
     assert after | {"attestation": None} == before | {"attestation": None}
     assert after["attestation"]["payload"] == before["attestation"]["payload"]
     assert keys["current.pem"] == keys[f"{signer(server)}.pem"] != keys[f"{old}.pem"]
+    versions = (event["object"].get("data", {}) for event in key_history)
+    published = next(data for data in versions if f"{signer(server)}.pem" in data)
+    assert published["current.pem"] == keys[f"{old}.pem"], "the new key is published before it signs"
     assert "jobs" not in [write.resource for write in writes(namespace=namespace)]
     audit = [entry for entry in map(json.loads, release.logs().splitlines()) if entry["logger"] == "tollscan.audit"]
     assert after["attestation"] in [entry["envelope"] for entry in audit]

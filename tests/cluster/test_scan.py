@@ -222,7 +222,7 @@ def test_mistakes_are_refused_at_apply_as_they_are_in_python(session_release, cl
         cluster.create(manifest("mistake", spec), "default", dry_run=True)
     assert complaint in refusal.value.message
     with pytest.raises(ValueError, match="validation error"):
-        McpServerSpec.model_validate(spec)
+        McpServerSpec.model_validate(spec, context={"authoring": True})
 
 
 def test_kubectl_explains_the_fields(session_release, cluster, eventually):

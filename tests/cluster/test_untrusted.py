@@ -80,13 +80,16 @@ def test_an_echoed_secret_reaches_no_status_config_map_event_or_log(servers, clu
             servers.sample("talker", **given),
             servers.sample("crasher", args=["--crash", "$A $B $C"], **given),
         )
-        assert talker.wait("Stalled")["verdict"] == "FAIL"
+        failed = talker.wait("Stalled", reason="VerdictFailed")
+        # Only an accepted server's policy says how to start it.
+        talker.edit(waivers=[{"id": finding["id"], "reason": "Reviewed"} for finding in failed["findings"]])
+        talker.wait()
         assert crasher.failure()["message"].endswith("[REDACTED] [REDACTED] [REDACTED]")
     eventually(lambda: talker.events() and crasher.events())
 
     assert talker.policy()["servers"]["talker"]["env"] == {name: f"${{{name}}}" for name in ("A", "B", "SURFACE")}
     listed = [cluster.list(kind, servers.namespace) for kind in ("McpServer", "ConfigMap", "Event", "Job")]
-    visible = json.dumps([listed, pod_history, talker.statement()]) + stored_record(talker) + release.logs()
+    visible = json.dumps([listed, failed, pod_history, talker.statement()]) + stored_record(talker) + release.logs()
     assert "[REDACTED]" in stored_record(talker)
     assert [value for value in secrets.values() if value[-8:] in visible] == []
 

@@ -73,12 +73,12 @@ def test_an_upgrade_keeps_a_waiver_an_approval_a_hold_and_the_signing_key(
         old_release.upgrade()
         # New rules start a rescan of their own. Unchanged ones do not, so each server is then asked for one.
         eventually(lambda: all(f'name="{server.name}"' in old_release.metrics() for server in (waived, approved, held)))
-        eventually(lambda: not cluster.list("Job", namespace), 120)
+        eventually(lambda: not cluster.list("Job", namespace))
         check_decisions()
         scanned_at = {server: server.status["lastScanTime"] for server in (waived, approved, held)}
         for server in scanned_at:
             server.ask_for_rescan()
-        eventually(lambda: all(server.status["lastScanTime"] > time for server, time in scanned_at.items()), 120)
+        eventually(lambda: all(server.status["lastScanTime"] > time for server, time in scanned_at.items()))
         check_decisions()
 
     assert signing_key() == key

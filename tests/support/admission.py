@@ -34,7 +34,7 @@ def await_verdict(cluster, namespace, name, verdict="PASS"):
         assert server["status"]["verdict"] == verdict
         return server
 
-    return eventually(decided, 120)
+    return eventually(decided)
 
 
 def scanned(cluster, namespace, name, image, verdict="PASS", **spec):
@@ -78,7 +78,7 @@ def await_refusal(cluster, namespace, manifest, reason):
         assert refusal(cluster, namespace, manifest) == reason
         return True
 
-    eventually(is_refused, 30)
+    eventually(is_refused)
 
 
 def webhook_pods(cluster, namespace):

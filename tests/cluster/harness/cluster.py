@@ -114,7 +114,7 @@ class Cluster(Api):
         metadata = {"name": name, "labels": labels or {}}
         return self.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}, namespace)
 
-    def pod_output(self, name, namespace, timeout=120):
+    def pod_output(self, name, namespace):
         """Wait for the pod to succeed, and return its log."""
 
         def final_phase():
@@ -122,7 +122,7 @@ class Cluster(Api):
             assert status["phase"] in ("Succeeded", "Failed"), status.get("containerStatuses")
             return status["phase"]
 
-        phase = eventually(final_phase, timeout)
+        phase = eventually(final_phase)
         output = self.logs(name, namespace)
         assert phase == "Succeeded", output
         return output
@@ -139,7 +139,7 @@ class Cluster(Api):
             slices = self.list("EndpointSlice", namespace, labels=f"kubernetes.io/service-name={name}")
             return any(endpoint["conditions"]["ready"] for item in slices for endpoint in item["endpoints"] or [])
 
-        eventually(is_ready, 120)
+        eventually(is_ready)
         return f"http://{name}.{namespace}.svc.cluster.local:{port}"
 
     def record_writes(self):

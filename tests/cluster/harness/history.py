@@ -3,9 +3,11 @@
 import json
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlencode
+
+from tests.cluster.harness.waiting import eventually
 
 
 @contextmanager
@@ -14,17 +16,25 @@ def watching(cluster, path, labels=""):
     version = cluster.request("GET", path, limit=1)["metadata"]["resourceVersion"]
     query = {"watch": "true", "resourceVersion": version, "labelSelector": labels, "timeoutSeconds": 3600}
     events = []
-    with tempfile.TemporaryFile() as output:
+    with tempfile.NamedTemporaryFile() as output:
+
+        def received():
+            lines = Path(output.name).read_bytes().splitlines(keepends=True)
+            return [json.loads(line) for line in lines if line.endswith(b"\n")]
+
         with subprocess.Popen(["kubectl", "get", "--raw", f"{path}?{urlencode(query)}"], stdout=output) as watch:
             try:
                 yield events
-                # Lets the last events arrive.
-                time.sleep(0.5)
+                newest = max(map(_version, cluster.request("GET", path, labelSelector=labels)["items"]), default=0)
+                eventually(lambda: newest <= max([int(version), *(_version(event["object"]) for event in received())]))
                 assert watch.poll() is None, "the watch ended early"
             finally:
                 watch.terminate()
-        output.seek(0)
-        events += [json.loads(line) for line in output if line.endswith(b"\n")]
+        events += received()
+
+
+def _version(body):
+    return int(body["metadata"]["resourceVersion"])
 
 
 def most_at_once(events, namespaces):

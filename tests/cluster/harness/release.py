@@ -90,7 +90,7 @@ class Release:
         old = {pod["metadata"]["name"] for pod in self.pods()}
         for name in old:
             self._cluster.delete("Pod", name, self.namespace, grace=grace)
-        eventually(lambda: not old & {pod["metadata"]["name"] for pod in self.pods()}, 120)
+        eventually(lambda: not old & {pod["metadata"]["name"] for pod in self.pods()})
         self._wait_for_rollout()
 
     def kill(self, pod_name):
@@ -156,7 +156,7 @@ class Release:
             pods = self.pods()
             return len(pods) == replicas and all(map(_is_serving, pods))
 
-        eventually(only_ready_pods_remain, 120)
+        eventually(only_ready_pods_remain)
 
     def _forget_interrupted_upgrade(self):
         """helm refuses to touch a release that a killed run left pending."""

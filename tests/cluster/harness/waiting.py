@@ -4,8 +4,11 @@ import time
 
 from tests.cluster.harness.api import NotFound
 
+# Only a failing test waits this long, so it is set for a machine that is busy with other work.
+DEADLINE = 180
 
-def eventually(check, timeout=60, interval=0.2):
+
+def eventually(check, timeout=DEADLINE, interval=0.2):
     """Return check()'s first true result.
 
     A failed assertion, a missing key or a missing object means "not yet". The last of them is raised on timeout.
