@@ -53,9 +53,7 @@ def check_envelope(subject: str, envelope: object, keys: list[Ed25519PublicKey],
     return result
 
 
-def check_server(
-    server: Mapping[str, Any], keys: list[Ed25519PublicKey], now: datetime, require_current: bool = False
-) -> Verification:
+def check_server(server: Mapping[str, Any], keys: list[Ed25519PublicKey], now: datetime) -> Verification:
     place = (field_of(server, "metadata", key) for key in ("namespace", "name"))
     subject = "/".join(part for part in place if isinstance(part, str)) or "McpServer"
     result = _check(subject, field_of(server, "status", "attestation"), server, keys, now)
@@ -67,10 +65,7 @@ def check_server(
         return result
     edited = "waivers, approval or policy settings" if result.verdict.inputs_are_current else "scan inputs"
     stale = f"the verdict is not for the current spec: the {edited} differ from the signed ones"
-    if require_current:
-        result.failure = VerificationError("NotCurrent", stale)
-    else:
-        result.warnings.append(f"{stale}; --require-current makes this a failure")
+    result.failure = VerificationError("NotCurrent", f"{stale}; wait for the operator to sign a new one")
     return result
 
 

@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE | - | NAME",
         help="an envelope, a McpServer or a list of them, in JSON or YAML; or a McpServer's name in the cluster",
     )
-    parser.add_argument("--require-current", action="store_true", help="fail unless it is for the current spec")
+    parser.add_argument("--require-current", action="store_true", help="refuse a bare envelope, which has no spec")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add_cluster_options(parser)
     return parser
@@ -80,7 +80,7 @@ async def _verify_in_cluster(
     cluster: Cluster, options: argparse.Namespace, keys: list[Ed25519PublicKey]
 ) -> Verification:
     server = await cluster.server(options.target)
-    result = check_server(server, keys or await cluster.public_keys(), utc_now(), options.require_current)
+    result = check_server(server, keys or await cluster.public_keys(), utc_now())
     if binding := result.binding:
         check_policy(result, binding, await cluster.config_map(binding.policy_config_map))
     return result
@@ -107,9 +107,7 @@ def _verify_file(options: argparse.Namespace, keys: list[Ed25519PublicKey]) -> l
     now = utc_now()
     return [
         skip_policy(
-            check_server(document, keys, now, options.require_current)
-            if _is_server(document)
-            else check_envelope(source, document, keys, now)
+            check_server(document, keys, now) if _is_server(document) else check_envelope(source, document, keys, now)
         )
         for document in documents
     ]

@@ -121,14 +121,13 @@ def test_a_list_exits_with_its_worst(verify, reports, status):
 @pytest.mark.parametrize(
     ("edit", "what"), [({"args": ["-v"]}, "scan inputs"), ({"maxRisk": "read"}, "policy settings")]
 )
-def test_an_edited_spec_warns_or_fails(verify, edit, what):
+def test_a_verdict_for_an_earlier_spec_is_not_verified(verify, edit, what):
     server = fresh()
     server["spec"] |= edit
     status, output = verify(server)
-    assert status == 0
+    assert status == 1
     assert "not for the current spec" in output
     assert what in output
-    assert verify(server, "--require-current")[0] == 1
 
 
 @pytest.mark.parametrize(
