@@ -21,10 +21,10 @@ async def resolve(host):
     return ADDRESSES[host]
 
 
-def assess(analyzer, arguments, *, risk=Risk.READ, recorded=(), schema=None, name="tool", **context):
+def assess(analyzer, arguments, *, risk=Risk.READ, recorded=(), schema=None, required=(), name="tool", **context):
     """With None for `risk`, the tool was never scanned."""
     analyzer = Analyzer(analyzer) if analyzer else None
     rating = ToolRating(name=name, risk=risk, analyzer=analyzer, analyzed_arguments=recorded) if risk else None
-    tool = {"name": name, "inputSchema": {"type": "object", "properties": schema or {}}}
+    tool = {"name": name, "inputSchema": {"type": "object", "properties": schema or {}, "required": list(required)}}
     server = ServerContext(**{"resolve": resolve, **context})
     return asyncio.run(CallAnalyzer(analyzer, tool, rating).assess(arguments, server))

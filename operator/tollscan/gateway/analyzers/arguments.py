@@ -8,11 +8,12 @@ from typing import Any
 from tollscan.api.levels import Analyzer
 
 MOST_VALUES = 10_000
+DEEPEST_NESTING = 32
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LAST_WORDS = {
     Analyzer.SQL: "sql query queries statement statements stmt ddl dml",
-    Analyzer.SHELL: "command commands cmd cmds cmdline commandline script shell",
+    Analyzer.SHELL: "command commands cmd cmds cmdline commandline script",
     Analyzer.HTTP: "url urls uri uris href link links endpoint",
     Analyzer.FILESYSTEM: "path paths file files filename filenames filepath filepaths dir dirs directory directories "
     "folder folders source src destination dest dst root cwd workdir",
@@ -27,7 +28,6 @@ class TooManyValuesError(Exception):
 @dataclass(frozen=True, slots=True)
 class Argument:
     name: str
-    """The nearest key. The items of a list share the list's."""
     value: Any
 
 
@@ -57,13 +57,13 @@ def properties(schema: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
 
 def flatten(arguments: Mapping[str, Any]) -> Iterator[Argument]:
     """Every entry of the arguments and of the objects nested in them, the outermost first."""
-    pending: list[Any] = [arguments]
+    pending: list[tuple[Any, int]] = [(arguments, 0)]
     count = 0
-    for container in pending:
+    for container, depth in pending:
         count += len(container)
-        if count > MOST_VALUES:
+        if count > MOST_VALUES or depth > DEEPEST_NESTING:
             raise TooManyValuesError
         if isinstance(container, Mapping):
             yield from (Argument(name, value) for name, value in container.items())
             container = container.values()
-        pending.extend(value for value in container if isinstance(value, (dict, list)))
+        pending.extend((value, depth + 1) for value in container if isinstance(value, (dict, list)))

@@ -25,6 +25,11 @@ def dangerous(reason: str) -> Assessment:
     return Assessment(Risk.DANGEROUS, reason)
 
 
+def doubtful(reason: str) -> Assessment:
+    """For what may well be a read but cannot be shown to be one: the mildest level at which a person is asked."""
+    return Assessment(Risk.WRITE, reason)
+
+
 def quoted(text: str) -> str:
     """A caller's text, made fit to stand in a reason."""
     return f"'{printable(text, _LONGEST_QUOTE)}'"

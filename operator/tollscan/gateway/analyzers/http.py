@@ -8,7 +8,7 @@ from typing import Any
 from tollscan.api.levels import Risk
 from tollscan.gateway.analyzers.addresses import first_private, is_private_name, is_public, parse_host
 from tollscan.gateway.analyzers.arguments import Argument, spelling
-from tollscan.gateway.analyzers.assessment import Assessment, dangerous, quoted, worst
+from tollscan.gateway.analyzers.assessment import Assessment, dangerous, doubtful, quoted, worst
 from tollscan.gateway.analyzers.context import Resolver
 
 MOST_HOSTS = 32
@@ -34,7 +34,7 @@ _METHOD_IN_QUERY = re.compile(r"[?&](?:_|%5f)method=", re.IGNORECASE)
 
 async def assess_urls(urls: Sequence[str], resolve: Resolver) -> Assessment:
     """Rate where the URLs lead. Each is a read if its host is public."""
-    destinations = list(dict.fromkeys(_destination(url.strip(" ")) for url in urls))
+    destinations = list(dict.fromkeys(destination_of(url.strip(" ")) for url in urls))
     found = [destination for destination in destinations if isinstance(destination, Assessment)]
     names = [destination for destination in destinations if isinstance(destination, str)]
     if len(names) > MOST_HOSTS:
@@ -52,7 +52,7 @@ def assess_request(arguments: Sequence[Argument], tool_effect: Assessment) -> As
     return worst([*(stated or [tool_effect]), *_assess_options(arguments)])
 
 
-def _destination(url: str) -> Assessment | str:
+def destination_of(url: str) -> Assessment | str:
     """The assessment of a URL, or the host name that must be resolved to make one."""
     match = _URL.fullmatch(url)
     if match is None or _SECOND_URL.search(url):
@@ -77,7 +77,7 @@ async def _assess_name(name: str, resolve: Resolver) -> Assessment:
     except OSError:
         addresses = ()
     if not addresses:
-        return Assessment(Risk.WRITE, f"reaches {quoted(name)}, which the gateway cannot resolve and may be private")
+        return doubtful(f"reaches {quoted(name)}, which the gateway cannot resolve and may be private")
     if private := first_private(addresses):
         return dangerous(f"reaches {quoted(name)}, which resolves to the private address {private}")
     return Assessment(Risk.READ, f"reaches the public host {quoted(name)}")

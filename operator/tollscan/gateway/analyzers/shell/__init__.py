@@ -1,0 +1,1 @@
+"""Rates a command line for bash or another POSIX shell."""

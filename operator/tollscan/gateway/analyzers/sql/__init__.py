@@ -1,0 +1,1 @@
+"""Rates SQL without knowing which database will run it."""
