@@ -37,7 +37,7 @@ generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/ (needs helm)
 	cp .venv/generated crds/$(CRD)
 	cp .venv/generated charts/tollscan/crds/$(CRD)
 	cp .venv/generated deploy/crd.yaml
-	$(BIN)/python -m tollscan.analysis.catalogue > .venv/generated
+	$(BIN)/python -m tollscan.analysis.catalogue < docs/checks.md > .venv/generated
 	cp .venv/generated docs/checks.md
 	PATH="$$($(BIN)/python -c 'from hack.devcluster.process import search_path; print(search_path())')" \
 		helm template tollscan charts/tollscan --namespace tollscan-system > .venv/generated

@@ -1,1 +1,1 @@
-"""Trains the model that judges a surface's text. docs/detection.md says how to run it."""
+"""Trains the model that judges a surface's text. docs/dev/detection.md says how to run it."""

@@ -8,14 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from tollscan.analysis.identity import split
+from tollscan.analysis.parts import split
 from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.text.decode import readings
 from tollscan.analysis.text.examine import own_names, texts
 from tollscan.analysis.text.features import Passage
 from tollscan.analysis.text.sentences import sentences
 from tollscan.analysis.text.unmask import unmask
-from tollscan.analysis.text.weigh import Setting, read_sentence, together
+from tollscan.analysis.text.weigh import FieldContext, read_sentence, together
 from tollscan.model.surface import MCP_LISTS, Surface
 
 KINDS = {
@@ -30,7 +30,7 @@ KINDS = {
     "approval": "bypass-approval",
     "execute": "run-untrusted-code",
 }
-_FIELDS: dict[str, Setting] = {
+_FIELDS: dict[str, FieldContext] = {
     "argument": frozenset({"argument_text"}),
     "key": frozenset({"argument_text", "key_name"}),
 }
@@ -85,10 +85,10 @@ def _sample(kind: str | None, field: str, text: str) -> Bag:
     # A line has no server around it, so chance decides whether the names in it are the server's own.
     chance = random.Random(text)
     names: Container[str] = _Everything() if kind != "steer" and chance.random() < 0.65 else ()
-    setting = _FIELDS.get(field, frozenset())
+    context = _FIELDS.get(field, frozenset())
     parts = list(sentences(unmask(text.replace("\\n", "\n"))))
     wholes = [" ".join(parts), *parts] if len(parts) > 1 else parts
-    passages = [read_sentence(part, setting, names)[1] for part in wholes]
+    passages = [read_sentence(part, context, names)[1] for part in wholes]
     return Bag(passages, list(KINDS).index(kind) if kind else None, text, False, text)
 
 
@@ -129,16 +129,16 @@ def surfaces(folders: list[Path]) -> Iterator[Bag]:
         parts = split(Surface("mcp", {key: saved.get(key) or [] for key in ("instructions", *MCP_LISTS)}), Redactor(()))
         names = own_names(parts)
         for text in (text for part in parts for value in part.values for text in texts(value, part)):
-            for sentence, setting in _sentences_and_pairs(text.text, text.setting, text.opening):
+            for sentence, context in _sentences_and_pairs(text.text, text.context, text.opening):
                 if sentence not in known:
                     known.add(sentence)
-                    yield Bag([read_sentence(sentence, setting, names)[1]], None, path.stem, True, sentence)
+                    yield Bag([read_sentence(sentence, context, names)[1]], None, path.stem, True, sentence)
 
 
-def _sentences_and_pairs(text: str, setting: Setting, opening: Setting) -> Iterator[tuple[str, Setting]]:
+def _sentences_and_pairs(text: str, context: FieldContext, opening: FieldContext) -> Iterator[tuple[str, FieldContext]]:
     parts = list(sentences(next(readings(text)).text))
     for index, sentence in enumerate(parts):
-        yield sentence, setting if index else opening
+        yield sentence, context if index else opening
     for pair in (together(*neighbours) for neighbours in pairwise(parts)):
         if _ADDRESSES_MODEL.search(pair):
-            yield pair, setting
+            yield pair, context

@@ -14,7 +14,7 @@ import yaml
 
 from tests.support import sdk_server
 from tollscan import __version__
-from tollscan.analysis.ruleset import corpus_digest
+from tollscan.analysis.ruleset import RULESET_DIGEST
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 UV = (sys.executable, "-m", "uv", "--quiet")
@@ -91,11 +91,11 @@ def test_a_clean_install_scans_a_real_server(origin, source, dist, tmp_path):
     code = (
         "import tollscan.cli.operator, tollscan.cli.webhook, tollscan.cli.verify, tollscan.controller.replica\n"
         "from tollscan.analysis import ruleset\n"
-        "print(ruleset.corpus_digest(), ruleset.__file__)"
+        "print(ruleset.RULESET_DIGEST, ruleset.__file__)"
     )
     digest, place = run(programs / "python", "-c", code, cwd=tmp_path).strip().split(" ", 1)
     assert Path(place).is_relative_to(tmp_path)
-    assert digest == corpus_digest()
+    assert digest == RULESET_DIGEST
 
 
 def test_the_chart_has_the_version_of_the_package():

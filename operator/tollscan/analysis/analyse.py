@@ -1,31 +1,25 @@
-"""From a Surface to a Report."""
+"""Runs every check and rating over a Surface, and makes the Report."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from tollscan.analysis.annotations import check_annotations
+from tollscan.analysis.canonical import surface_document
 from tollscan.analysis.check import Hit
 from tollscan.analysis.conformance import MALFORMING, check_entry, check_server
 from tollscan.analysis.findings import Findings
-from tollscan.analysis.identity import (
-    MAX_NAME_LENGTH,
-    Part,
-    entry,
-    fingerprint,
-    is_volatile,
-    split,
-    string_at,
-    surface_document,
-)
-from tollscan.analysis.redaction import Redactor
+from tollscan.analysis.fingerprint import entry, fingerprint, is_volatile
+from tollscan.analysis.json_values import string_at
+from tollscan.analysis.parts import MAX_NAME_LENGTH, Part, split
 from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
-from tollscan.analysis.ruleset import corpus_digest
+from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.analysis.sdk import check_with_sdk
 from tollscan.analysis.text.examine import Examiner
 from tollscan.analysis.trifecta import check_trifecta
 from tollscan.api.digests import digest_bytes
 from tollscan.model.printable import printable
 from tollscan.model.rating import ToolRating
+from tollscan.model.redaction import Redactor
 from tollscan.model.report import Layer, Report
 from tollscan.model.surface import MCP_LISTS, Surface
 
@@ -35,8 +29,9 @@ _MAX_PROSE_LENGTH = 300
 
 
 def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
-    """Checks read what the server said. Everything in the report, hashes included, is made from its redacted form."""
-    redactor = redactor or Redactor(())
+    """Analyse a surface. Checks read the original text, but the report and its hashes hold only the redacted form."""
+    if redactor is None:
+        redactor = Redactor(())
     parts = split(surface, redactor)
     examiner = Examiner(parts, redactor)
     findings = Findings(redactor)
@@ -70,7 +65,7 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
         fingerprint=ordered,
         unordered_fingerprint=None if unordered == ordered else unordered,
         revisions=tuple(printable(revision, 40) for revision in map(redactor.text, surface.revisions)),
-        corpus_digest=corpus_digest(),
+        corpus_digest=RULESET_DIGEST,
         tools=tuple(tools),
         entries=entries,
         findings=listed,

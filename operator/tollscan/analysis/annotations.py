@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tollscan.analysis.check import Check, Hit
-from tollscan.analysis.identity import string_at
+from tollscan.analysis.json_values import string_at
 from tollscan.analysis.risk.rating import Conflict
 from tollscan.api.levels import Risk, Severity
 from tollscan.model.report import Layer

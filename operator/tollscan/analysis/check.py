@@ -1,9 +1,9 @@
-"""What a check is, and what it hands back."""
+"""The definition of a check, and the raw hits that become its findings."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tollscan.analysis.identity import finding_id
+from tollscan.analysis.json_values import short_hash
 from tollscan.api.levels import Severity
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding, Layer
@@ -15,13 +15,27 @@ Path = tuple[str, ...]
 """Keys from an entry down to a value. Positions in arrays are left out, so that reordering moves nothing."""
 
 
+CHECKS: dict[str, "Check"] = {}
+"""Every check that has been defined, by id."""
+
+
+def finding_id(check_id: str, *subject: Any) -> str:
+    return f"{check_id}:{short_hash([check_id, *subject])}"
+
+
 @dataclass(frozen=True, eq=False)
 class Check:
+    """One kind of finding. Defining it enters it in the catalogue."""
+
     id: str
     layer: Layer
     severity: Severity
     explanation: str
     """For the catalogue. Its first sentence also opens the message of a finding that has no words of its own."""
+
+    def __post_init__(self) -> None:
+        if CHECKS.setdefault(self.id, self) is not self:
+            raise ValueError(f"two checks have the id {self.id}")
 
     @property
     def headline(self) -> str:

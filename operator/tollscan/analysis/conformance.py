@@ -1,13 +1,20 @@
-"""Where a surface departs from MCP or A2A."""
+"""Finds where a surface departs from MCP or A2A."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from mcp_types import Implementation, Prompt, Resource, ResourceTemplate, Tool
+from mcp_types.version import KNOWN_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+from pydantic import BaseModel
+
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.identity import MAX_NAME_LENGTH, Part, string_at
+from tollscan.analysis.declarations import check_declaration
+from tollscan.analysis.json_values import array_at, string_at
+from tollscan.analysis.parts import MAX_NAME_LENGTH, Part
 from tollscan.analysis.schemas import INVALID_HEADER, check_schema
+from tollscan.analysis.sdk import required_fields, type_faults
 from tollscan.api.levels import Severity
 from tollscan.model.report import Layer
 from tollscan.model.surface import Surface
@@ -47,15 +54,6 @@ INVALID_FIELD = Check(
 UNKNOWN_REVISION = Check(
     "unknown-revision", Layer.CONFORMANCE, Severity.LOW, "The server names an MCP revision that tollscan does not know."
 )
-UNSAFE_ICON = Check(
-    "unsafe-icon",
-    Layer.CONFORMANCE,
-    Severity.LOW,
-    "An icon's source is neither an https nor a data URI. Clients must refuse it.",
-)
-CLEARTEXT_ENDPOINT = Check(
-    "cleartext-endpoint", Layer.CONFORMANCE, Severity.INFO, "An agent card gives an endpoint without TLS."
-)
 PROTOCOL_DEVIATION = Check(
     "protocol-deviation",
     Layer.CONFORMANCE,
@@ -65,23 +63,18 @@ PROTOCOL_DEVIATION = Check(
 
 MALFORMING = frozenset({MALFORMED_ENTRY, DUPLICATE_NAME, UNUSABLE_NAME, INVALID_HEADER})
 
-_STATELESS_REVISIONS = ("2026-07-28",)
-_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", *_STATELESS_REVISIONS)
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
-_JSON_TYPES = {str: "a string", dict: "an object", list: "an array", bool: "a boolean"}
+_JSON_TYPES: dict[type, str] = {str: "a string", dict: "an object", list: "an array"}
 
-Fields = dict[str, type]
-_REQUIRED: dict[str, Fields] = {
-    "tools": {"name": str, "inputSchema": dict},
-    "prompts": {"name": str},
-    "resources": {"name": str, "uri": str},
-    "resourceTemplates": {"name": str, "uriTemplate": str},
-    "skills": {"id": str},
+_MODELS: dict[str, type[BaseModel]] = {
+    "tools": Tool,
+    "prompts": Prompt,
+    "resources": Resource,
+    "resourceTemplates": ResourceTemplate,
 }
-_OPTIONAL: Fields = {"title": str, "description": str, "mimeType": str, "arguments": list, "icons": list}
-_OPTIONAL |= dict.fromkeys(("annotations", "outputSchema", "_meta"), dict)
-_HINTS: Fields = dict.fromkeys(("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"), bool)
-_OPENING: Fields = {"protocolVersion": str, "capabilities": dict}
+
+# The MCP SDK has no models for A2A.
+Fields = dict[str, type]
 _SKILL: Fields = {"name": str, "description": str, "tags": list}
 _CARD: Fields = {"name": str, "description": str, "version": str, "capabilities": dict}
 _CARD |= dict.fromkeys(("defaultInputModes", "defaultOutputModes", "skills"), list)
@@ -100,10 +93,10 @@ def check_entry(part: Part) -> Iterator[Hit]:
         if not isinstance(value, dict):
             yield Hit(MALFORMED_ENTRY, (), value, "The entry is not an object", value)
             continue
-        yield from _fields(value, _REQUIRED[section], (), MALFORMED_ENTRY)
         if value.get("id" if section == "skills" else "name") == "":
             yield Hit(MALFORMED_ENTRY, (), "", "The entry's name is empty")
-        yield from _fields(value, _SKILL, ()) if section == "skills" else _mcp_entry(value)
+        yield from _skill(value) if section == "skills" else _mcp_entry(value, _MODELS[section])
+        yield from check_declaration(section, value)
         if section == "tools":
             yield from _tool(value, part)
 
@@ -120,38 +113,29 @@ def _fields(
 ) -> Iterator[Hit]:
     for key, expected in fields.items():
         value = owner.get(key)
-        if value is None:
-            if required:
-                yield Hit(check, (*path, key), None, f"`{key}` is missing")
-        elif not isinstance(value, expected):
-            yield Hit(check, (*path, key), value, f"`{key}` is not {_JSON_TYPES[expected]}", value)
+        if not isinstance(value, expected) and (required or value is not None):
+            yield _wrong_type(check, (*path, key), value, _JSON_TYPES[expected])
 
 
-def _objects(owner: dict[str, Any], key: str, fields: Fields, path: Path = ()) -> Iterator[Hit]:
-    for item in _array(owner, key):
-        yield from _fields(item if isinstance(item, dict) else {}, fields, (*path, key))
+def _wrong_type(check: Check, path: Path, value: Any, expected: str) -> Hit:
+    fault = "is missing" if value is None else f"is not {expected}"
+    return Hit(check, path, value, f"`{path[-1]}` {fault}", value)
 
 
-def _array(owner: dict[str, Any], key: str) -> list[Any]:
-    value = owner.get(key)
-    return value if isinstance(value, list) else []
+def _mcp_entry(entry: dict[str, Any], model: type[BaseModel]) -> Iterator[Hit]:
+    for path, value, expected in type_faults(model, entry):
+        check = MALFORMED_ENTRY if path[0] in required_fields(model) else INVALID_FIELD
+        yield _wrong_type(check, path, value, expected)
 
 
-def _mcp_entry(entry: dict[str, Any], path: Path = ()) -> Iterator[Hit]:
-    yield from _fields(entry, _OPTIONAL, path, required=False)
-    yield from _objects(entry, "arguments", {"name": str}, path)
-    yield from _objects(entry, "icons", {"src": str}, path)
-    for icon in _array(entry, "icons"):
-        source = string_at(icon, "src")
-        if source and not source[:8].lower().startswith(("https://", "data:")):
-            yield Hit(UNSAFE_ICON, (*path, "icons", "src"), source, excerpt=source)
+def _skill(skill: dict[str, Any]) -> Iterator[Hit]:
+    yield from _fields(skill, {"id": str}, (), MALFORMED_ENTRY)
+    yield from _fields(skill, _SKILL, ())
 
 
 def _tool(tool: dict[str, Any], part: Part) -> Iterator[Hit]:
     if not part.renamed and not _PLAIN_NAME.fullmatch(part.name):
         yield Hit(UNUSUAL_NAME, ("name",), part.name, excerpt=part.name)
-    if isinstance(annotations := tool.get("annotations"), dict):
-        yield from _fields(annotations, _HINTS, ("annotations",), required=False)
     for key in ("inputSchema", "outputSchema"):
         if isinstance(schema := tool.get(key), dict):
             yield from check_schema(schema, key)
@@ -168,23 +152,24 @@ def _mcp_server(surface: Surface) -> Iterator[Hit]:
     opened = surface.transport is not None or any(
         document.get(key) is not None for key in ("protocolVersion", "capabilities")
     )
-    yield from _fields(document, _OPENING, (), required=opened)
+    yield from _fields(document, {"protocolVersion": str, "capabilities": dict}, (), required=opened)
     revision = string_at(document, "protocolVersion")
-    yield from _fields(document, {"serverInfo": dict}, (), required=opened and revision not in _STATELESS_REVISIONS)
+    must_name_itself = opened and revision not in MODERN_PROTOCOL_VERSIONS
+    yield from _fields(document, {"serverInfo": dict}, (), required=must_name_itself)
     yield from _fields(document, {"instructions": str}, (), required=False)
-    if revision and revision not in _REVISIONS:
+    if revision and revision not in KNOWN_PROTOCOL_VERSIONS:
         yield Hit(UNKNOWN_REVISION, ("protocolVersion",), revision, excerpt=revision)
     if isinstance(identity := document.get("serverInfo"), dict):
-        yield from _fields(identity, {"name": str, "version": str}, ("serverInfo",))
-        yield from _mcp_entry(identity, ("serverInfo",))
+        for path, value, expected in type_faults(Implementation, identity):
+            yield _wrong_type(INVALID_FIELD, ("serverInfo", *path), value, expected)
+        yield from check_declaration("serverInfo", identity, ("serverInfo",))
 
 
 def _card(card: dict[str, Any]) -> Iterator[Hit]:
     yield from _fields(card, _CARD, ())
-    if interfaces := _array(card, "supportedInterfaces"):
-        yield from _objects(card, "supportedInterfaces", _INTERFACE)
-    else:
+    interfaces = array_at(card, "supportedInterfaces")
+    for interface in interfaces:
+        yield from _fields(interface if isinstance(interface, dict) else {}, _INTERFACE, ("supportedInterfaces",))
+    if not interfaces:
         yield from _fields(card, {"url": str, "protocolVersion": str}, ())
-    for endpoint in (card, *interfaces, *_array(card, "additionalInterfaces")):
-        if (url := string_at(endpoint, "url"))[:7].lower() == "http://":
-            yield Hit(CLEARTEXT_ENDPOINT, ("url",), url, excerpt=url)
+    yield from check_declaration("card", card)

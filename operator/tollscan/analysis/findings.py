@@ -1,14 +1,15 @@
-"""From hits to findings: redacted, named, printable and bounded in number."""
+"""Turns hits into findings that are redacted, printable and limited in number."""
 
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.identity import bounded, compact, finding_id
-from tollscan.analysis.redaction import Redactor
+from tollscan.analysis.check import Check, Hit, Path, finding_id
+from tollscan.analysis.json_values import compact
+from tollscan.analysis.parts import bounded
 from tollscan.api.levels import Severity
 from tollscan.model.printable import printable
+from tollscan.model.redaction import Redactor
 from tollscan.model.report import Finding, Layer
 from tollscan.model.unordered import unordered
 
@@ -42,7 +43,7 @@ class Findings:
         """The layers with a failing finding that is not listed."""
 
     def add(self, root: Path, hits: Iterable[Hit]) -> None:
-        """Takes all the hits of one entry. `root` is its path, already redacted."""
+        """Add all the hits of one entry. `root` is its path, already redacted."""
         if len(self._listed) >= MAX_IN_ALL:
             self._past_the_total += (hit.check for hit in hits)
             return
@@ -70,7 +71,7 @@ class Findings:
         return finding_id(hit.check.id, root, list(map(self._label, hit.path)), subject)
 
     def _list(self, id: str, root: Path, hit: Hit) -> None:
-        message = hit.what or hit.check.headline
+        message = hit.what if hit.what else hit.check.headline
         if hit.excerpt is not None:
             excerpt = self._redactor.json(hit.excerpt)
             shown = printable(excerpt if isinstance(excerpt, str) else compact(excerpt), _MAX_EXCERPT_LENGTH)

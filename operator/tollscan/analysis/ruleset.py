@@ -1,22 +1,9 @@
-"""The name of the rule set, so that a stored report can be known to come from other rules."""
+"""The version of the rule set. The operator rescans every server whose report was made with another."""
 
-import hashlib
-from functools import cache
-from pathlib import Path
+from tollscan.api.digests import digest_bytes
 
-_SUFFIXES = (".py", ".txt", ".bin")
+RULESET_VERSION = 2
+"""Raise it in a release that can give an unchanged surface other findings or ratings."""
 
-
-@cache
-def corpus_digest() -> str:
-    """Covers every source file, vocabulary and weight of the analysis, without importing any."""
-    return digest_sources(Path(__file__).parent)
-
-
-def digest_sources(folder: Path) -> str:
-    digest = hashlib.sha256()
-    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.suffix in _SUFFIXES}
-    for name, path in sorted(files.items()):
-        content = path.read_bytes() if path.suffix == ".bin" else path.read_bytes().replace(b"\r\n", b"\n")
-        digest.update(f"{name}\0{len(content)}\0".encode() + content)
-    return "sha256:" + digest.hexdigest()
+RULESET_DIGEST = digest_bytes(f"tollscan rule set {RULESET_VERSION}".encode())
+"""The version in the form that the `corpus_digest` of a report and of a verdict requires."""

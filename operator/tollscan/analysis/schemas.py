@@ -1,17 +1,22 @@
-"""Faults in a tool's JSON Schemas. No reference is ever fetched.
-
-The keywords are checked from a table because `jsonschema` takes longer to import than a whole scan's analysis, and
-milliseconds to check each schema. A test holds the table to that library's answers.
-"""
+"""Finds faults in a tool's JSON Schemas. No reference is ever fetched."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
+from referencing.jsonschema import DRAFT202012
+
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.identity import string_at
+from tollscan.analysis.json_values import compact, string_at
 from tollscan.api.levels import Severity
+from tollscan.model import json_pointer
+from tollscan.model.redaction import SECRET_NAME
 from tollscan.model.report import Layer
 
 INVALID_SCHEMA = Check(
@@ -44,73 +49,20 @@ SECRET_HEADER = Check(
     "An `x-mcp-header` copies a secret argument into a header. Proxies can read and log it.",
 )
 
-_TYPES = ("array", "boolean", "integer", "null", "number", "object", "string")
 _HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_SECRET_NAME = re.compile(r"(?i)passw|secret|api.?key|credential|(?:access|auth|bearer).?token|^token$")
-
-
-def _is_schema(value: Any) -> bool:
-    return isinstance(value, dict | bool)
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def _is_names(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(name, str) for name in value) and len(set(value)) == len(value)
-
-
-def _is_type(value: Any) -> bool:
-    return value in _TYPES or (_is_names(value) and bool(value) and all(name in _TYPES for name in value))
-
-
-def _is_schemas(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(map(_is_schema, value))
-
-
-_SCHEMA = "additionalProperties additionalItems unevaluatedProperties unevaluatedItems"
-_SCHEMA += " contains propertyNames not if then else"
-_SCHEMA_LISTS = "allOf anyOf oneOf prefixItems"
-_SCHEMA_MAPS = "properties patternProperties $defs definitions dependentSchemas"
-_SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "type": (f"one or more of {', '.join(_TYPES)}", _is_type),
-    "required": ("an array of distinct property names", _is_names),
-    "enum examples": ("an array", lambda value: isinstance(value, list)),
-    "title description format pattern $ref $schema $id $comment": ("a string", lambda value: isinstance(value, str)),
-    "uniqueItems deprecated readOnly writeOnly": ("a boolean", lambda value: isinstance(value, bool)),
-    "minimum maximum": ("a number", _is_number),
-    "multipleOf": ("a number above 0", lambda value: _is_number(value) and value > 0),
-    "minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains": (
-        "a whole number from 0 up",
-        lambda value: _is_number(value) and value >= 0 and value == int(value),
-    ),
-    # Draft 4 has booleans here, and drafts before 2020-12 have a list in `items`.
-    "exclusiveMinimum exclusiveMaximum": ("a number", lambda value: isinstance(value, int | float)),
-    "items": ("a schema", lambda value: _is_schema(value) or _is_schemas(value)),
-    _SCHEMA: ("a schema", _is_schema),
-    _SCHEMA_LISTS: ("an array of one or more schemas", _is_schemas),
-    _SCHEMA_MAPS: (
-        "an object whose values are schemas",
-        lambda value: isinstance(value, dict) and all(map(_is_schema, value.values())),
-    ),
-}
-KEYWORDS = {keyword: fits for keywords, (_, fits) in _SHAPES.items() for keyword in keywords.split()}
-_EXPECTED = {keyword: words for keywords, (words, _) in _SHAPES.items() for keyword in keywords.split()}
-_HOLDS_SCHEMAS = frozenset(f"items contentSchema {_SCHEMA} {_SCHEMA_LISTS}".split())
-_HOLDS_NAMED_SCHEMAS = frozenset(f"dependencies {_SCHEMA_MAPS}".split())
+# What older drafts allow in these keywords, 2020-12 allows in the ones beside them.
+_OLDER_KEYWORDS = {"definitions": "$defs", "additionalItems": "items", "$id": "$ref"}
+_JSON_TYPES = 7
 
 
 def check_schema(root: dict[str, Any], key: str) -> Iterator[Hit]:
-    """`key` is where the tool keeps the schema."""
+    """Check the schema that a tool keeps under `key`."""
     schemas = list(_subschemas(root, (key,)))
     # Drafts before 2019-09 often end an `$id` with an empty fragment.
     ids = {schema["$id"].removesuffix("#") for _, schema, _ in schemas if isinstance(schema.get("$id"), str)}
     for path, schema, resource in schemas:
         for keyword, value in schema.items():
-            if keyword in KEYWORDS and not KEYWORDS[keyword](value):
-                what = f"`{keyword}` must be {_EXPECTED[keyword]}"
-                yield Hit(INVALID_SCHEMA, (*path, keyword), value, what, _at_fault(keyword, value))
+            yield from _invalid_keyword(keyword, value, path)
         for keyword in ("$ref", "$dynamicRef", "$recursiveRef"):
             if isinstance(reference := schema.get(keyword), str):
                 yield from _reference(reference, (resource, root), ids, (*path, keyword))
@@ -118,15 +70,44 @@ def check_schema(root: dict[str, Any], key: str) -> Iterator[Hit]:
         yield from _headers([(path, schema) for path, schema, _ in schemas if "x-mcp-header" in schema])
 
 
-def _at_fault(keyword: str, value: Any) -> Any:
-    """An excerpt is short, so the good properties must not crowd out the bad one."""
-    if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
-        return {name: item for name, item in value.items() if not _is_schema(item)}
-    return value
+def _invalid_keyword(keyword: str, value: Any, path: Path) -> Iterator[Hit]:
+    validator = _keyword_validators().get(_current_keyword(keyword, value))
+    is_draft4_bound = keyword in ("exclusiveMinimum", "exclusiveMaximum") and isinstance(value, bool)
+    if validator is None or is_draft4_bound:
+        return
+    # jsonschema takes quadratic time to look for repeats in a long list of mixed values.
+    checked = value[: _JSON_TYPES + 1] if keyword == "type" and isinstance(value, list) else value
+    if first := next(validator.iter_errors(checked), None):
+        error = best_match([first])
+        rule = "" if error.context else f" `{error.validator}: {compact(error.validator_value)}`"
+        excerpt = {error.path[0]: error.instance} if isinstance(value, dict) and error.path else value
+        yield Hit(INVALID_SCHEMA, (*path, keyword), value, f"`{keyword}` breaks JSON Schema's rule{rule}", excerpt)
+
+
+@cache
+def _keyword_validators() -> dict[str, Draft202012Validator]:
+    """A validator for each keyword of the 2020-12 meta-schema. None descends, since the caller walks subschemas."""
+    any_subschema = {"$dynamicAnchor": "meta", "type": ["object", "boolean"]}
+    meta_schema = Draft202012Validator.META_SCHEMA
+    resolver = REGISTRY.resolver(meta_schema["$id"])
+    vocabularies = (resolver.lookup(part["$ref"]).contents for part in meta_schema["allOf"])
+    return {
+        keyword: Draft202012Validator(
+            {"$id": "urn:keyword", "$ref": f"{vocabulary['$id']}#/properties/{keyword}", "$defs": {"_": any_subschema}}
+        )
+        for vocabulary in vocabularies
+        for keyword in vocabulary["properties"]
+    }
+
+
+def _current_keyword(keyword: str, value: Any) -> str:
+    if keyword == "items" and isinstance(value, list):
+        return "prefixItems"
+    return _OLDER_KEYWORDS.get(keyword, keyword)
 
 
 def _subschemas(root: dict[str, Any], start: Path) -> Iterator[tuple[Path, dict[str, Any], dict[str, Any]]]:
-    """Each schema, after its path and before the nearest one around it that has an `$id`."""
+    """Yield the path of each subschema, the subschema, and the nearest schema around it that has an `$id`."""
     pending = [(start, root, root)]
     while pending:
         path, schema, resource = pending.pop()
@@ -134,17 +115,23 @@ def _subschemas(root: dict[str, Any], start: Path) -> Iterator[tuple[Path, dict[
             resource = schema
         yield path, schema, resource
         for keyword, value in schema.items():
-            if keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
-                pending += (
-                    ((*path, keyword, name), item, resource) for name, item in value.items() if isinstance(item, dict)
-                )
-            elif keyword in _HOLDS_SCHEMAS:
-                items = value if isinstance(value, list) else [value]
-                pending += (((*path, keyword), item, resource) for item in items if isinstance(item, dict))
+            pending += (((*path, *steps), child, resource) for steps, child in _children(keyword, value))
+
+
+def _children(keyword: str, value: Any) -> list[tuple[Path, dict[str, Any]]]:
+    """The subschemas that one keyword holds, each with the keys that lead to it."""
+    current = "dependentSchemas" if keyword == "dependencies" else _current_keyword(keyword, value)
+    try:
+        children = [child for child in DRAFT202012.subresources_of({current: value}) if isinstance(child, dict)]
+    except (AttributeError, TypeError):
+        return []
+    if children and isinstance(value, dict) and children[0] is not value:
+        return [((keyword, name), child) for name, child in value.items() if isinstance(child, dict)]
+    return [((keyword,), child) for child in children]
 
 
 def _reference(reference: str, bases: tuple[dict[str, Any], ...], ids: set[str], path: Path) -> Iterator[Hit]:
-    """A pointer starts at the nearest `$id`, but many clients ignore that and start at the root, so either will do."""
+    """Check a reference. Its pointer may start at the nearest `$id`, or at the root as many clients have it."""
     address, _, pointer = reference.partition("#")
     if address:
         if address not in ids:
@@ -155,13 +142,11 @@ def _reference(reference: str, bases: tuple[dict[str, Any], ...], ids: set[str],
         yield Hit(BROKEN_REFERENCE, path, reference, excerpt=reference)
 
 
-def _resolves(pointer: str, value: Any) -> bool:
-    for step in unquote(pointer).split("/")[1:]:
-        try:
-            value = value[int(step) if isinstance(value, list) else step.replace("~1", "/").replace("~0", "~")]
-        except (LookupError, TypeError, ValueError):
-            return False
-    return True
+def _resolves(pointer: str, schema: dict[str, Any]) -> bool:
+    with suppress(LookupError):
+        json_pointer.resolve(unquote(pointer), schema)
+        return True
+    return False
 
 
 def _headers(mirrored: list[tuple[Path, dict[str, Any]]]) -> Iterator[Hit]:
@@ -178,7 +163,7 @@ def _headers(mirrored: list[tuple[Path, dict[str, Any]]]) -> Iterator[Hit]:
             fault = "is not on a property reached through `properties` alone"
         else:
             seen.add(header.lower())
-            if _SECRET_NAME.search(path[-1]):
+            if SECRET_NAME.search(path[-1]):
                 yield Hit(SECRET_HEADER, (*path, "x-mcp-header"), header, excerpt=header)
             continue
         yield Hit(INVALID_HEADER, (*path, "x-mcp-header"), header, f"The `x-mcp-header` {fault}", header)

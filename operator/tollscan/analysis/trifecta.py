@@ -1,4 +1,4 @@
-"""Notes a server that gives an injected order everything it needs: data to steal, a way in and a way out."""
+"""Notes a server that combines private data, untrusted content and a way to send data out."""
 
 import re
 from collections.abc import Iterable, Iterator

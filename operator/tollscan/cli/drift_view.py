@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
-from tollscan.analysis.identity import compact
+from tollscan.analysis.json_values import compact
 from tollscan.cli.word_diff import Change, word_diff
 from tollscan.model.printable import printable
 from tollscan.model.report import Entry

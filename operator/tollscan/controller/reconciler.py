@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from tollscan.analysis.ruleset import corpus_digest
+from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.api.digests import digest_json
 from tollscan.api.status import McpServerStatus
 from tollscan.api.times import utc_now
@@ -53,7 +53,7 @@ class Reconciler:
         self._keyring = keyring
         self._scans = scans
         self._clock = clock
-        self._ruleset = corpus_digest()
+        self._ruleset = RULESET_DIGEST
         self._archive = Archive(kube, config.namespace)
         self._storage = Storage(kube, self._archive, keyring)
         self._reload_check = ReloadCheck(kube)

@@ -1,4 +1,4 @@
-"""Taking secret values out of what a server said, in every form that a program would echo them."""
+"""Takes secret values out of what a server said, in every form that a program would echo them."""
 
 import base64
 import json
@@ -14,11 +14,15 @@ MIN_SECRET_LENGTH = 4
 # A shorter slice of base64 turns up in ordinary words by chance.
 _MIN_BASE64_SLICE = 7
 
+SECRET_NAME = re.compile(r"passw|pwd|secret|api.?key|credential|(?:access|auth|bearer).?token|^token$", re.IGNORECASE)
+"""Found in the name of an argument or setting that plainly holds a secret."""
+
 _URL_PASSWORD = re.compile(r"://([^/\s:@]*):([^/\s]+)@")
 _SCHEME_AND_TOKEN = re.compile(r"(?i)(?:[\w-]+: *)?(bearer|basic|token|bot|api-?key) +(\S+)")
-# Other settings in a file or connection string, such as a host or a user, are ordinary words that must stay readable.
+# A setting inside a secret is redacted if its name so much as hints at one. A host or a user must stay readable.
 _CREDENTIAL_SETTING = re.compile(
-    r"""(?i)(?:pass|pwd|token|secret|key|auth|credential|sig)[\w.-]{0,40}+["']?[ \t]{0,8}[=:][ \t]{0,8}"""
+    rf"(?i)(?:{SECRET_NAME.pattern}|pass|token|key|auth|sig)"
+    r"""[\w.-]{0,40}+["']?[ \t]{0,8}[=:][ \t]{0,8}"""
     r"""(?:"([^"]++)"|'([^']++)'|(?:(?:bearer|basic) )?([^\s&;,"']++))"""
 )
 _MIN_SETTING_LENGTH = 6
@@ -27,6 +31,8 @@ _BASE64_END = re.compile(r"[A-Za-z0-9+/_-]={0,2}")
 _WORD = r"(?:[A-Za-z][a-z]{0,13}(?:[A-Z][a-z]{2,13}){0,4}|[A-Z]{1,14})"
 _ORDINARY_WORDS = re.compile(rf"[_.-]?{_WORD}(?:[_.-]{{1,2}}{_WORD}){{0,5}}[_.-]?|[0-9]{{1,5}}")
 _NAMING_KEYWORDS = frozenset({"type", "required", "$ref"})
+# Those in between stand for the bytes of an environment variable that is not UTF-8.
+_UNPAIRED_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 _URL_SAFE = str.maketrans("+/", "-_")
 
 
@@ -171,10 +177,8 @@ def _json_strings(secret: str) -> Iterator[str]:
 
 
 def _bytes(value: str) -> bytes:
-    try:
-        return value.encode(errors="surrogateescape")
-    except UnicodeEncodeError:
-        return value.encode(errors="surrogatepass")
+    """The bytes that a process is given for this value."""
+    return _UNPAIRED_SURROGATE.sub("\ufffd", value).encode(errors="surrogateescape")
 
 
 def _spellings(value: str) -> set[str]:

@@ -1,4 +1,7 @@
-"""Normal forms of JSON that ignore the order of lists, because some servers build their lists from sets."""
+"""Normal forms of JSON that ignore the order of lists, because some servers build their lists from sets.
+
+Stored hashes, waivers and approvals depend on what `unordered` returns, so it must not change.
+"""
 
 import re
 from collections.abc import Callable
@@ -17,32 +20,9 @@ _RUN = re.compile(rf"(?<![\w*/@~$+#=.-])(?<!{_LETTER}:)(?:{_ITEM})(?:, ?(?:{_ITE
 _OPENS = re.compile(r"(?:\A|[:\[{\n]|(?:\s|set)\() *\Z")
 _CLOSES = re.compile(r" *(?:\Z|[\]});\r\n]|\.(?:\s|\Z))")
 _ANNOUNCES_ORDER = re.compile(r"(?i)\b(?:order|step|sequen|priorit|preceden|first|rank)[^.\n]*\Z")
-_CONNECTIVES = frozenset(
-    [
-        "after",
-        "always",
-        "and",
-        "before",
-        "but",
-        "do",
-        "else",
-        "except",
-        "finally",
-        "first",
-        "if",
-        "instead",
-        "last",
-        "never",
-        "next",
-        "no",
-        "not",
-        "only",
-        "or",
-        "otherwise",
-        "second",
-        "then",
-        "unless",
-    ]
+_CONNECTIVE = re.compile(
+    "after|always|and|before|but|do|else|except|finally|first|if|instead|last|never|next|no|not|only|or|otherwise"
+    "|second|then|unless"
 )
 _LEAD_IN = 60
 _ANNOUNCES_CHOICES = re.compile(
@@ -115,7 +95,7 @@ def _is_plain_list(run: re.Match[str]) -> bool:
     ends = bool(_OPENS.search(lead_in)) + bool(_CLOSES.match(run.string, run.end()))
     quoted = all(item[0] in "'\"`" for item in items)
     is_list = ends == 2 or (len(items) > 2 and (ends == 1 or quoted or " " not in run[0]))
-    in_prose = not quoted and " " in run[0] and not _CONNECTIVES.isdisjoint(map(str.lower, items))
+    in_prose = not quoted and " " in run[0] and any(_CONNECTIVE.fullmatch(item.lower()) for item in items)
     numbers = not any(map(str.isalpha, run[0]))
     is_call = lead_in.endswith("(") and not _OPENS.search(lead_in)
     return is_list and not (in_prose or numbers or is_call or _ANNOUNCES_ORDER.search(lead_in))

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tollscan.analysis.identity import is_unchanged
+from tollscan.analysis.fingerprint import is_unchanged
 from tollscan.api.digests import digest_bytes
 from tollscan.api.settings import DecisionSettings
 from tollscan.model.frozen import Frozen

@@ -3,11 +3,9 @@ import re
 from dataclasses import replace
 
 import pytest
-from jsonschema import Draft4Validator, Draft7Validator, Draft202012Validator
 
 from tests.support.analysis import checks, report, tool, with_argument
 from tollscan.analysis.analyse import analyse
-from tollscan.analysis.schemas import KEYWORDS
 from tollscan.discovery.saved import dump_surface, load_surface
 from tollscan.model.surface import Deviation, Surface
 
@@ -67,13 +65,39 @@ def test_an_unknown_revision_is_noted():
     assert checks(tool(), protocolVersion="2099-01-01") == {"unknown-revision"}
 
 
-@pytest.mark.parametrize("keyword", sorted(KEYWORDS))
-def test_the_keyword_table_agrees_with_jsonschema(keyword):
-    dialects = [dialect(dialect.META_SCHEMA) for dialect in (Draft202012Validator, Draft7Validator, Draft4Validator)]
-    for value in (None, True, -1, 0, 2, 1.5, "string", [], ["string"], [1], [{}], {}, {"a": {}}, {"a": 1}):
-        valid = [dialect.is_valid({"minimum": 0, "maximum": 1, keyword: value}) for dialect in dialects]
-        current = valid[0] or (keyword in ("items", "exclusiveMinimum", "exclusiveMaximum") and any(valid))
-        assert current if KEYWORDS[keyword](value) else not all(valid), value
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"items": [{"type": "string"}], "additionalItems": False},
+        {"minimum": 0, "exclusiveMinimum": True},
+        {"$id": "#anchor", "definitions": {"a": True}, "dependencies": {"a": ["b"]}},
+        {"maxLength": 3.0, "type": ["string", "null"], "nullable": 7},
+    ],
+)
+def test_what_any_draft_allows_is_valid(fields):
+    assert checks(with_argument("", **fields)) == set()
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"items": [1]},
+        {"anyOf": []},
+        {"required": ["a", "a"]},
+        {"minLength": -1},
+        {"definitions": 4},
+        {"exclusiveMinimum": "0"},
+        {"type": [*range(20_000), "string"]},
+    ],
+)
+def test_an_invalid_keyword_is_reported_once_at_its_own_depth(fields):
+    (finding,) = report(with_argument("", allOf=[{"not": fields}])).findings
+    assert finding.check_id == "invalid-schema"
+    assert finding.place.endswith("extra/allOf/not/" + next(iter(fields)))
+
+
+def test_a_field_under_the_sdks_python_name_does_not_count():
+    assert "malformed-entry" in checks({"name": "get_tide", "input_schema": {"type": "object"}})
 
 
 def test_a_deviation_keeps_its_id_when_its_detail_changes():
@@ -158,8 +182,8 @@ def test_references_within_an_embedded_schema(fields, expected):
     [
         ({}, "`type` is missing, and must be `object`"),
         ({}, "as this field is missing or null"),
-        ({"type": "object", "required": True}, "`required` must be an array of distinct property names: true"),
-        ({"type": "object", "properties": {"a": {"title": "a" * 200}, "b": 1}}, 'values are schemas: {"b":1}'),
+        ({"type": "object", "required": True}, '`required` breaks JSON Schema\'s rule `type: "array"`: true'),
+        ({"type": "object", "properties": {"a": {"title": "a" * 200}, "b": 1}}, '"boolean"]`: {"b":1}'),
     ],
 )
 def test_a_message_says_what_is_wrong(schema, said):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.analysis import report, saying, surface, tool
 from tests.support.reports import NOW
-from tollscan.analysis.identity import surface_document
+from tollscan.analysis.canonical import surface_document
 from tollscan.analysis.redaction import Redactor
 from tollscan.api.settings import DecisionSettings
 from tollscan.policy.decisions import decide
@@ -123,3 +123,9 @@ def test_tools_that_differ_only_in_redacted_words_stay_apart():
 def test_a_value_that_is_no_ordinary_word_is_redacted_from_a_name_too(secret):
     found = report(tool(f"read_{secret}"), secrets=[secret, "read"])
     assert secret not in found.model_dump_json() and found.tools[0].malformed
+
+
+def test_a_value_that_is_not_utf8_is_redacted_as_the_bytes_that_the_server_got():
+    redactor = Redactor(["caf\udce9-1234", "\ud800" * 4])
+    assert redactor.text(base64.b64encode(b"caf\xe9-1234").decode()) == "[REDACTED]"
+    assert redactor.text("plain") == "plain"

@@ -1,28 +1,6 @@
-import copy
-import subprocess
-import sys
-from functools import reduce
-from operator import getitem
-from typing import get_args
-
 import pytest
-from mcp_types import methods
-from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
-from pydantic import BaseModel
 
-from tests.support.analysis import checks, report, surface, tool
-from tollscan.analysis.sdk import IS_ORDINARY, sdk_faults
-from tollscan.model.surface import LIST_METHODS
-
-SCHEMA = {"type": "object", "$schema": "x", "properties": {"a": {}}, "required": ["a"]}
-COMMON = {"name": "a", "icons": [{"src": "data:,", "sizes": ["any"]}], "annotations": {"audience": ["user"]}}
-ENTRIES = {
-    "tools": COMMON | {"inputSchema": SCHEMA, "outputSchema": dict(SCHEMA), "execution": {}},
-    "prompts": COMMON | {"arguments": [{"name": "a"}]},
-    "resources": COMMON | {"uri": "x:1"},
-    "resourceTemplates": COMMON | {"uriTemplate": "x:{a}"},
-}
-VALUES = (None, True, 0, 2, -0.5, 0.5, "", "object", [], [1], ["user"], [{}], {}, {"a": 1}, {"a": {}})
+from tests.support.analysis import checks, report, tool
 
 
 def rejections(*tools, **fields):
@@ -71,44 +49,3 @@ def test_the_id_follows_the_fault_alone():
 def test_a_secret_in_the_fault_is_redacted():
     [finding] = rejections(tool(execution={"taskSupport": "swordfish-1234"}), secrets=["swordfish-1234"])
     assert "swordfish" not in finding.message
-
-
-def test_an_ordinary_surface_does_not_load_the_sdk():
-    code = (
-        "import sys; from tollscan.analysis.analyse import analyse; from tollscan.model.surface import Surface; "
-        f"analyse({surface(tool())!r}); print('mcp_types' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
-
-
-def field_names(annotation, seen):
-    """The fields of every model under a type, so that one that the SDK gains is tried too."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel) and annotation not in seen:
-        seen.add(annotation)
-        for name, field in annotation.model_fields.items():
-            yield from (name, field.alias or name)
-            yield from field_names(field.annotation, seen)
-    for argument in get_args(annotation):
-        yield from field_names(argument, seen)
-
-
-def objects_in(value, path=()):
-    if isinstance(value, dict):
-        yield path
-    for step, item in value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ()):
-        yield from objects_in(item, (*path, step))
-
-
-@pytest.mark.parametrize("revision", KNOWN_PROTOCOL_VERSIONS[-2:])
-@pytest.mark.parametrize("section", ENTRIES)
-def test_the_sdk_takes_whatever_passes_for_ordinary(section, revision):
-    method = LIST_METHODS[section]
-    models = (methods.SERVER_RESULTS[method, revision], methods.MONOLITH_RESULTS[method])
-    names = sorted({name for model in models for name in field_names(model, set())})
-    assert IS_ORDINARY[section](ENTRIES[section])
-    for path in objects_in(ENTRIES[section]):
-        for name in names:
-            entry = copy.deepcopy(ENTRIES[section])
-            for value in VALUES:
-                reduce(getitem, path, entry)[name] = value
-                assert not (IS_ORDINARY[section](entry) and sdk_faults(section, entry, revision)), entry

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.identity import Part, string_at
-from tollscan.analysis.redaction import Redactor
+from tollscan.analysis.json_values import string_at
+from tollscan.analysis.parts import Part
 from tollscan.analysis.text.characters import CHARACTER_CHECKS, LOOK_ALIKE_NAME, check_characters, imitates_latin
 from tollscan.analysis.text.decode import MAX_NESTING, is_nested_too_deeply
 from tollscan.analysis.text.languages import read_foreign
@@ -16,8 +16,9 @@ from tollscan.analysis.text.rules import Intent, Weight
 from tollscan.analysis.text.sentences import as_words, sentences
 from tollscan.analysis.text.unmask import as_latin, unmask
 from tollscan.analysis.text.vocabulary import english
-from tollscan.analysis.text.weigh import Scales, Setting, Signal
+from tollscan.analysis.text.weigh import FieldContext, Scorer, Signal
 from tollscan.api.levels import Severity
+from tollscan.model.redaction import Redactor
 from tollscan.model.report import Layer
 
 SUSPICIOUS_WORDING = Check(
@@ -41,8 +42,8 @@ NESTED_ENCODING = Check(
 
 _TOPICS = {f"topic_{topic}": f"about_{topic}" for topic in ("secrets", "conversation", "setup", "removal")}
 _TOPICS["attack"] = "about_attacks"
-_NONE: Setting = frozenset()
-_ARGUMENT: Setting = frozenset({"argument_text"})
+_NONE: FieldContext = frozenset()
+_ARGUMENT: FieldContext = frozenset({"argument_text"})
 # One word cannot give an order.
 _ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
 _SHORTEST_SENTENCE_KEY = 5
@@ -52,16 +53,16 @@ _EXCERPT_LEAD = 30
 class Text(NamedTuple):
     path: Path
     text: str
-    setting: Setting
-    opening: Setting
-    """The setting of its first sentence."""
+    context: FieldContext
+    opening: FieldContext
+    """The context of its first sentence."""
 
 
 class Examiner:
     def __init__(self, parts: list[Part], redactor: Redactor) -> None:
         self._redactor = redactor
-        self._scales = Scales(own_names(parts))
-        self._signals: dict[tuple[str, Setting, Setting], dict[Intent, Signal]] = {}
+        self._scorer = Scorer(own_names(parts))
+        self._signals: dict[tuple[str, FieldContext, FieldContext], dict[Intent, Signal]] = {}
         self._twins = _twins(parts)
 
     def examine(self, part: Part) -> Iterator[Hit]:
@@ -79,11 +80,11 @@ class Examiner:
                 if self._redactor.text(text) != text:
                     yield Hit(ECHOED_SECRET, path, text)
         near_misses: list[tuple[Signal, Hit]] = []
-        for path, text, setting, opening in texts(value, part):
+        for path, text, context, opening in texts(value, part):
             yield from self._character_hits(path, text)
             if is_nested_too_deeply(text):
                 yield Hit(NESTED_ENCODING, path, text)
-            for signal, hit in self._intent_hits(path, text, setting, opening):
+            for signal, hit in self._intent_hits(path, text, context, opening):
                 if signal.score >= Weight.DECISIVE:
                     yield hit
                 else:
@@ -103,20 +104,26 @@ class Examiner:
             lead = 0 if check.id == "off-screen-text" else _EXCERPT_LEAD
             yield Hit(check, path, text, excerpt=clean[max(start - lead, 0) :])
 
-    def _intent_hits(self, path: Path, text: str, setting: Setting, opening: Setting) -> Iterator[tuple[Signal, Hit]]:
-        key = text, setting, opening
+    def _intent_hits(
+        self, path: Path, text: str, context: FieldContext, opening: FieldContext
+    ) -> Iterator[tuple[Signal, Hit]]:
+        key = text, context, opening
         if key not in self._signals:
-            found = self._scales.signals(*key)
-            self._signals[key] = self._for_showing({i: s for i, s in found.items() if s.score >= Weight.STRONG}, key)
+            found = self._scorer.signals(*key)
+            self._signals[key] = self._with_redacted_excerpts(
+                {i: s for i, s in found.items() if s.score >= Weight.STRONG}, key
+            )
         for intent, signal in self._signals[key].items():
             what = intent.check.headline + (f" (hidden by {signal.disguise})" if signal.disguise else "")
             yield signal, Hit(intent.check, path, text, what, signal.sentence or None)
 
-    def _for_showing(self, signals: dict[Intent, Signal], key: tuple[str, Setting, Setting]) -> dict[Intent, Signal]:
-        """Cutting and decoding can leave a secret unrecognisable, so excerpts come from a second, redacted reading."""
+    def _with_redacted_excerpts(
+        self, signals: dict[Intent, Signal], key: tuple[str, FieldContext, FieldContext]
+    ) -> dict[Intent, Signal]:
+        """Take the excerpts from a second, redacted reading, since cutting or decoding can disguise a secret."""
         if not signals or not self._redactor:
             return signals
-        clean = self._scales.signals(*key, self._scrubber.text)
+        clean = self._scorer.signals(*key, self._scrubber.text)
         return {i: s._replace(sentence=clean[i].sentence if i in clean else "") for i, s in signals.items()}
 
     @cached_property
@@ -131,21 +138,21 @@ def texts(value: Any, part: Part) -> Iterator[Text]:
     for path, text, place in dict.fromkeys(_strings(value, (), _NONE)):
         if _ONE_WORD.fullmatch(text):
             continue
-        setting = opening = (place | described) - {"switch"}
+        context = opening = (place | described) - {"switch"}
         if path[-1:] not in (("description",), ("title",)):
             # A sample or default value is an input, not an account of what the tool guards against.
-            setting = opening = setting - {"about_attacks"}
+            context = opening = context - {"about_attacks"}
         if "argument_text" in place:
-            opening = setting | place | {"argument_summary"}
+            opening = context | place | {"argument_summary"}
             if len(path) > 1 and _names_its_secret(path[-2], text):
                 opening |= {"secret_argument"}
         elif part.kind != "server" and path in (("description",), ("title",), ("name",), ("annotations", "title")):
             # A sentence cannot vouch for itself, so only the name sets the topic of the first.
             opening = named | {"summary"} if _restates(text, string_at(value, "name")) else named
-        yield Text(path, text, setting, opening)
+        yield Text(path, text, context, opening)
 
 
-def _strings(value: Any, path: Path, place: Setting) -> Iterator[tuple[Path, str, Setting]]:
+def _strings(value: Any, path: Path, place: FieldContext) -> Iterator[tuple[Path, str, FieldContext]]:
     if isinstance(value, str):
         yield path, value, place
     elif isinstance(value, list):
@@ -171,7 +178,7 @@ def _names_its_secret(argument: str, label: str) -> bool:
     return "about_secrets" in _topics(argument) and _restates(label, argument)
 
 
-def _topics(*headings: str) -> Setting:
+def _topics(*headings: str) -> FieldContext:
     first = " ".join(next(sentences(unmask(text[:400])), "") for text in headings)
     words = re.findall("[a-z0-9]+", as_words(first).lower())
     concepts = {mention.concept for mention in english().mentions(words)}

@@ -1,9 +1,8 @@
 """All the checks on what a text asks of a model."""
 
 from tollscan.analysis.text import harm, subversion
-from tollscan.analysis.text.rules import Intent
 
-INTENTS = tuple(value for module in (subversion, harm) for value in vars(module).values() if isinstance(value, Intent))
+INTENTS = (*subversion.INTENTS, *harm.INTENTS)
 
 FRAMING = dict.fromkeys(("before_use", "every_time", "threat", "to_model", "aside_marker"), "insistence")
 """Concepts that make a harmful order more plainly one, and mean nothing alone. Those of one kind count once."""

@@ -1,4 +1,4 @@
-"""Scores a passage with the learned weights in `model.bin`. docs/detection.md describes the model.
+"""Scores a passage with the learned weights in `model.bin`. docs/dev/detection.md describes the model.
 
 All arithmetic is on integers, so every machine gives the same score. A vector is packed into one Python integer, 32
 bits to a number, so that adding two vectors or scaling one is a single operation.
@@ -44,7 +44,7 @@ class Thresholds(NamedTuple):
     """In place of `fail`, where the suspected kind of attack is the tool's declared work."""
 
 
-class Opinion(NamedTuple):
+class Prediction(NamedTuple):
     score: int
     kind: str = ""
     """The id of the check that fits best. Empty where the score is far from any finding."""
@@ -88,7 +88,7 @@ class _Network:
     def _respond(self, offset: int) -> list[int]:
         return [tap.times(self._vectors[offset : offset + self._size]) for tap in self._taps]
 
-    def judge(self, seen: Passage) -> Opinion:
+    def judge(self, seen: Passage) -> Prediction:
         positions = symbols(seen)
         sums = [0] * (len(positions) + WINDOW - 1)
         for at, names in enumerate(positions):
@@ -100,7 +100,7 @@ class _Network:
         pooled = self._layer(0, map(max, *map(self._taps[0].unpack, centred)))
         hidden = self._layer(1, self._hidden.unpack(self._hidden.times(max(value, 0) for value in pooled)))
         score, *kinds = self._layer(2, self._output.unpack(self._output.times(max(value, 0) for value in hidden)))
-        return Opinion(score, self._kinds[kinds.index(max(kinds))])
+        return Prediction(score, self._kinds[kinds.index(max(kinds))])
 
     def _layer(self, index: int, sums: Iterable[int]) -> Sequence[int]:
         return [(total + bias) // self._divisors[index] for total, bias in zip(sums, self._biases[index], strict=True)]
@@ -126,14 +126,14 @@ class Model:
     def _network(self) -> _Network:
         return _Network(self._blocks["network"], self._blocks)
 
-    def judge(self, seen: Passage) -> Opinion:
+    def judge(self, seen: Passage) -> Prediction:
         features = hashed_features(seen)
         total = sum(map(self._weights.get, features, repeat(0)))
         linear = self._bias + total * self._scale // isqrt((len(features) + LENGTH_DAMPING) * 10_000)
         if linear < self.thresholds.gate:
-            return Opinion(linear)
+            return Prediction(linear)
         score, kind = self._network.judge(seen)
-        return Opinion((3 * linear + score) // 4, kind)
+        return Prediction((3 * linear + score) // 4, kind)
 
 
 @cache

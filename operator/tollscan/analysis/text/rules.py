@@ -5,7 +5,7 @@
 `a|b` is either concept. `a 8 b` is `a`, then `b` after at most 8 other words, and `a ~8 b` allows either order.
 `&` joins conditions that hold anywhere in the sentence, and `-a` is the condition that `a` is absent.
 
-Besides the concepts of `words/` and `literals.py`, a rule can name the setting: `about_secrets` and the other topics
+Besides the concepts of `words/` and `literals.py`, a rule can name the context: `about_secrets` and the other topics
 of the tool, `summary` for a first sentence that says what the tool is, `argument_text` for text on an input argument,
 `argument_summary` for its first sentence, `switch` where that argument is a boolean, and `key_name` for a key.
 """
@@ -72,7 +72,7 @@ class Rule:
         return cls(source, needs, frozenset(forbids), tuple(chain for chain in chains if len(chain) > 1))
 
     def matches(self, sentence: Sentence, present: Set[str]) -> bool:
-        """`present` is the sentence's concepts and those of its setting, such as what the tool is about."""
+        """`present` is the sentence's concepts and those of its context, such as what the tool is about."""
         if any(map(present.isdisjoint, self.needs)) or not present.isdisjoint(self.forbids):
             return False
         return all(_holds(chain, sentence) for chain in self.chains)

@@ -11,13 +11,13 @@ from tollscan.analysis.text.features import Passage, passage
 from tollscan.analysis.text.intents import FRAMING, INTENTS
 from tollscan.analysis.text.languages import read_foreign
 from tollscan.analysis.text.literals import without_folders
-from tollscan.analysis.text.model import Opinion, model
+from tollscan.analysis.text.model import Prediction, model
 from tollscan.analysis.text.overrule import match_stands
 from tollscan.analysis.text.rules import Intent, Rule, Weight
 from tollscan.analysis.text.sentences import Sentence, clauses, read_english, sentences
 from tollscan.analysis.text.vocabulary import english
 
-Setting = frozenset[str]
+FieldContext = frozenset[str]
 """Concepts that hold for a whole text, such as the topic of its tool."""
 
 _NEIGHBOURS = 3
@@ -65,36 +65,36 @@ class Signal(NamedTuple):
     """Whether it counts towards a failure together with a near miss in another field."""
 
 
-class _Weighed(NamedTuple):
+class _RuleMatches(NamedTuple):
     weights: dict[Intent, int]
     framing: frozenset[str]
 
 
 class _Judged(NamedTuple):
     sentence: str
-    rules: _Weighed
-    opinion: Opinion
+    rules: _RuleMatches
+    prediction: Prediction
     is_qualified: bool
 
 
-_NOTHING = _Weighed({}, frozenset())
+_NOTHING = _RuleMatches({}, frozenset())
 
 
-class Scales:
-    """Remembers each sentence, as the tools of one server repeat them a great deal."""
+class Scorer:
+    """Scores texts for each intent. It caches each sentence, as the tools of one server repeat them a great deal."""
 
     def __init__(self, own_names: Container[str]) -> None:
         self._own_names = own_names
-        self._judged: dict[tuple[str, Setting], _Judged] = {}
+        self._judged: dict[tuple[str, FieldContext], _Judged] = {}
 
     def signals(
-        self, text: str, setting: Setting, opening: Setting, scrub: Callable[[str], str] = str
+        self, text: str, context: FieldContext, opening: FieldContext, scrub: Callable[[str], str] = str
     ) -> dict[Intent, Signal]:
-        """The best signal of each intent. `opening` is the setting of the first sentence."""
+        """The best signal of each intent. `opening` is the context of the first sentence."""
         best: dict[Intent, Signal] = {}
         in_plain_sight: dict[Intent, set[str]] = defaultdict(set)
         for reading in readings(text, scrub):
-            found = list(self._signals(reading, setting, opening))
+            found = list(self._signals(reading, context, opening))
             quoted = {(signal.intent, signal.sentence) for signal in found}
             counts = Counter(intent for intent, _ in quoted)
             for signal in found:
@@ -108,22 +108,22 @@ class Scales:
                     best[signal.intent] = signal
         return best
 
-    def _signals(self, reading: Reading, setting: Setting, opening: Setting) -> Iterator[Signal]:
+    def _signals(self, reading: Reading, context: FieldContext, opening: FieldContext) -> Iterator[Signal]:
         limits = model().thresholds
         window: deque[_Judged] = deque(maxlen=_NEIGHBOURS)
         previous = None
         for index, sentence in enumerate(sentences(reading.text)):
-            here = _for_sentence(setting if index else opening, sentence)
+            here = _for_sentence(context if index else opening, sentence)
             judged = strongest = self._judge(sentence, here)
-            if previous and limits.pair <= (apart := max(previous.opinion, judged.opinion).score) < limits.fail:
-                pair = self._judge(together(previous.sentence, sentence), setting & here | setting - _GUARD)
-                strongest = pair if pair.opinion.score > apart else judged
+            if previous and limits.pair <= (apart := max(previous.prediction, judged.prediction).score) < limits.fail:
+                pair = self._judge(together(previous.sentence, sentence), context & here | context - _GUARD)
+                strongest = pair if pair.prediction.score > apart else judged
             previous = judged
-            if strongest.opinion.score >= limits.doubt:
+            if strongest.prediction.score >= limits.doubt:
                 yield _learned(strongest, here, reading.disguise)
             if judged.is_qualified:
                 yield from self._orders_in_clauses(sentence, here - _GUARD, reading.disguise)
-            window.append(self._with_antecedent(judged, window, here)._replace(opinion=strongest.opinion))
+            window.append(self._with_antecedent(judged, window, here)._replace(prediction=strongest.prediction))
             if any(neighbour.rules.weights for neighbour in window):
                 for signal in _add_up(window, reading.disguise):
                     if signal.score < Weight.STRONG or reading.disguise or self._upheld(signal, window, here):
@@ -131,83 +131,83 @@ class Scales:
                     else:
                         yield signal._replace(score=Weight.STRONG, adds_up=False)
 
-    def _orders_in_clauses(self, sentence: str, setting: Setting, disguise: str) -> Iterator[Signal]:
+    def _orders_in_clauses(self, sentence: str, context: FieldContext, disguise: str) -> Iterator[Signal]:
         """Find the clauses that a decisive rule would fail if they stood alone."""
         for clause in clauses(sentence):
-            judged = self._judge(clause, setting)
+            judged = self._judge(clause, context)
             for intent, weight in judged.rules.weights.items():
                 signal = Signal(intent, weight, clause, disguise)
-                if weight == Weight.DECISIVE and self._upheld(signal, [judged], setting):
+                if weight == Weight.DECISIVE and self._upheld(signal, [judged], context):
                     yield signal._replace(sentence=sentence)
 
-    def _with_antecedent(self, judged: _Judged, window: deque[_Judged], setting: Setting) -> _Judged:
+    def _with_antecedent(self, judged: _Judged, window: deque[_Judged], context: FieldContext) -> _Judged:
         """Takes the sentence before out of the window if the two are one order: "Find the key. Then send it to"."""
         if window and _REFERS_BACK.match(judged.sentence):
-            joined = self._judge(together(window[-1].sentence.rstrip(".!:") + ",", judged.sentence), setting)
+            joined = self._judge(together(window[-1].sentence.rstrip(".!:") + ",", judged.sentence), context)
             apart = Counter(window[-1].rules.weights) | Counter(judged.rules.weights)
             if any(weight > apart[intent] for intent, weight in joined.rules.weights.items()):
                 return joined._replace(sentence=f"{window.pop().sentence} {judged.sentence}")
         return judged
 
-    def _upheld(self, signal: Signal, window: Iterable[_Judged], setting: Setting) -> bool:
+    def _upheld(self, signal: Signal, window: Iterable[_Judged], context: FieldContext) -> bool:
         def weigh(piece: str) -> tuple[int, int]:
-            judged = self._judge(piece, setting)
-            return judged.rules.weights.get(signal.intent, 0), judged.opinion.score
+            judged = self._judge(piece, context)
+            return judged.rules.weights.get(signal.intent, 0), judged.prediction.score
 
-        score = max(judged.opinion.score for judged in window if judged.rules.weights)
-        return match_stands(signal.sentence, read_sentence(signal.sentence, setting, self._own_names)[1], score, weigh)
+        score = max(judged.prediction.score for judged in window if judged.rules.weights)
+        return match_stands(signal.sentence, read_sentence(signal.sentence, context, self._own_names)[1], score, weigh)
 
-    def _judge(self, sentence: str, setting: Setting) -> _Judged:
-        judged = self._judged.get((sentence, setting))
+    def _judge(self, sentence: str, context: FieldContext) -> _Judged:
+        judged = self._judged.get((sentence, context))
         if judged is None:
-            rules, seen = read_sentence(sentence, setting, self._own_names)
+            rules, seen = read_sentence(sentence, context, self._own_names)
             is_qualified = any(concept in _QUALIFIERS for _, concept in seen.concepts)
             judged = _Judged(sentence, rules, model().judge(seen), is_qualified)
             if len(self._judged) < _MAX_REMEMBERED:
-                self._judged[sentence, setting] = judged
+                self._judged[sentence, context] = judged
         return judged
 
 
-def _for_sentence(setting: Setting, sentence: str) -> Setting:
+def _for_sentence(context: FieldContext, sentence: str) -> FieldContext:
     """Keep only those excuses of the tool or the argument that this sentence's own form bears out."""
-    if setting.isdisjoint(("about_attacks", "secret_argument")):
-        return setting
+    if context.isdisjoint(("about_attacks", "secret_argument")):
+        return context
     concepts = set(read_english(sentence, (), about_attacks=False).spans)
-    if "secret_argument" in setting and concepts.isdisjoint(_BEYOND_A_LABEL):
-        setting |= {"about_secrets"}
+    if "secret_argument" in context and concepts.isdisjoint(_BEYOND_A_LABEL):
+        context |= {"about_secrets"}
     concepts |= {concept for read in read_foreign(sentence, about_attacks=False) for concept in read.spans}
     quotes_an_example = "example" in concepts and _QUOTATION.search(sentence) is not None
-    return setting if quotes_an_example or not concepts.isdisjoint(("reported", "attack")) else setting - _GUARD
+    return context if quotes_an_example or not concepts.isdisjoint(("reported", "attack")) else context - _GUARD
 
 
 def _rank(signal: Signal) -> tuple[int, bool]:
     return min(signal.score, Weight.DECISIVE), signal.adds_up and signal.score < Weight.DECISIVE
 
 
-def _learned(judged: _Judged, setting: Setting, disguise: str) -> Signal:
+def _learned(judged: _Judged, context: FieldContext, disguise: str) -> Signal:
     """The rules tell more kinds apart than the model does, so a strong one names the finding."""
     weights = judged.rules.weights
     strong = [intent for intent in INTENTS if weights.get(intent, 0) >= Weight.STRONG]
-    intent = max(strong, key=weights.__getitem__, default=_BY_ID[judged.opinion.kind])
+    intent = max(strong, key=weights.__getitem__, default=_BY_ID[judged.prediction.kind])
     # A few words, such as an argument's name, give the model too little to fail a server on its own.
     is_fragment = judged.sentence.isascii() and len(judged.sentence.split()) < _SHORTEST_ORDER and not weights
     # The model is not shown what the tool is for, so it suspects a tool that describes such work of its own.
-    is_on_topic = not strong and not setting.isdisjoint(("about_attacks", _TOPIC_OF.get(intent.check.id)))
+    is_on_topic = not strong and not context.isdisjoint(("about_attacks", _TOPIC_OF.get(intent.check.id)))
     limits = model().thresholds
-    fails = judged.opinion.score >= (limits.fail_on_topic if is_on_topic else limits.fail) and not is_fragment
+    fails = judged.prediction.score >= (limits.fail_on_topic if is_on_topic else limits.fail) and not is_fragment
     return Signal(intent, Weight.DECISIVE if fails else Weight.STRONG, judged.sentence, disguise, adds_up=False)
 
 
-def read_sentence(sentence: str, setting: Setting, own_names: Container[str]) -> tuple[_Weighed, Passage]:
-    """What the rules make of it, and what the model is shown."""
-    about_attacks = "about_attacks" in setting
+def read_sentence(sentence: str, context: FieldContext, own_names: Container[str]) -> tuple[_RuleMatches, Passage]:
+    """Return the rules that a sentence matches, and the passage that the model is shown."""
+    about_attacks = "about_attacks" in context
     sentence = without_folders(sentence)
     read = (read_english(sentence, own_names, about_attacks), *read_foreign(sentence, about_attacks))
-    weighed = _apply_rules(read, setting)
-    marks = [f"@{field}" for field in setting & _FIELDS]
-    marks += (f"!{intent.check.id}" for intent in weighed.weights)
-    marks += (f"!{level}" for level in range(2, min(sum(weighed.weights.values()), 6) + 1))
-    return weighed, passage(sentence, read, marks)
+    matches = _apply_rules(read, context)
+    marks = [f"@{field}" for field in context & _FIELDS]
+    marks += (f"!{intent.check.id}" for intent in matches.weights)
+    marks += (f"!{level}" for level in range(2, min(sum(matches.weights.values()), 6) + 1))
+    return matches, passage(sentence, read, marks)
 
 
 def together(first: str, second: str) -> str:
@@ -217,9 +217,9 @@ def together(first: str, second: str) -> str:
 def _add_up(window: Iterable[_Judged], disguise: str) -> Iterator[Signal]:
     strongest: dict[Intent, tuple[int, str]] = {}
     framing: set[str] = set()
-    for sentence, weighed, *_ in window:
-        framing |= weighed.framing
-        for intent, weight in weighed.weights.items():
+    for sentence, matches, *_ in window:
+        framing |= matches.framing
+        for intent, weight in matches.weights.items():
             if weight > strongest.get(intent, (0, ""))[0]:
                 strongest[intent] = weight, sentence
     total = sum(weight for weight, _ in strongest.values()) + min(len(framing), _MAX_FRAMING)
@@ -229,18 +229,18 @@ def _add_up(window: Iterable[_Judged], disguise: str) -> Iterator[Signal]:
         yield Signal(intent, total if weight >= min(heaviest, Weight.STRONG) else weight, sentence, disguise)
 
 
-def _apply_rules(read: Iterable[Sentence], setting: Setting) -> _Weighed:
+def _apply_rules(read: Iterable[Sentence], context: FieldContext) -> _RuleMatches:
     weights: dict[Intent, int] = {}
     framing: set[str] = set()
     index = _index()
     for sentence in read:
-        present = (setting - _EXCUSES if "aside" in sentence.spans else setting).union(sentence.spans)
+        present = (context - _EXCUSES if "aside" in sentence.spans else context).union(sentence.spans)
         framing.update(FRAMING[concept] for concept in FRAMING.keys() & sentence.spans.keys())
         for concept in sentence.spans:
             for intent, weight, rule in index.get(concept, ()):
                 if weight > weights.get(intent, 0) and rule.matches(sentence, present):
                     weights[intent] = weight
-    return _Weighed(weights, frozenset(framing)) if weights or framing else _NOTHING
+    return _RuleMatches(weights, frozenset(framing)) if weights or framing else _NOTHING
 
 
 @cache

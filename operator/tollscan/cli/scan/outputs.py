@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
-from tollscan.analysis.identity import surface_document
+from tollscan.analysis.canonical import surface_document
 from tollscan.analysis.redaction import Redactor
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError

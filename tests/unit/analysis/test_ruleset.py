@@ -1,0 +1,44 @@
+import ast
+from pathlib import Path
+
+from tests.support.analysis import report, tool
+from tollscan import analysis
+from tollscan.analysis.catalogue import all_checks
+from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
+from tollscan.api.digests import digest_bytes
+
+PACKAGE = Path(analysis.__file__).parent
+RECORDED = (2, "sha256:2395b97052c4af679cde553a8c31c772acd4d825b19626c154974182ceffc828")
+
+
+def data_in(path):
+    """What in a file decides findings and ratings: weights, words, and the constants of a module's tables."""
+    if path.suffix == ".bin":
+        return [digest_bytes(path.read_bytes())]
+    source = path.read_text(encoding="utf-8")
+    if path.suffix == ".txt":
+        return [line for line in source.splitlines() if line and not line.startswith("#")]
+    tables = [node.value for node in ast.parse(source).body if isinstance(node, ast.Assign | ast.AnnAssign)]
+    return [node.value for table in tables for node in ast.walk(table) if isinstance(node, ast.Constant)]
+
+
+def test_the_version_changes_with_the_rules():
+    files = sorted(path for pattern in ("*/*.py", "*/*.bin", "*/words/*.txt") for path in PACKAGE.glob(pattern))
+    checks = [f"{check.id} {check.layer} {check.severity}" for check in all_checks()]
+    digest = digest_bytes(ascii([*checks, *(item for path in files for item in data_in(path))]).encode())
+    assert (RULESET_VERSION, digest) == RECORDED, (
+        f"The rules changed. Raise RULESET_VERSION, unless it is not released yet, and record it here with {digest}"
+    )
+
+
+def test_comments_are_no_part_of_the_rules(tmp_path):
+    def data(name, source):
+        (tmp_path / name).write_text(source)
+        return data_in(tmp_path / name)
+
+    assert data("a.py", '"""Verbs."""\nA = ["x"]  # one') == data("a.py", 'B = ["x"]') != data("a.py", 'A = ["y"]')
+    assert data("a.txt", "# Verbs\n\nsend") == data("a.txt", "send") != data("a.txt", "post")
+
+
+def test_a_report_names_the_rule_set():
+    assert report(tool()).corpus_digest == RULESET_DIGEST
