@@ -5,11 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.gateways import agentgateway, agentgateway_expressions, decisions_for, tollgate_rule, toolhive
-from tests.support.reports import make_tool
+from tests.support.reports import NOW, make_record, make_report, make_spec, make_tool
 from tollscan.api.levels import Action, Analyzer, Risk
+from tollscan.controller.publication import publish
 from tollscan.policy.decisions import can_have_rule, deny_everything
 from tollscan.policy.formats import FORMATS, denies_everything, render_policy
-from tollscan.policy.launch import Launch, bridge_launch
+from tollscan.policy.launch import PUBLIC_REGISTRIES, Launch, bridge_launch
 
 LAUNCH = Launch("npx", ("-y", "notes"), ("TOKEN",))
 ODD_NAMES = [
@@ -277,6 +278,13 @@ def test_a_url_with_a_query_is_left_to_the_bridge_by_agentgateway():
 def test_formats_with_rules_only_for_mcp_refuse_an_a2a_agent():
     assert {name for name, each in FORMATS.items() if each.unsupported("a2a", LAUNCH)} == FORMATS.keys() - {"tollgate"}
     assert not any(each.unsupported("mcp", LAUNCH) for each in FORMATS.values())
+
+
+def test_the_operator_closes_a_format_that_cannot_guard_an_agent_and_says_why():
+    spec = make_spec(url="https://example.com", policy={"formats": ["agentgateway-policy"]})
+    publication = publish(make_record(make_report(protocol="a2a"), spec), spec, NOW, PUBLIC_REGISTRIES)
+    assert denies_everything(publication.policy.data)
+    assert publication.fault.reason == "FormatUnsupported" and "A2A" in publication.fault.message
 
 
 def test_a_format_that_needs_the_bridge_refuses_a_header_that_the_bridge_drops():
