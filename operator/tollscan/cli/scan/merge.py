@@ -19,6 +19,8 @@ _GENERATED_TEXTS = {
     "deny": ("Blocked by the tollscan policy", "The server's scan verdict is"),
     "prompt": ("The agent wants to run a tool that needs approval",),
 }
+# The `reason` of a person's rule while a scan denies its tool. The action to go back to follows it.
+_SUSPENDED = "Denied until a scan accepts this tool, and then: "
 
 
 def merge_entry(old: Entry, new: Entry, *, keep_generated: bool) -> tuple[Entry, list[str]]:
@@ -28,12 +30,13 @@ def merge_entry(old: Entry, new: Entry, *, keep_generated: bool) -> tuple[Entry,
     or one failed scan would shut the server out for good.
     """
     old_rules = _mapping(old.get("tools"))
+    resumed = {name: _resumed(rule) for name, rule in old_rules.items()}
     theirs = {
         name: rule
-        for name, rule in old_rules.items()
+        for name, rule in resumed.items()
         if not _is_generated(rule) or (keep_generated and name != _CATCH_ALL)
     }
-    rules = _merge_rules(old_rules, theirs, new["tools"])
+    rules = _merge_rules(resumed, theirs, new["tools"])
     merged = old | new | {"defaults": _merge_defaults(old, new), "tools": rules}
     if env := _merge_env(_mapping(old.get("env")), new.get("env", {})):
         merged["env"] = env
@@ -53,6 +56,11 @@ def _merge_rules(old: Entry, theirs: Entry, new: Entry) -> Entry:
         if "*" in str(name) and (name != _CATCH_ALL or not _is_at_least(catch_all, rule))
     }
     rules = {name: rule for name, rule in theirs.items() if name not in new and _is_at_least(rule, catch_all)}
+    if _action(catch_all) == "deny":
+        limits = (
+            name for name, rule in theirs.items() if set(_outcomes(rule)) != {"allow"} and not _is_generated(rule)
+        )
+        rules = {name: _suspended(theirs[name]) for name in limits if name not in new} | rules
     for name, rule in new.items():
         covering = [each for pattern, each in patterns.items() if fnmatchcase(name, pattern) and name not in old]
         kept = theirs.get(name, next(iter(covering), None))
@@ -66,6 +74,18 @@ def _merge_rules(old: Entry, theirs: Entry, new: Entry) -> Entry:
         return int(name in patterns and set(_outcomes(rules[name])) != {"deny"})
 
     return {name: rules[name] for name in sorted((name for name in old | rules if name in rules), key=position)}
+
+
+def _suspended(rule: Any) -> Entry:
+    """Turn a person's rule into a denial that remembers it. Removed by a failed scan, it would come back looser."""
+    return _mapping(rule) | {"action": "deny", "reason": f"{_SUSPENDED}{_action(rule)}"}
+
+
+def _resumed(rule: Any) -> Any:
+    reason = str(_mapping(rule).get("reason"))
+    if _action(rule) != "deny" or not reason.startswith(_SUSPENDED):
+        return rule
+    return {key: value for key, value in rule.items() if key != "reason"} | {"action": reason.removeprefix(_SUSPENDED)}
 
 
 def _stricter(kept: Any, new: Entry) -> Any:

@@ -177,6 +177,20 @@ def test_a_failed_scan_shuts_the_server_out_only_until_it_is_fixed(append, file)
     assert yaml.safe_load(file.read_text())["servers"]["notes"]["defaults"] == {"action": "prompt"}
 
 
+@pytest.mark.parametrize("flags", ["-ao", "-o"])
+@pytest.mark.parametrize("rule", ["get_note: {action: prompt}", "'get_*': prompt", "get_note: {action: smart}"])
+def test_a_rule_that_asks_first_outlasts_failed_scans(append, file, flags, rule):
+    file.write_text(f"servers:\n  notes:\n    command: a\n    tools:\n      # Holds salaries.\n      {rule}\n")
+    append(flags=flags)
+    (before,) = actions(file, "get_note")
+    for surface, status in ((POISONED, 1), (NOTES | {"nextCursor": "more"}, 3)):
+        append(surface=surface, status=status, flags=flags)
+        assert actions(file, "get_note", "add_note", "get_other") == ["deny"] * 3
+    append(flags=flags)
+    assert before != "allow" and actions(file, "get_note", "add_note") == [before, "prompt"]
+    assert "# Holds salaries." in file.read_text() and "Denied until" not in file.read_text()
+
+
 def test_the_files_default_does_not_come_from_its_first_server(append, file):
     append(surface=NOTES | {"nextCursor": "more"}, status=3)
     policy = yaml.safe_load(file.read_text())
