@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-from collections.abc import Iterator
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -13,7 +12,7 @@ from tollscan.api import names
 from tollscan.api.times import utc_now
 from tollscan.cli.cluster import Cluster, add_cluster_options, from_cluster, is_object_name
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import name_of, read_documents, read_keys
+from tollscan.cli.inputs import kubernetes_objects, name_of, read_documents, read_keys
 from tollscan.cli.terminal import show
 from tollscan.cli.verification import (
     EXIT_REFUSED,
@@ -27,6 +26,7 @@ from tollscan.cli.verification import (
     verification_lines,
 )
 from tollscan.discovery.saved import is_scan_report
+from tollscan.verdict.bundle import envelope_in
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -88,7 +88,7 @@ async def _verify_in_cluster(
 
 def _verify_file(options: argparse.Namespace, keys: list[Ed25519PublicKey]) -> list[Verification]:
     source = name_of(options.target)
-    documents = list(_items(read_documents(options.target)))
+    documents = [envelope_in(each) for each in kubernetes_objects(read_documents(options.target))]
     if not documents:
         raise CliError(f"{source} holds nothing to verify")
     for document in documents:
@@ -118,14 +118,6 @@ def _keys_from_cluster(options: argparse.Namespace) -> list[Ed25519PublicKey]:
         return from_cluster(options, Cluster.public_keys)
     except CliError as error:
         raise CliError(f"no --key was given, and the cluster's keys are out of reach: {error.message}") from None
-
-
-def _items(documents: list[Any]) -> Iterator[Any]:
-    for document in documents:
-        is_list = field_of(document, "kind") in ("List", f"{names.KIND}List") and isinstance(
-            document.get("items"), list
-        )
-        yield from document["items"] if is_list else [document]
 
 
 def _is_server(document: Any) -> bool:

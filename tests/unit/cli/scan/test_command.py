@@ -15,8 +15,8 @@ from tests.support.discovery import tool
 from tests.support.gateways import tollgate_rule, toolhive
 from tests.support.reports import KEY, PUBLIC_KEYS
 from tests.support.scanning import NOTES, POISONED, SCAN
-from tollscan.verdict.bundle import envelope_in
-from tollscan.verdict.keys import private_pem
+from tollscan.cli.main import main
+from tollscan.verdict.keys import private_pem, public_pem
 from tollscan.verdict.verify import verify_verdict
 
 CARD = {"name": "Notes", "description": "Notes.", "protocolVersion": "0.3.0", "skills": [{"id": "get_note"}]}
@@ -251,7 +251,8 @@ def test_a_sigstore_bundle_holds_the_signed_verdict(shell, tmp_path):
     bundle = json.loads((tmp_path / "b.json").read_text())
     assert bundle["mediaType"] == "application/vnd.dev.sigstore.bundle.v0.3+json"
     assert [list(each) for each in bundle["dsseEnvelope"]["signatures"]] == [["sig"]]
-    assert verify_verdict(envelope_in(bundle), PUBLIC_KEYS).accepted
+    (tmp_path / "public.pem").write_text(public_pem(KEY.public_key()))
+    assert main(["verify", str(tmp_path / "b.json"), "--key", str(tmp_path / "public.pem")]) == 0
 
 
 def test_a_policy_for_an_agent_says_that_its_command_cannot_work(shell, tmp_path):
