@@ -1,4 +1,4 @@
-"""Scanning an image under docker or podman."""
+"""Scan an image under docker or podman."""
 
 import json
 import os
@@ -55,7 +55,7 @@ def _confinement(spec: McpServerSpec) -> list[str]:
 
 
 def _digest(engine: str, image: str) -> str | None:
-    """None for an image that was built here and never pushed."""
+    """Find the digest of the image that ran. One that was built here and never pushed has none."""
     wanted = ImageReference.parse(image)
     if wanted.digest:
         return wanted.digest

@@ -1,8 +1,7 @@
 """Find the credentials in URLs and command lines. Values of `-e` and `--header` need no finding: all are secret."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from os.path import lexists
 from urllib.parse import unquote_plus
 
@@ -30,17 +29,6 @@ def url_credentials(text: str) -> list[str]:
         found += [pair.partition("=")[2] if "=" in pair else pair for pair in query.split("&")]
         found += filter(_PATH_TOKEN.fullmatch, path.split("/")[1:] if scheme.lower() in ("http", "https") else ())
     return [spelling for value in found if value for spelling in (value, unquote_plus(value))]
-
-
-def inherited_environment() -> dict[str, str]:
-    """Return the variables with which launchers find their runtime, cache, registry and proxy."""
-    wanted = r"(?i)PATH|HOME|XDG_\w+|\w+_PROXY|(NPM_CONFIG|PIP|UV)_(?!.*(TOKEN|PASSWORD|AUTH))\w+"
-    return {name: value for name, value in os.environ.items() if re.fullmatch(wanted, name)}
-
-
-def url_logins(env: Mapping[str, str]) -> list[str]:
-    """Find the `user:password` in variables such as HTTPS_PROXY, where the scheme may be left out."""
-    return [login for value in env.values() for login in re.findall(r"(?:://|^)([^/\s:]*:[^/\s]+)@", value)]
 
 
 def credentials_in(argv: list[str]) -> list[str]:

@@ -14,8 +14,6 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import read_bytes
 from tollscan.model.printable import printable
 
-read_file = read_bytes
-
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 

@@ -1,4 +1,4 @@
-"""The McpServers in manifest files."""
+"""Read the McpServers in manifest files."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""Which word of a command is the server, and the name that it gets in a policy."""
+"""Find the server in a command, and derive its default name in a policy."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _BRIDGE = "mcp-remote"
 
 
 def program_index(argv: list[str]) -> int | None:
-    """Where the package, image, script or program stands, past its launcher and the launcher's options."""
+    """Find the package, image, script or program, past its launcher and the launcher's options."""
     in_engine = is_value = False
     for index, word in enumerate(argv):
         if word.startswith("-"):
@@ -45,7 +45,7 @@ def program_index(argv: list[str]) -> int | None:
 
 
 def name_of_command(argv: list[str]) -> str:
-    """Such as `memory`. Never the server's own claim, which could replace another server under --append."""
+    """Derive a name such as `memory`. The server's own claim is not used: it could replace another's entry."""
     for part in reversed(_program(argv).split("/")):
         stem = re.split(r"[@:.\[=<>~!]", part.lstrip("@."))[0].lower()
         pieces = [piece for piece in re.split("[^a-z0-9]+", stem) if piece]
@@ -72,7 +72,7 @@ def _program(argv: list[str]) -> str:
 
 
 def _origin(argv: list[str]) -> str:
-    """The same for each version of a server, and whatever its arguments."""
+    """Return what identifies a server, whatever its version and arguments."""
     url = _bridged_url(argv)
     return url.partition("?")[0].rstrip("/") if url else os.path.realpath(_VERSION.sub("", _program(argv)))
 

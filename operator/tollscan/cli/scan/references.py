@@ -6,7 +6,7 @@ from tollscan.api.pod import ValueSource
 from tollscan.api.times import parse_duration
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM
-from tollscan.cli.scan.credentials import credentials_in, inherited_environment, url_logins
+from tollscan.cli.scan.credentials import credentials_in
 from tollscan.cli.scan.manifest import Manifests, ManifestServer
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.target import Target, inherited_secrets
@@ -61,8 +61,7 @@ class _Values:
         self._server = server
         self._manifests = manifests
         self._given = given
-        # No server in a cluster can echo these, so redacting them leaves its fingerprint alone.
-        self.secrets = url_logins(inherited_environment())
+        self.secrets: list[str] = []
         self._settings: set[str | None] = {variable.value for variable in server.spec.env}
         self.supplied: set[str] = set()
         self.env_from_names: list[str] = []
@@ -104,11 +103,11 @@ class _Values:
         return value
 
     def undeclared_tokens(self) -> list[str]:
-        """Return the values of -e that the manifest does not call settings, except ordinary words.
+        """Return the given and inherited values that the manifest does not call settings, except ordinary words.
 
         Redacting `debug` from a description would give a fingerprint that the cluster does not have.
         """
-        others = (value for value in self._given.values() if value not in self._settings)
+        others = (value for value in (*self._given.values(), *inherited_secrets()) if value not in self._settings)
         return [value for value in others if Redactor([value]).without_words]
 
     def _classify(self, values: Iterable[str], *, is_secret: bool) -> None:

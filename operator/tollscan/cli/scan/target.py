@@ -14,17 +14,12 @@ from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import read_pem
 from tollscan.cli.render.view import Origin
-from tollscan.cli.scan.credentials import (
-    ORDINARY_WORD,
-    credentials_in,
-    inherited_environment,
-    url_credentials,
-    url_logins,
-)
+from tollscan.cli.scan.credentials import ORDINARY_WORD, credentials_in, url_credentials
 from tollscan.cli.scan.naming import name_of_command, name_of_url
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
 from tollscan.model.printable import printable
 from tollscan.policy.launch import package_argv
+from tollscan.transport.process import inherited_credentials, inherited_environment
 
 _PACKAGE_FORMS = {
     "npm": "an npm package, as name, @scope/name or name@version",
@@ -39,7 +34,7 @@ _ADDRESS = re.compile(
 @dataclass(frozen=True)
 class Target:
     source: str
-    """As the user would write it. Show `label` instead."""
+    """The target as the user wrote it. It may hold a secret, so show `label` instead."""
     server_name: str
     timeout: float
     argv: list[str] = field(default_factory=list)
@@ -50,11 +45,11 @@ class Target:
     headers: dict[str, str] = field(default_factory=dict)
     ca_pem: str | None = None
     secrets: list[str] = field(default_factory=list)
-    """Redacted from the surface."""
+    """Values that are redacted before the surface is analysed."""
     private: list[str] = field(default_factory=list)
-    """Redacted from messages and saved files too, but not before fingerprinting, since a cluster does not."""
+    """Values that are redacted only from output, because a cluster fingerprints the surface with them in it."""
     surface_file: str | None = None
-    """Read in place of the server."""
+    """A saved surface to read in place of the server."""
     notes: list[str] = field(default_factory=list)
 
     # These describe a McpServer in a manifest.
@@ -83,9 +78,7 @@ class Target:
 
 def inherited_secrets() -> list[str]:
     """Find the credentials in the proxy and registry settings that a server inherits."""
-    env = inherited_environment()
-    logins = url_logins(env)
-    return [*logins, *(login.partition(":")[2] for login in logins), *url_credentials(" ".join(env.values()))]
+    return [*inherited_credentials(), *url_credentials(" ".join(inherited_environment().values()))]
 
 
 def from_command_line(options: Options) -> Target:

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tollscan.cli.scan.credentials import inherited_environment
+from tollscan.transport.process import inherited_environment
 
 _TIMEOUT_SECONDS = 30
 _NPX = re.compile(
