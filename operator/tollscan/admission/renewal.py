@@ -1,4 +1,4 @@
-"""Keeping a trusted certificate in service. Every replica runs this; resourceVersions settle their races.
+"""Keep a trusted certificate in service. Every replica runs this; resourceVersions settle their races.
 
 The Secret holds the certificate that is wanted. A replica adds its CA to each caBundle, goes on serving the old one
 until every API server has had time to notice, and drops the old CA once the other replicas have had time to switch.
@@ -89,7 +89,7 @@ class Renewer:
                 await asyncio.wait_for(self._changed.wait(), pause)
 
     async def step(self) -> TlsCredentials:
-        """Returns the credentials that is wanted, which may not be in service yet."""
+        """Take one step, and return the wanted credentials, which may not be in service yet."""
         if self._configuration is None:
             wanted = TlsCredentials.from_secret((await self._read_secret()).get("data") or {})
             wanted.check(self._host, self._clock(), own_authority=False)
@@ -107,9 +107,8 @@ class Renewer:
                 changed = True
         if changed or self._published != wanted:
             self._published, self._published_at = wanted, self._clock()
-        if self._clock() - self._published_at >= (
-            self._trust_delay if self._context.credentials else FIRST_TRUST_DELAY
-        ):
+        delay = self._trust_delay if self._context.credentials else FIRST_TRUST_DELAY
+        if self._clock() - self._published_at >= delay:
             self._serve(wanted)
         return wanted
 

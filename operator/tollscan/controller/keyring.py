@@ -59,29 +59,29 @@ class Keyring:
 
     async def run(self, on_change: Callable[[], None]) -> None:
         while True:
-            before = self._identity()
+            before = self._key_ids()
             try:
                 await self._sync()
                 self._fault = None
             except InvalidKeyError as error:
-                await self._complain(f"the signing key in Secret {self._secret_name} is unusable: {error}")
+                await self._report_fault(f"the signing key in Secret {self._secret_name} is unusable: {error}")
             except ApiError as error:
                 logger.warning("could not read or publish the keys", extra={"error": error.message})
             metrics.SIGNING_KEY_USABLE.set(self._fault is None)
-            if self._signing and self._identity() != before:
+            if self._signing and self._key_ids() != before:
                 self.loaded.set()
                 on_change()
             await asyncio.sleep(_POLL_SECONDS)
 
-    def _identity(self) -> tuple[str | None, set[str]]:
+    def _key_ids(self) -> tuple[str | None, set[str]]:
         return key_id(self._signing.public_key()) if self._signing else None, set(map(key_id, self.trusted))
 
-    async def _complain(self, fault: str) -> None:
+    async def _report_fault(self, fault: str) -> None:
         if fault != self._fault:
             self._fault = fault
-            await self._tell(Event("SigningKeyInvalid", f"{fault}. It is left as it is", is_warning=True))
+            await self._post(Event("SigningKeyInvalid", f"{fault}. It is left as it is", is_warning=True))
 
-    async def _tell(self, event: Event) -> None:
+    async def _post(self, event: Event) -> None:
         metadata = {"namespace": self._namespace, "name": self._secret_name}
         await events.post(self._kube, {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}, event)
 
@@ -95,7 +95,7 @@ class Keyring:
             await (self._kube.replace if config_map else self._kube.create)(CONFIG_MAPS, wanted)
         if wanted["data"][names.CURRENT_PUBLIC_KEY] == public_pem(key.public_key()):
             if self._signing and key_id(self._signing.public_key()) != key_id(key.public_key()):
-                await self._tell(Event("SigningKeyRotated", f"key {key_id(key.public_key())} signs now", False))
+                await self._post(Event("SigningKeyRotated", f"key {key_id(key.public_key())} signs now", False))
             self._signing = key
         self._trust(wanted)
 
@@ -112,16 +112,16 @@ class Keyring:
             metadata = {"namespace": self._namespace, "name": self._secret_name, "labels": _LABELS}
             secret = await self._kube.create(SECRETS, {"metadata": metadata, "data": _new_key()})
             message = "the Secret was missing, so a new key was made" if has_published else "made the first key"
-            await self._tell(Event("SigningKeyCreated", message, is_warning=has_published))
+            await self._post(Event("SigningKeyCreated", message, is_warning=has_published))
         elif self._is_own and secret["metadata"].get("annotations", {}).pop(names.ROTATE_ANNOTATION, None) is not None:
             secret = await self._kube.replace(SECRETS, secret | {"data": _new_key()})
-            await self._tell(Event("SigningKeyCreated", "made a new key, as the annotation asked", is_warning=False))
+            await self._post(Event("SigningKeyCreated", "made a new key, as the annotation asked", is_warning=False))
         if SECRET_KEY not in secret.get("data", {}):
             raise InvalidKeyError(f"it has no {SECRET_KEY}")
         return load_private_key(base64.b64decode(secret["data"][SECRET_KEY]))
 
     def _with_key(self, config_map: Object | None, key: Ed25519PublicKey, now: datetime) -> Object:
-        """The ConfigMap with `key` in it, and as the current one once verifiers have had time to learn it."""
+        """Return the ConfigMap with `key` in it. It becomes current once verifiers have had time to learn it."""
         config_map = config_map or {
             "metadata": {"namespace": self._namespace, "name": names.PUBLIC_KEYS_CONFIG_MAP, "labels": _LABELS}
         }

@@ -24,7 +24,7 @@ SCAN_SECONDS = Histogram(
 SIGNING_KEY_USABLE = Gauge("tollscan_signing_key_usable", "0 while the signing key's Secret is missing or damaged.")
 
 
-class _Figures(NamedTuple):
+class _ServerSeries(NamedTuple):
     verdict: str
     true_conditions: frozenset[str]
     tools: dict[str, int]
@@ -35,10 +35,10 @@ class Fleet(Collector):
     """Series for each McpServer, which vanish with it."""
 
     def __init__(self) -> None:
-        self._figures: dict[ObjectKey, _Figures] = {}
+        self._figures: dict[ObjectKey, _ServerSeries] = {}
 
     def note(self, key: ObjectKey, status: McpServerStatus) -> None:
-        self._figures[key] = _Figures(
+        self._figures[key] = _ServerSeries(
             status.verdict or "none",
             frozenset(condition.type for condition in status.conditions if condition.status == "True"),
             status.summary.to_json() if status.summary else {},

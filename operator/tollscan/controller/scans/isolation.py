@@ -1,4 +1,4 @@
-"""The NetworkPolicy that cuts a scan pod off, and whether it really stood alone."""
+"""The NetworkPolicy that cuts a scan pod off, and a check that no other policy lets traffic through."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ from tollscan.kube.resources import NETWORK_POLICIES
 
 
 async def isolate(kube: Kube, owner: Owner) -> None:
-    """The policy outlives the Job, so that a pod on its way out never gets the network back."""
+    """Write the NetworkPolicy. It outlives the Job, so that a stopping pod never gets the network back."""
     name = names.record_name(owner.name)
     existing = await kube.get(NETWORK_POLICIES, owner.namespace, name)
     if existing and not owner.may_write(existing, names.SCAN_ROLE):
@@ -27,7 +27,7 @@ async def isolate(kube: Kube, owner: Owner) -> None:
 
 
 async def is_cut_off(kube: Kube, namespace: str, pod_labels: Mapping[str, str]) -> bool:
-    """Policies add up, so one that denies everything counts only while no other allows anything."""
+    """Whether no traffic can reach or leave the pod. Policies add up, so any that allows something undoes ours."""
     closed: set[str] = set()
     async for policy in kube.each(NETWORK_POLICIES, namespace):
         spec = policy["spec"]
