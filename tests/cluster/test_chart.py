@@ -121,6 +121,11 @@ def test_the_operator_reads_unusual_settings(render, user):
     assert not re.search("runAs(User|Group)", yaml.safe_dump(rendered))
 
 
+def test_the_default_pypi_runner_is_the_variant_that_has_git():
+    values = yaml.safe_load((REPOSITORY / "charts/tollscan/values.yaml").read_text())
+    assert re.fullmatch(r"python:[\d.]+", values["runners"]["pypi"]["image"])
+
+
 def test_the_service_monitor_finds_the_metrics_port(render):
     rendered = render(MONITORED)
     monitor, service = rendered["ServiceMonitor", "tollscan"]["spec"], rendered["Service", "tollscan"]

@@ -122,7 +122,8 @@ def test_faults_leave_the_right_verdicts_and_never_a_looser_policy(
     servers, cluster, release, surface_server, pytestconfig, capsys
 ):
     length = FULL if pytestconfig.getoption("full_fault_run") else SHORT
-    release.configure({"replicaCount": 2, "scan.maxConcurrent": LIMIT})
+    # One slot is kept for other namespaces.
+    release.configure({"replicaCount": 2, "scan.maxConcurrent": LIMIT + 1})
     namespace, takeovers = f"namespaces/{servers.namespace}", []
     with (
         watching(cluster, f"/apis/batch/v1/{namespace}/jobs") as jobs,

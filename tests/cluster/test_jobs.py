@@ -107,10 +107,10 @@ def test_home_and_tmp_are_writable_and_the_timeout_is_per_resource(servers):
 
 
 @pytest.mark.exclusive("hardened")
-def test_scans_that_never_start_leave_a_slot_for_another_namespace(servers, new_namespace):
+def test_scans_that_never_start_leave_a_slot_for_another_namespace(servers, new_namespace, eventually):
     slots = HARDENED["scan.maxConcurrent"]
     stuck = [servers.sample(f"stuck-{n}", scan={"pod": {"nodeSelector": {"gpu": "none"}}}) for n in range(slots)]
-    stuck[0].wait("Reconciling", reason="Unschedulable")
+    eventually(lambda: sum(condition(one.status, "Ready")["reason"] == "Unschedulable" for one in stuck) == slots - 1)
 
     assert servers.sample(namespace=new_namespace()).wait()["verdict"] == "PASS"
     assert len(servers.jobs()) == slots - 1
