@@ -1,6 +1,7 @@
 """A Kubernetes API in memory, with the rules that the reconciler relies on, whose calls can be made to fail."""
 
 from copy import deepcopy
+from functools import reduce
 from itertools import count
 
 from tollscan.kube.errors import ApiError
@@ -53,6 +54,19 @@ class MemoryApi:
         if written["metadata"].get("deletionTimestamp") and not written["metadata"].get("finalizers"):
             del self.objects[key]
         return deepcopy(written)
+
+    async def patch(self, resource, namespace, name, operations):
+        """Apply a JSON patch of `test` and `add` operations. It fails whenever `replace` is set to."""
+        changed = deepcopy(self.objects.get((resource.plural, namespace, name)))
+        if changed is None:
+            raise ApiError(404, f"{name} not found")
+        for operation in operations:
+            *parents, key = (part.replace("~1", "/") for part in operation["path"].split("/")[1:])
+            parent = reduce(lambda value, part: value.get(part, {}), parents, changed)
+            if operation["op"] == "test" and parent.get(key) != operation["value"]:
+                raise ApiError(422, "the patch's test failed")
+            parent[key] = operation["value"]
+        return await self.replace(resource, changed)
 
     async def delete(self, resource, namespace, name, *, uid=None):
         key = self._write("delete", resource, {"namespace": namespace, "name": name})

@@ -47,7 +47,7 @@ def plan_fallback(progress: Progress, cause: Cause, context: Context) -> Plan:
         closed = [
             closed_policy("The current policy could not be stored", name, observed.owner.name, observed.written_spec)
             for name, config_map in sorted(policy_maps.items())
-            if observed.may_write_policy(config_map)
+            if (name in progress.unread or observed.may_write_policy(config_map))
             and name not in progress.unwritable
             and not _is_right(name, progress, signed_digest)
         ]
@@ -113,7 +113,7 @@ def _not_ready(progress: Progress, closed: RenderedPolicy | None, cause: Cause, 
     readiness = Readiness.RECONCILING if cause.reason == Reason.API_ERROR else Readiness.STALLED
     if progress.unwritable:
         stuck = ", ".join(sorted(progress.unwritable))
-        cause = Cause(cause.reason, f"the ConfigMap {stuck} holds an outdated policy: {cause.message}")
+        cause = Cause(cause.reason, f"the ConfigMap {stuck} could not be closed: {cause.message}")
     elif closed:
         cause = Cause(cause.reason, f"{cause.message}; everything is denied meanwhile")
     changes = {

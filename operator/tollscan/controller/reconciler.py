@@ -166,7 +166,8 @@ class Reconciler:
         """Deny everything for a McpServer that is being deleted, since a finalizer can hold it past any expiry."""
         await self._check_namespace(server["metadata"]["namespace"])
         progress = Progress(interpret(server, None, self._keyring.trusted))
-        await self._storage.read_policies(progress)
+        with suppress(ApiError):
+            await self._storage.read_policies(progress)
         fallback = await self._fall_back(progress, _DELETING, None)
         try:
             await self._announce(progress.observed, await self._write_status(server, fallback.status), fallback)

@@ -1,6 +1,7 @@
 """Reading and writing a McpServer's ConfigMaps, also after someone has made them immutable."""
 
 import asyncio
+from contextlib import suppress
 
 from tollscan.api import names
 from tollscan.controller import events
@@ -9,6 +10,7 @@ from tollscan.controller.events import Event
 from tollscan.controller.fallback import Progress
 from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import interpret
+from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Plan
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
@@ -53,7 +55,8 @@ class Storage:
         metadata = {"namespace": key.namespace, "name": key.name, "uid": record.uid, "generation": 0}
         stand_in = {"metadata": metadata, "spec": record.spec.to_json()}
         progress = Progress(await asyncio.to_thread(interpret, stand_in, record_map, self._keyring.trusted))
-        await self.read_policies(progress)
+        with suppress(ApiError):
+            await self.read_policies(progress)
         return progress
 
     async def read_policies(self, progress: Progress) -> None:
@@ -92,12 +95,23 @@ class Storage:
         for config_map in fallback.config_maps:
             metadata = {key: value for key, value in config_map["metadata"].items() if key != "resourceVersion"}
             try:
-                if config_map.get("immutable"):
+                if metadata["name"] in progress.unread:
+                    await self._overwrite_if_ours(config_map, progress.observed.owner)
+                elif config_map.get("immutable"):
                     await self._recreate(config_map, progress)
                 else:
                     await self._kube.replace(CONFIG_MAPS, config_map | {"metadata": metadata})
             except ApiError:
                 progress.unwritable.add(metadata["name"])
+
+    async def _overwrite_if_ours(self, config_map: Object, owner: Owner) -> None:
+        """Set the data of a ConfigMap that could not be read. The API server checks that it is not someone else's."""
+        owner_path = "/metadata/annotations/" + names.OWNER_ANNOTATION.replace("/", "~1")
+        operations = [
+            {"op": "test", "path": owner_path, "value": owner.name},
+            {"op": "add", "path": "/data", "value": config_map["data"]},
+        ]
+        await self._kube.patch(CONFIG_MAPS, owner.namespace, config_map["metadata"]["name"], operations)
 
     async def _recreate(self, config_map: Object, progress: Progress) -> Object:
         """Replace an immutable ConfigMap. Otherwise anyone could freeze a loose policy in place."""

@@ -61,7 +61,7 @@ def test_a_namesake_with_another_source_starts_afresh():
 
 
 @pytest.mark.parametrize("keep_owner", [True, False])
-@pytest.mark.parametrize("order", permutations(["server", "record", "archive"]), ids="-".join)
+@pytest.mark.parametrize("order", list(permutations(["server", "record", "archive"])), ids="-".join)
 def test_a_restore_into_a_new_cluster_keeps_the_hold_in_any_order(order, keep_owner):
     operator = holding_a_tool()
     saved, archived = operator.delete(), operator.api.objects.pop(ARCHIVED)
@@ -121,7 +121,7 @@ def test_approving_the_surface_digest_by_mistake_names_the_right_value():
 
 
 def test_changed_instructions_hold_the_server_until_they_are_approved():
-    changed = make_report(entries=[make_entry("instructions", "", "Use the notes.")])
+    changed = make_report(entries=[make_entry("server", "instructions", "Use the notes.")])
     operator = Operator().scan(GENTLE).scan(changed)
     assert operator.actions == CLOSED and operator.conditions["Stalled"] == "ServerHeld"
     operator.edit(approvedFingerprint=changed.fingerprint)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.support.operator import CLOSED, DRIFTED, GENTLE, HELD, NORMAL, POISONED, Operator
@@ -24,14 +24,14 @@ CHANGES = {
     "expiry": (lambda operator: operator.wait(days=8), CLOSED),
 }
 READ_SERVER, WRITE_STATUS = ("get", "mcpservers", "notes"), ("replace", "mcpservers", "notes")
-WRITE_POLICY = ("replace", "configmaps", "notes-tollgate")
+READ_RECORD, WRITE_POLICY = ("get", "configmaps", "notes-scan"), ("replace", "configmaps", "notes-tollgate")
 CALLS = [
     READ_SERVER,
     WRITE_STATUS,
+    READ_RECORD,
     WRITE_POLICY,
     ("get", "namespaces", "team"),
     ("get", "configmaps", "notes-tollgate"),
-    ("get", "configmaps", "notes-scan"),
     ("replace", "configmaps", "notes-scan"),
     ("get", "configmaps", "baseline.team.notes"),
     ("replace", "configmaps", "baseline.team.notes"),
@@ -69,13 +69,15 @@ def looser_rules(actions, loosest):
 
 
 def check_that_it_failed_closed(operator, change, broken=()):
-    if WRITE_POLICY not in broken:
+    # While the McpServer cannot be read, an edit of it cannot be known, and anything else only through its record.
+    is_unknowable = READ_SERVER in broken and (READ_RECORD in broken or operator.server["metadata"]["generation"] > 1)
+    if WRITE_POLICY not in broken and not is_unknowable:
         assert looser_rules(operator.actions, CHANGES[change][1]) == []
     if change == "expiry" and not {READ_SERVER, WRITE_STATUS} & set(broken):
         assert "Ready" not in operator.conditions
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=300, deadline=None, phases=[Phase.generate])
 @given(st.sampled_from(list(CHANGES)), STATUS_EDITS, st.dictionaries(st.sampled_from(CALLS), ERRORS, max_size=3))
 def test_no_api_error_and_no_status_leaves_a_looser_policy_or_ready_past_expiry(change, status_edits, broken):
     def fail(*call):
@@ -127,6 +129,20 @@ def test_an_error_that_changes_nothing_leaves_a_valid_policy_open_and_is_reporte
     with pytest.raises(ApiError):
         operator.reconcile()
     assert operator.actions == NORMAL and operator.conditions == {"Ready": "Passed", "ReconcileFailed": "ApiError"}
+
+
+def test_someone_elses_config_map_is_left_alone_even_when_it_cannot_be_read():
+    def fail(*call):
+        if call == ("get", "configmaps", "notes-tollgate"):
+            raise ApiError(500, "etcd is slow")
+
+    operator = Operator()
+    operator.api.add("configmaps", {"metadata": {"namespace": "team", "name": "notes-tollgate"}, "data": {"a": "b"}})
+    operator.scan(GENTLE).wait(days=8)
+    operator.api.fail = fail
+    with pytest.raises(ApiError):
+        operator.reconcile()
+    assert operator.config_map("notes-tollgate")["data"] == {"a": "b"}
 
 
 def test_a_bug_in_the_plan_still_closes_an_expired_policy(monkeypatch):

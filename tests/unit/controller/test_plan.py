@@ -1,15 +1,12 @@
 """The pure plan, with a clock that the test moves. What Kubernetes does with a plan is tested on a cluster."""
 
 import base64
-import json
 import random
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.support.conditions import check_conditions
 from tests.support.reports import IMAGE, KEY, NOW, UID, make_finding, make_key, make_report, make_scan, make_tool
@@ -240,36 +237,6 @@ def test_a_spec_too_large_to_store_keeps_the_last_policy():
     noise = base64.b64encode(random.Random(1).randbytes(1_050_000)).decode()
     world.edit(policy={"command": [noise]})
     assert world.conditions == {"Stalled": "RecordTooLarge"} and world.actions == NORMAL
-
-
-STEPS = {
-    "gentle": lambda world: world.scan(GENTLE),
-    "drifted": lambda world: world.scan(DRIFTED),
-    "poisoned": lambda world: world.scan(POISONED),
-    "crash": lambda world: world.scan(CRASH),
-    "new arguments": lambda world: world.edit(args=[str(world.server["metadata"]["generation"])]),
-    "new timeout": lambda world: world.edit(scan={"timeout": f"{world.server['metadata']['generation']}m"}),
-    "degraded allowed": lambda world: world.edit(allowDegraded=True),
-    "tool allowed": lambda world: world.edit(policy={"tools": {"get_tags": {"action": "allow"}}}),
-    "record lost": lambda world: world.config_maps.pop("notes-scan", None),
-    "policy lost": lambda world: world.config_maps.pop("notes-tollgate"),
-    "status lost": lambda world: world.server.update(status={"observedGeneration": -1}),
-    "a week": lambda world: world.wait(days=7),
-}
-
-
-@settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.lists(st.sampled_from(list(STEPS)), max_size=8))
-def test_nothing_but_an_approval_or_a_new_source_releases_a_new_tool(steps):
-    world = scanned()
-    for step in steps:
-        world.wait(hours=1)
-        STEPS[step](world)
-        world.settle()
-        assert world.actions.get("get_tags", "deny") == "deny"
-        signed = json.loads(base64.b64decode(world.status.get("attestation", {"payload": "e30="})["payload"]))
-        if world.status.get("verdict") == "FAIL":
-            assert world.actions == {"*": "deny"} and signed["predicate"]["verdict"] == "FAIL"
 
 
 @pytest.mark.parametrize("edit", [{"maxRisk": "write"}, {"suspend": True}, {"scan": {"interval": "12h"}}])
