@@ -11,13 +11,13 @@ from tests.support.memory_api import MemoryApi
 from tests.support.reports import IMAGE, KEY, NOW, make_finding, make_report, make_scan, make_tool
 from tollscan.api import names
 from tollscan.controller.config import OperatorConfig
-from tollscan.controller.ownership import Key
 from tollscan.controller.reasons import Cause
 from tollscan.controller.reconciler import Reconciler
 from tollscan.controller.scans.request import Outcome
+from tollscan.kube.resources import ObjectKey
 
 CONFIG = OperatorConfig.model_validate({"namespace": "system", "job": {"npm": {"image": "n"}, "pypi": {"image": "p"}}})
-SERVER = Key("team", "notes")
+SERVER = ObjectKey("team", "notes")
 
 GENTLE = make_report()
 DRIFTED = make_report([*zip(GENTLE.tools, GENTLE.entries, strict=True), make_tool("get_tags")])
@@ -40,7 +40,7 @@ class Scans:
     def outcome(self, key):
         return self.finished
 
-    def obstacle(self, key):
+    def pending_cause(self, key):
         return None
 
     def settle(self, key, stored):

@@ -62,7 +62,7 @@ rules:
     verbs: [update]
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch, create, update, delete]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

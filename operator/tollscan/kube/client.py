@@ -172,8 +172,11 @@ class Kube:
             "PUT", resource.path(metadata.get("namespace"), metadata["name"], subresource), body=body
         )
 
-    async def patch(self, resource: Resource, namespace: str | None, name: str, changes: Object) -> Object:
-        headers = {"Content-Type": "application/merge-patch+json"}
+    async def patch(
+        self, resource: Resource, namespace: str | None, name: str, changes: Object | list[Object]
+    ) -> Object:
+        """Apply a merge patch, or a JSON patch if `changes` is a list of operations."""
+        headers = {"Content-Type": f"application/{'json' if isinstance(changes, list) else 'merge'}-patch+json"}
         return await self._json("PATCH", resource.path(namespace, name), body=changes, headers=headers)
 
     async def delete(self, resource: Resource, namespace: str | None, name: str, *, uid: str | None = None) -> None:
