@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lupa.lua51 import LuaRuntime
 
-GUIDE = Path(__file__).parents[2] / "docs/gitops.md"
+GUIDE = Path(__file__).parents[2] / "docs/tasks.md"
 
 
 def argocd_health(resource):

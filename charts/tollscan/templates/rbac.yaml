@@ -1,4 +1,4 @@
-{{- /* docs/threat-model.md says why each rule exists. */}}
+{{- /* docs/security.md says why each rule exists. */}}
 {{- define "tollscan.operator.subjects" -}}
 subjects:
   - kind: ServiceAccount
