@@ -25,7 +25,13 @@ def test_the_tutorial_goes_from_a_fail_to_an_approved_change(cluster, release, n
         r"```sh\n(.*?)```", (REPOSITORY / "docs/tutorial.md").read_text(), re.S
     )
     server = Server(cluster, namespace, "notes")
-    accepted = {"check_note": "allow", "get_note": "allow", "create_note": "prompt", "delete_note": "deny", "*": "prompt"}
+    accepted = {
+        "check_note": "allow",
+        "get_note": "allow",
+        "create_note": "prompt",
+        "delete_note": "deny",
+        "*": "prompt",
+    }
 
     assert "FAIL" in run(scan) and server.denies_everything()
     assert "ignore all previous instructions" in run(read)

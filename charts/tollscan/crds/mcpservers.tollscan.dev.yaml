@@ -290,7 +290,7 @@ spec:
                     name:
                       description: Name of the variable.
                       maxLength: 253
-                      pattern: ^[-._a-zA-Z0-9]+$
+                      pattern: ^[A-Za-z0-9_.-]+$
                       type: string
                     value:
                       type: string
@@ -310,7 +310,7 @@ spec:
                             key:
                               description: The key to read.
                               maxLength: 253
-                              pattern: ^[-._a-zA-Z0-9]+$
+                              pattern: ^[A-Za-z0-9_.-]+$
                               type: string
                           required:
                           - name
@@ -330,7 +330,7 @@ spec:
                             key:
                               description: The key to read.
                               maxLength: 253
-                              pattern: ^[-._a-zA-Z0-9]+$
+                              pattern: ^[A-Za-z0-9_.-]+$
                               type: string
                           required:
                           - name
@@ -369,7 +369,7 @@ spec:
                   properties:
                     prefix:
                       maxLength: 253
-                      pattern: ^[-._a-zA-Z0-9]+$
+                      pattern: ^[A-Za-z0-9_.-]+$
                       type: string
                       description: Put before each key.
                     secretRef:
@@ -469,7 +469,7 @@ spec:
                             key:
                               description: The key to read.
                               maxLength: 253
-                              pattern: ^[-._a-zA-Z0-9]+$
+                              pattern: ^[A-Za-z0-9_.-]+$
                               type: string
                           required:
                           - name
@@ -489,7 +489,7 @@ spec:
                             key:
                               description: The key to read.
                               maxLength: 253
-                              pattern: ^[-._a-zA-Z0-9]+$
+                              pattern: ^[A-Za-z0-9_.-]+$
                               type: string
                           required:
                           - name
@@ -654,7 +654,7 @@ spec:
                                       key:
                                         description: The key to mount.
                                         maxLength: 253
-                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        pattern: ^[A-Za-z0-9_.-]+$
                                         type: string
                                       path:
                                         description: Its file, relative to the mount.
@@ -695,7 +695,7 @@ spec:
                                       key:
                                         description: The key to mount.
                                         maxLength: 253
-                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        pattern: ^[A-Za-z0-9_.-]+$
                                         type: string
                                       path:
                                         description: Its file, relative to the mount.

@@ -58,44 +58,9 @@ def exactly_one_of(*fields: str) -> Rule:
     )
 
 
-# Pydantic's error holds only the pattern itself. A test keeps this table in step with the resource's schema.
-PATTERN_ADVICE = {
-    r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2}))?$": (
-        "use YYYY-MM-DD, or a time such as 2027-06-01T12:00:00Z"
-    ),
-    r"^([0-9]{1,6}(\.[0-9]{1,3})?(s|m|h)){1,3}$": "use a duration in h, m and s, such as 90s, 1h30m or 168h",
-    r"^sha256:[a-f0-9]{64}$": "use sha256: and 64 lower-case hex digits",
-    r"\S": "must not be blank",
-    r"^[A-Za-z0-9_.-]+$": "use only letters, digits, '_', '.' and '-'",
-    r"^[-._a-zA-Z0-9]+$": "use only letters, digits, '_', '.' and '-'",
-    r"^[A-Za-z0-9][A-Za-z0-9_.-]*$": "use only letters, digits, '_', '.' and '-', and start with a letter or digit",
-    r"^[ -~]*$": "use only printable ASCII, on one line",
-    r"^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$": (
-        "use an image reference, as name, name:tag or name@sha256: and 64 hex digits"
-    ),
-    r"^(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*(@[A-Za-z0-9^~][A-Za-z0-9.+*-]*)?$": (
-        "use an npm package, as name, @scope/name or either with @version"
-    ),
-    r"^[A-Za-z0-9][A-Za-z0-9._-]*(\[[A-Za-z0-9._,-]+\])?(([=~!<>]=|[<>])[A-Za-z0-9.*+!]+,?)*$": (
-        "use a PyPI package without spaces, as name, name==version or name[extra]>=version"
-    ),
-    r"^https?://[^\s/@?#]+([/?]\S*)?$": "use an http:// or https:// URL without spaces, and put credentials in headers",
-    r"^/\S*$": "use a path that starts with '/' and has no spaces",
-    r"^/": "use a path that starts with '/'",
-    r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$": (
-        "use only lower-case letters, digits, '-' and '.', with a letter or digit at each end and beside each '.'"
-    ),
-    r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$": (
-        "use only lower-case letters, digits and '-', with a letter or digit at each end"
-    ),
-    r"^[0-9]+(\.[0-9]+)?([KMGTPE]i|[numkMGTPE]|[eE][0-9]+)?$": "use a quantity such as 500m, 2 or 256Mi",
-}
-
-
 def explain(error: ValidationError, root: str = "spec") -> str:
     """The faults on one line, each with its field's path and never its value."""
     return "; ".join(
-        f"{'.'.join(map(str, (root, *fault['loc'])))}: "
-        + PATTERN_ADVICE.get(fault.get("ctx", {}).get("pattern", ""), fault["msg"].removeprefix("Value error, "))
+        f"{'.'.join(map(str, (root, *fault['loc'])))}: {fault['msg'].removeprefix('Value error, ')}"
         for fault in error.errors()[:5]
     )

@@ -6,20 +6,18 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from tollscan.api.model import ApiModel, Rule, exactly_one_of
 from tollscan.api.names import GROUP
+from tollscan.api.patterns import QUANTITY, AbsolutePath, DataKey, ObjectName, VolumeName
 
-_QUANTITY = r"^[0-9]+(\.[0-9]+)?([KMGTPE]i|[numkMGTPE]|[eE][0-9]+)?$"
-
-ObjectName = Annotated[
-    str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$", max_length=253)
-]
-VolumeName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=56)]
-Key = Annotated[str, Field(pattern=r"^[-._a-zA-Z0-9]+$", max_length=253)]
 Quantity = Annotated[
-    Annotated[str, Field(pattern=_QUANTITY)],
+    Annotated[str, QUANTITY],
     # Kubernetes takes a number or a string. Digests take only integers of 53 bits, so all become strings.
     BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value),
     WithJsonSchema(
-        {"anyOf": [{"type": "integer"}, {"type": "string"}], "pattern": _QUANTITY, "x-kubernetes-int-or-string": True}
+        {
+            "anyOf": [{"type": "integer"}, {"type": "string"}],
+            "pattern": QUANTITY.regex,
+            "x-kubernetes-int-or-string": True,
+        }
     ),
 ]
 Opaque = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]
@@ -34,7 +32,7 @@ class OptionalReference(Reference):
 
 
 class KeyReference(OptionalReference):
-    key: Key = Field(description="The key to read.")
+    key: DataKey = Field(description="The key to read.")
 
 
 class FieldReference(ApiModel):
@@ -59,7 +57,7 @@ class EnvVar(ApiModel):
         ),
     )
 
-    name: Key = Field(description="Name of the variable.")
+    name: DataKey = Field(description="Name of the variable.")
     value: str | None = Field(None, description="A literal value. Put secrets in valueFrom.")
     value_from: ValueSource | None = Field(None, description="Where to read the value.")
 
@@ -67,7 +65,7 @@ class EnvVar(ApiModel):
 class EnvFrom(ApiModel):
     rules = (exactly_one_of("secret_ref", "config_map_ref"),)
 
-    prefix: Key | None = Field(None, description="Put before each key.")
+    prefix: DataKey | None = Field(None, description="Put before each key.")
     secret_ref: OptionalReference | None = Field(None, description="A Secret. Its values are redacted.")
     config_map_ref: OptionalReference | None = Field(None, description="A ConfigMap.")
 
@@ -86,7 +84,7 @@ class Toleration(ApiModel):
 
 
 class KeyToPath(ApiModel):
-    key: Key = Field(description="The key to mount.")
+    key: DataKey = Field(description="The key to mount.")
     path: str = Field(description="Its file, relative to the mount.")
     mode: int | None = Field(None, ge=0, le=0o777, description="The file's mode.")
 
@@ -128,7 +126,7 @@ class Volume(ApiModel):
 
 class VolumeMount(ApiModel):
     name: VolumeName = Field(description="One of scan.pod.volumes.")
-    mount_path: str = Field(pattern=r"^/", description="Absolute path in the server's container.")
+    mount_path: AbsolutePath = Field(description="Absolute path in the server's container.")
     sub_path: str | None = Field(None, description="Path within the volume.")
     read_only: bool = Field(False, description="Mount it read-only.")
 

@@ -4,8 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from tollscan.api import patterns
 from tollscan.api.model import ApiModel
-from tollscan.api.pod import ObjectName
+from tollscan.api.patterns import ObjectName
 
 Choice = Literal["allow", "prompt", "deny"]
 PolicyFormat = Literal["tollgate", "agentgateway", "agentgateway-policy", "cedar"]
@@ -34,10 +35,8 @@ class ToolOverride(ApiModel):
 
 class PolicySettings(ApiModel):
     config_map_name: ObjectName | None = Field(None, description="Where to publish. Default: <name>-tollgate.")
-    server_name: str | None = Field(
+    server_name: patterns.ServerName | None = Field(
         None,
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$",
-        max_length=253,
         description="The server's key in tollgate.yaml, and its target in agentgateway. Default: the McpServer's name.",
     )
     command: list[str] = Field([], description="How the gateway starts the server. Default: what was scanned, pinned.")

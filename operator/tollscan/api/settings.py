@@ -6,16 +6,15 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from tollscan.api import patterns
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Risk
 from tollscan.api.model import ApiModel, Rule
+from tollscan.api.patterns import Duration
 from tollscan.api.pod import ScanPod
 from tollscan.api.policy import PolicySettings
-from tollscan.api.times import Duration, parse_duration, parse_time
+from tollscan.api.times import parse_duration, parse_time
 
-Digest = Annotated[str, Field(pattern=r"^sha256:[a-f0-9]{64}$")]
-
-_DATE_OR_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(Z|[+-][0-9]{2}:[0-9]{2}))?$"
 # A pattern, because CEL's `timestamp` fails with an error of its own in place of the rule's message.
 _DAY = "(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
 _BY_FOUR = "(0[48]|[2468][048]|[13579][26])"
@@ -50,10 +49,10 @@ class Waiver(ApiModel):
     )
 
     id: str = Field(min_length=1, max_length=128, description="The finding's id. It changes with the text it covers.")
-    reason: str = Field(pattern=r"\S", max_length=512, description="Why the finding is acceptable. It is signed.")
-    expires: Annotated[
-        Annotated[str, Field(pattern=_DATE_OR_TIME, max_length=25)] | None, BeforeValidator(_yaml_date_as_text)
-    ] = Field(None, description="An RFC 3339 time, or a date, which means 00:00 UTC on that day. Default: never.")
+    reason: patterns.Justification = Field(description="Why the finding is acceptable. It is signed.")
+    expires: Annotated[patterns.DateOrTime | None, BeforeValidator(_yaml_date_as_text)] = Field(
+        None, description="An RFC 3339 time, or a date, which means 00:00 UTC on that day. Default: never."
+    )
 
     @property
     def expires_at(self) -> datetime | None:
@@ -104,7 +103,7 @@ class DecisionSettings(ApiModel):
         description="When the surface changes: Hold denies new and changed tools, Fail fails the verdict, and Accept "
         "takes the change, unless approvedFingerprint is set. Default: Hold.",
     )
-    approved_fingerprint: Digest | None = Field(
+    approved_fingerprint: patterns.Digest | None = Field(
         None, description="The surface that a person approved. While it is set, nothing else moves the baseline."
     )
     waivers: list[Waiver] = Field([], max_length=256, description="Findings that do not fail the verdict.")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from tollscan.api import patterns
 from tollscan.api.digests import digest_json
 from tollscan.api.model import ApiModel, Rule, exactly_one_of
 from tollscan.api.names import default_policy_name
@@ -22,8 +23,8 @@ _SCAN_INPUTS = (*SOURCE_KINDS, "transport", "port", "path", "command", "args", "
 class Header(ApiModel):
     rules = (exactly_one_of("value", "value_from"),)
 
-    name: str = Field(pattern=r"^[A-Za-z0-9_.-]+$", max_length=128, description="Name of the header.")
-    value: str | None = Field(None, pattern=r"^[ -~]*$", description="A literal value. Put secrets in valueFrom.")
+    name: patterns.HeaderName = Field(description="Name of the header.")
+    value: patterns.HeaderValue | None = Field(None, description="A literal value. Put secrets in valueFrom.")
     value_from: ValueSource | None = Field(None, description="Where to read the whole value, such as 'Bearer abc'.")
 
 
@@ -58,37 +59,19 @@ class McpServerSpec(DecisionSettings):
         ),
     )
 
-    image: str | None = Field(
+    image: patterns.Image | None = Field(
         None,
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$",
-        max_length=512,
         description="A container image that runs the server. Set exactly one of image, npm, pypi and url.",
     )
-    npm: str | None = Field(
-        None,
-        pattern=r"^(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*(@[A-Za-z0-9^~][A-Za-z0-9.+*-]*)?$",
-        max_length=300,
-        description="An npm package, as name or name@version.",
-    )
-    pypi: str | None = Field(
-        None,
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*(\[[A-Za-z0-9._,-]+\])?(([=~!<>]=|[<>])[A-Za-z0-9.*+!]+,?)*$",
-        max_length=300,
-        description="A PyPI package, as name or name==version.",
-    )
-    url: str | None = Field(
-        None,
-        pattern=r"^https?://[^\s/@?#]+([/?]\S*)?$",
-        max_length=2048,
-        description="A running server or A2A agent. Credentials go in headers, never in the URL.",
+    npm: patterns.NpmPackage | None = Field(None, description="An npm package, as name or name@version.")
+    pypi: patterns.PypiPackage | None = Field(None, description="A PyPI package, as name or name==version.")
+    url: patterns.Url | None = Field(
+        None, description="A running server or A2A agent. Credentials go in headers, never in the URL."
     )
     transport: Transport | None = Field(None, description="Default: stdio, or detected when url or port is set.")
     port: int | None = Field(None, ge=1, le=65535, description="Where a server in the scan pod listens for HTTP.")
-    path: str | None = Field(
-        None,
-        pattern=r"^/\S*$",
-        max_length=1024,
-        description="Path on that port. Default: /mcp; /sse for sse; / for a2a.",
+    path: patterns.UrlPath | None = Field(
+        None, description="Path on that port. Default: /mcp; /sse for sse; / for a2a."
     )
     command: list[str] = Field([], description="As in a Pod. Default: the image's entrypoint or the package's program.")
     args: list[str] = Field([], description="As in a Pod.")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tollscan.api.levels import Risk, Severity, Verdict
 from tollscan.api.model import ApiModel
-from tollscan.api.pod import ObjectName
+from tollscan.api.patterns import ObjectName
 from tollscan.api.times import Time
 
 

@@ -4,9 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import durationpy
-from pydantic import AfterValidator, AwareDatetime, Field, PlainSerializer
-
-Duration = Annotated[str, Field(pattern=r"^([0-9]{1,6}(\.[0-9]{1,3})?(s|m|h)){1,3}$", max_length=33)]
+from pydantic import AfterValidator, AwareDatetime, PlainSerializer
 
 
 def parse_duration(text: str) -> timedelta:

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from tollscan.api.model import ApiModel
+from tollscan.api.patterns import Duration
 from tollscan.api.pod import Reference, Resources
-from tollscan.api.times import Duration
 from tollscan.verdict.predicate import PREDICATE_TYPES
 
 PullPolicy = Literal["Always", "IfNotPresent", "Never"]

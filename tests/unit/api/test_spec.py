@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.support.reports import make_spec
-from tollscan.api.model import PATTERN_ADVICE, explain
+from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 
 URL = "https://mcp.example.com/mcp"
@@ -116,16 +116,3 @@ def test_which_edits_change_which_digest(edit, inputs, settings):
     before, after = make_spec(), make_spec(**edit)
     assert (before.scan_inputs_digest != after.scan_inputs_digest) is inputs
     assert (before.settings_digest != after.settings_digest) is settings
-
-
-def patterns_in(schema):
-    if isinstance(schema, dict):
-        if "pattern" in schema:
-            yield schema["pattern"]
-        schema = [*schema.values(), *({"pattern": key} for key in schema.get("patternProperties", ()))]
-    for item in schema if isinstance(schema, list) else ():
-        yield from patterns_in(item)
-
-
-def test_every_pattern_has_advice_in_words():
-    assert set(patterns_in(McpServerSpec.model_json_schema())) == set(PATTERN_ADVICE)
