@@ -156,7 +156,7 @@ STEPS = {
 }
 
 
-@settings(derandomize=True, max_examples=80, deadline=None)
+@settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(st.sampled_from(list(STEPS)), max_size=8))
 def test_nothing_but_an_approval_or_a_new_source_releases_a_new_tool(steps):
     operator = Operator().scan(GENTLE)

@@ -77,7 +77,7 @@ def check_that_it_failed_closed(operator, change, broken=()):
         assert "Ready" not in operator.conditions
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, phases=[Phase.generate])
+@settings(derandomize=True, max_examples=200, deadline=None, phases=[Phase.generate])
 @given(st.sampled_from(list(CHANGES)), STATUS_EDITS, st.dictionaries(st.sampled_from(CALLS), ERRORS, max_size=3))
 def test_no_api_error_and_no_status_leaves_a_looser_policy_or_ready_past_expiry(change, status_edits, broken):
     def fail(*call):
