@@ -7,18 +7,29 @@ from urllib.parse import unquote_plus
 
 ORDINARY_WORD = re.compile(r"[a-z]{1,10}|[A-Z]{1,10}|True|False|[0-9]{1,5}")
 
-_URL = re.compile(r"(?<![a-z])([a-z]+)://(?:([^/\s]+)@)?([^\s?#]*)(?:\?([^\s#]*))?", re.IGNORECASE)
+# A generated password can hold a slash, which people do not escape.
+_LOGIN = r"[^/\s]+|[\w.-]+:(?![0-9]*/)[^\s@]+"
+_URL = re.compile(rf"(?<![a-z])([a-z]+)://(?:({_LOGIN})@)?([^\s?#]*)(?:\?([^\s#]*))?", re.IGNORECASE)
+_SECRET_SHAPES = (
+    re.compile(r"(?i)\bbearer +(\S+)"),
+    # A Go program's MySQL address.
+    re.compile(r"(?:^|=)[\w.-]+:(\S+)@(?:tcp|unix)\("),
+    # Tokens whose issuers mark them with a prefix, and JWTs.
+    re.compile(
+        r"(?<![\w-])((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ)(?=[\w.-]*[A-Z])[\w.-]{20,})"
+    ),
+)
 _PATH_TOKEN = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[\w=-]{24,}")
 # `--name value`, `name=value` or `"name": "value"`. It consumes nothing, since one can be the value of another.
 _SETTING = re.compile(
     r"""(?<![\w.-])(?=(-[\w.-]+ +(?!-)|[\w.-]+=(?!=)|[\w.-]+" *: *)(?:"([^"]+)|'([^']+)|([^\s;&,"']+)))"""
 )
 _SECRET_NAME = re.compile(
-    r"key|token|secret|pass|pwd|auth|cred|cookie|session|private|signature|dsn|\b(pw|pat|pin|sig)\b"
+    r"key|token|secret|pass|pwd|auth|bearer|cred|cookie|session|private|signature|dsn|\b(pw|pat|pin|sig)\b"
 )
 _PASSWORD_NAME = re.compile(r"(pass(word|wd|phrase)?|pwd|secret|token|key|\b(pw|pat|pin))$")
 _HARMLESS_NAME = re.compile(r"^no |(file|path|dir)$")
-_REFERENCE = re.compile(r"\$[({]?\w+[)}]?$")
+_REFERENCE = re.compile(r"(\w+ )?\$([({]\w+[)}]|[A-Z_][A-Z0-9_]*)")
 
 
 def url_credentials(text: str) -> list[str]:
@@ -38,9 +49,10 @@ def credentials_in(argv: list[str]) -> list[str]:
 def argument_credentials(previous: str, argument: str) -> list[str]:
     """Find the credentials in one argument. The argument before it may be the option that it belongs to."""
     found = [*url_credentials(argument), *_option_value(previous, argument), *_inner_settings(argument)]
+    found += [value for shape in _SECRET_SHAPES for value in shape.findall(argument)]
     if argument.startswith("-") and "=" in argument:
         found += _option_value(*argument.split("=", 1))
-    return [value for value in found if value and not _REFERENCE.search(value)]
+    return [value for value in found if value and not _REFERENCE.fullmatch(value)]
 
 
 def _option_value(option: str, value: str) -> Iterator[str]:

@@ -54,12 +54,17 @@ def test_a_secret_is_replaced_but_the_server_is_not(secret, line, expected):
         "notes '' [REDACTED]",
         "notes --auth none --max-tokens 4096 --key-file missing.pem --no-auth my_data",
         "notes postgresql://localhost/db --auth-url https://id.test/login",
+        "npx git+https://host:8443/notes@v1 sk-learn-notes-server-for-people",
         "docker run -e TOKEN acme/keycloak:1.2",
         "uvx --from keyring-mcp==1.0 keyring-mcp",
     ],
 )
 def test_ordinary_arguments_stay_as_typed(line):
     assert without_secrets(shlex.split(line), {}) == (shlex.split(line), {})
+
+
+def test_a_reference_to_a_variable_is_no_secret():
+    assert without_secrets(["notes", "--header", "Authorization: Bearer ${KEY}", "--token", "$KEY"], {})[1] == {}
 
 
 def test_a_dollar_is_escaped():
