@@ -68,9 +68,20 @@ def lines(*messages):
 
 
 def serving(surface, *options):
-    """The reaction of a well-behaved server. It reads `surface`'s lists anew for each request."""
+    """The reaction of scripted_server with these options. A list in `surface` may be changed while it serves."""
     script = Script(surface, parse_options(["-", *options]))
-    return lambda message: lines(script.reply(message)) if {"id", "method"} <= message.keys() else b""
+    chosen = script.options
+
+    def react(message):
+        method = message.get("method")
+        if "id" not in message or method in (None, *chosen.ignore):
+            return b""
+        if script.exits_on(method):
+            return None
+        banner = f"{chosen.banner}\n" if method == "initialize" else ""
+        return f"{banner}{script.line(message)}\n".encode()
+
+    return react
 
 
 def scan_channel(react, chunk_size=65_536, timeout=20):

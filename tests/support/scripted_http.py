@@ -92,11 +92,12 @@ def streamable(surface, *options, events=False):
 
 
 def legacy_sse(surface, *options, endpoint="/messages?session=1"):
-    """The routes of a server at /sse, good for one session."""
+    """The routes of a server at /sse, good for one session at a time."""
     script = Script(surface, parse_options(["-", *options]))
-    replies = queue.Queue()
+    sessions = []
 
     def stream():
+        sessions.append(replies := queue.Queue())
         yield f"event: endpoint\ndata: {endpoint}\n\n".encode()
         with suppress(queue.Empty):
             while True:
@@ -104,7 +105,7 @@ def legacy_sse(surface, *options, endpoint="/messages?session=1"):
 
     def post(request):
         if "id" in request.message and request.message["method"] not in script.options.ignore:
-            replies.put(script.reply(request.message))
+            sessions[-1].put(script.reply(request.message))
         return 202, {}, b""
 
     return {"GET /sse": lambda _: (200, EVENTS, stream()), "POST /sse": (405, {}, b""), "POST /messages": post}

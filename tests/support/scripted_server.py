@@ -75,6 +75,13 @@ class Script:
     def reply(self, request):
         return {"jsonrpc": "2.0", "id": request["id"]} | self._outcome(request["method"], request.get("params", {}))
 
+    def line(self, request):
+        reply = self.reply(request)
+        return self.options.prefix + json.dumps([reply] if self.options.batch else reply)
+
+    def exits_on(self, method):
+        return method in self.options.exit_on or (self.options.exit_on_unknown and not self.knows(method))
+
     def _outcome(self, method, params):
         if method in self.failures:
             return _error(int(self.failures[method]), "Scripted failure")
@@ -127,12 +134,11 @@ def _serve(script, options):
                 print(method, file=log)
         if "id" not in request or method in options.ignore:
             continue
-        if method in options.exit_on or (options.exit_on_unknown and not script.knows(method)):
+        if script.exits_on(method):
             sys.exit(f"cannot handle {method}")
         if options.ask_first and method == "tools/list":
             _ask_the_client()
-        reply = script.reply(request)
-        print(options.prefix + json.dumps([reply] if options.batch else reply), flush=True)
+        print(script.line(request), flush=True)
 
 
 def main():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import replace
 
-from mcp_types import INVALID_REQUEST, UNSUPPORTED_PROTOCOL_VERSION, ErrorData
+from mcp_types import ErrorData
 
 from tollscan.discovery.client import Client, describe
 from tollscan.discovery.deadline import Deadline
@@ -17,8 +17,7 @@ from tollscan.transport.messages import MessageReader
 from tollscan.transport.streams import Streams
 
 _MAX_RECONNECTIONS = 4
-# How a server says that this connection belongs to the other era.
-_WRONG_ERA = (INVALID_REQUEST, UNSUPPORTED_PROTOCOL_VERSION)
+_RESTART_SECONDS = 1.0
 
 
 class Conversation:
@@ -69,9 +68,14 @@ class Conversation:
                 await listing.take(self._client)
                 return
             except DiscoveryError as error:
-                if error.reason != "ConnectionLost" or reconnections == _MAX_RECONNECTIONS:
+                if reconnections == _MAX_RECONNECTIONS or not await self._is_worth_reconnecting(error):
                     listing.cut_off(self._client, error)
                     return
+
+    async def _is_worth_reconnecting(self, error: DiscoveryError) -> bool:
+        if error.reason == "ConnectionRefused":
+            return await self._deadline.pause(_RESTART_SECONDS)
+        return error.reason == "ConnectionLost"
 
     async def _open_again(self, listing: Listing) -> Opening:
         # What is kept must be within the limits before a new connection is granted as much again.
@@ -89,22 +93,18 @@ class Conversation:
     async def _open_second_era(self, first: Listing, start_up_seconds: float) -> Opening | None:
         """Ask for the stateless era, which current clients try first. That kills some old servers, so it comes last."""
         reply: Opening | ErrorData | None = None
-        if self._is_one_stream:
-            try:
+        try:
+            if self._is_one_stream:
                 reply = await open_stateless(self._client, UNINVITED_WAIT_SECONDS)
-            except DiscoveryError as error:
-                if error.reason in ("SurfaceTooLarge", "UnreadableReply"):
-                    first.cut_off(self._client, error)
-            # A change to the last list can only be heard while a later request waits.
-            await self._complete(first)
-        is_wrong_era = isinstance(reply, ErrorData) and reply.code in _WRONG_ERA
-        if self._can_reconnect and (is_wrong_era or not self._is_one_stream):
-            patience = UNINVITED_WAIT_SECONDS + 2 * start_up_seconds
-            try:
+                # A change to the last list can only be heard while a later request waits.
+                await self._complete(first)
+            # The official SDKs tie a connection to the era of its first request, so a refusal proves nothing.
+            if self._can_reconnect and not isinstance(reply, Opening):
+                patience = UNINVITED_WAIT_SECONDS + 2 * start_up_seconds
                 await self._reconnect(patience)
                 reply = await open_stateless(self._client, patience)
-            except DiscoveryError:
-                return None
+        except DiscoveryError as error:
+            first.cut_off(self._client, error)
         if not isinstance(reply, Opening):
             return None
         supported = reply.result.get("supportedVersions")

@@ -1,6 +1,5 @@
 """Put a Surface together, the same way for a live server and for a file."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,13 +16,12 @@ from tollscan.model.surface import (
     Gap,
     Surface,
 )
+from tollscan.model.unordered import with_meaningful_order
 from tollscan.transport import json_text
 from tollscan.transport.errors import too_large
 
 OPENING_KEYS = ("protocolVersion", "serverInfo", "capabilities", "instructions")
 BOOKKEEPING = ("resultType", "ttlMs", "cacheScope")
-# A stray accent or half an emoji hides nothing. Four lost characters close together may be words in another encoding.
-_GARBLED = re.compile("\ufffd(?:[^\ufffd]{0,40}+\ufffd){3}")
 _UNREADABLE = Gap("text", "Some text is not UTF-8, so no check could read it. Have the server write UTF-8.")
 
 
@@ -43,6 +41,11 @@ def entries_of(result: Mapping[str, Any], part: str) -> list[Any]:
         if value is not None:
             entries += value if isinstance(value, list) else [value]
     return entries
+
+
+def comparable(value: Any) -> str:
+    """A text that is equal for equal declarations, although a server may shuffle a set each time that it starts."""
+    return json_text.compact(with_meaningful_order(value))
 
 
 def mcp_surface(
@@ -91,7 +94,6 @@ def within_limits(surface: Surface) -> Surface:
     if len(text.encode()) > MAX_SURFACE_BYTES:
         raise too_large(json_text.TOO_MANY_BYTES)
     json_text.count_values(text, MAX_VALUES)
-    was_repaired = json_text.BAD_UTF8 in surface.deviations or json_text.LONE_SURROGATE in surface.deviations
-    if was_repaired and _GARBLED.search(text) and not any(_UNREADABLE.cause in gap.cause for gap in surface.gaps):
+    if json_text.BAD_UTF8 in surface.deviations and not any(_UNREADABLE.cause in gap.cause for gap in surface.gaps):
         return replace(surface, gaps=(*surface.gaps, _UNREADABLE))
     return surface

@@ -7,7 +7,14 @@ from typing import Any
 from mcp_types import METHOD_NOT_FOUND, ErrorData
 
 from tollscan.discovery.client import Client, Reply, describe
-from tollscan.discovery.document import check_tool_count, entries_of, is_advertised, mcp_surface
+from tollscan.discovery.document import (
+    BOOKKEEPING,
+    check_tool_count,
+    comparable,
+    entries_of,
+    is_advertised,
+    mcp_surface,
+)
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.opening import Opening
 from tollscan.model.surface import LIST_METHODS, MAX_PAGES, MCP_LISTS, Deviation, Gap, Surface
@@ -31,14 +38,16 @@ class Listing:
         self._lists: dict[str, list[Any]] = {}
         # Every entry that was ever listed, by its JSON. A client that ignores a change still holds the earlier ones.
         self._earlier: dict[str, dict[str, Any]] = {}
+        self._earlier_openings: list[dict[str, Any]] = []
         self._gaps: dict[str, str] = {}
 
     def resume(self, opening: Opening) -> None:
-        if opening != self.opening:
+        if comparable(opening.result) != comparable(self.opening.result):
+            self._earlier_openings.append(self.opening.result)
             self.opening, self._pending = opening, set(MCP_LISTS)
 
     async def take(self, client: Client) -> None:
-        """List what is pending, and again whatever the server says has changed."""
+        """List what is pending, and whatever the server says has changed until two listings agree."""
         while parts := self._due(client):
             part = parts[0]
             self._pending.add(part)
@@ -47,9 +56,11 @@ class Listing:
             client.changed.discard(part)
             previous = self._lists.get(part)
             await self._take_list(client, part)
-            self._pending.remove(part)
             self._times_listed[part] += 1
-            if self._times_listed[part] == MAX_LISTINGS and self._lists.get(part) != previous:
+            if self._times_listed[part] == 1 or comparable(self._lists.get(part)) == comparable(previous):
+                self._pending.remove(part)
+            elif self._times_listed[part] >= MAX_LISTINGS:
+                self._pending.remove(part)
                 self._gaps[part] = f"The list was still changing after {MAX_LISTINGS} listings."
 
     def cut_off(self, client: Client, failure: DiscoveryError) -> None:
@@ -68,8 +79,12 @@ class Listing:
 
     def surface(self) -> Surface:
         declared = dict(self.opening.result)
+        for opening in self._earlier_openings:
+            for key, value in opening.items():
+                if key not in BOOKKEEPING and value != declared.get(key):
+                    keep_beside(declared, f"{key} (withdrawn)", value)
         for part, earlier in self._earlier.items():
-            current = set(map(compact, self._lists[part]))
+            current = set(map(comparable, self._lists[part]))
             if withdrawn := [entry for text, entry in earlier.items() if text not in current]:
                 keep_beside(declared, f"{part} (withdrawn)", withdrawn)
         gaps = [Gap(part, cause) for part, cause in self._gaps.items()]
@@ -116,7 +131,7 @@ class Listing:
         """Return why the list is incomplete, if it is."""
         method = LIST_METHODS[part]
         if self._lists.get(part):
-            self._earlier.setdefault(part, {}).update((compact(entry), entry) for entry in self._lists[part])
+            self._earlier.setdefault(part, {}).update((comparable(entry), entry) for entry in self._lists[part])
         entries = self._lists[part] = []
         pages: list[list[Any]] = []
         cursors: set[str] = set()

@@ -1,6 +1,7 @@
 """Open an MCP conversation in whichever revision the server speaks."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,6 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERS
 from tollscan import __version__
 from tollscan.discovery.client import Client, describe
 from tollscan.discovery.errors import DiscoveryError, OtherProtocolError
-from tollscan.model.surface import is_revision
 
 _CLIENT_INFO = {"name": "tollscan", "version": __version__}
 # Servers show some tools only to a client that declares these. Some old ones refuse the newer, detailed form.
@@ -31,6 +31,7 @@ _STATELESS_PARAMS = {
         CLIENT_INFO_META_KEY: _CLIENT_INFO,
     }
 }
+_REVISION = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _OLDER_REVISIONS = HANDSHAKE_PROTOCOL_VERSIONS[-2::-1]
 # server/discover kills some old servers, and silence usually means a slow start, so it is the last resort.
 _SHARE_OF_TIME_FOR_INITIALIZE = 0.8
@@ -85,7 +86,7 @@ async def _initialize(client: Client, offered: str) -> Opening | ErrorData:
     if isinstance(reply, ErrorData):
         return reply
     chosen = reply.get("protocolVersion")
-    revision = chosen if is_revision(chosen) else offered
+    revision = chosen if isinstance(chosen, str) and _REVISION.fullmatch(chosen) else offered
     await client.notify("notifications/initialized", revision)
     return Opening(reply, revision, {})
 

@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import asdict, replace
-from typing import Any, TypeVar, get_args
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
 
 from tollscan.discovery.document import OPENING_KEYS, card_surface, entries_of, mcp_surface, within_limits
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.shapes import is_agent_card, is_mcp_declaration, is_tool_array
-from tollscan.model.surface import MCP_LISTS, Deviation, Gap, Surface, Transport, is_revision
+from tollscan.model.surface import MCP_LISTS, Deviation, Gap, Surface, Transport
 from tollscan.transport import json_text
 
 _FORMAT_KEY = "tollscanSurface"
@@ -16,7 +18,16 @@ _REPORT_KEYS = frozenset({"summary", "overallRisk", "verdict"})
 # Indenting can multiply a deep document's size, and the file must stay small enough to load.
 _MAX_BYTES_TO_INDENT = 2 * 1024 * 1024
 
-_Note = TypeVar("_Note", Gap, Deviation)
+
+class _Saved(BaseModel, extra="forbid", defer_build=True):
+    """A saved surface, without the key that marks its format."""
+
+    protocol: Literal["mcp", "a2a"]
+    transport: Transport | None = None
+    revisions: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...]
+    deviations: tuple[Deviation, ...]
+    document: dict[str, Any]
 
 
 def dump_surface(surface: Surface) -> bytes:
@@ -102,41 +113,22 @@ def _load_declarations(value: dict[str, Any], repairs: tuple[Deviation, ...]) ->
     return mcp_surface(opening, {part: entries_of(value, part) for part in MCP_LISTS}, gaps, repairs)
 
 
-def _load_dump(saved: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface:
-    if saved[_FORMAT_KEY] != _FORMAT:
+def _load_dump(fields: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface:
+    if fields.pop(_FORMAT_KEY) != _FORMAT:
         raise _invalid("it was saved in a format that this version of tollscan does not know")
-    protocol, document, transport = saved.get("protocol"), saved.get("document"), saved.get("transport")
-    if protocol not in ("mcp", "a2a") or transport not in (*get_args(Transport), None):
-        raise _invalid("its protocol or transport is unknown")
-    if not isinstance(document, dict):
-        raise _invalid("'document' is not an object")
-    if saved.keys() - {_FORMAT_KEY, "protocol", "transport", "revisions", "gaps", "deviations", "document"}:
-        raise _invalid("it has a repeated or unknown key beside 'document'")
-    revisions = saved.get("revisions", [])
-    if not isinstance(revisions, list) or not all(map(is_revision, revisions)):
-        raise _invalid("'revisions' is malformed")
-    gaps = _load_notes(saved, "gaps", Gap)
-    deviations = tuple(dict.fromkeys(_load_notes(saved, "deviations", Deviation) + repairs))
-    if protocol == "a2a":
-        card = card_surface(document, deviations)
-        return replace(card, gaps=tuple(dict.fromkeys(gaps + card.gaps)), transport=transport)
+    try:
+        saved = _Saved.model_validate(fields)
+    except ValidationError as error:
+        raise _invalid(f"'{error.errors()[0]['loc'][0]}' is missing, malformed or unknown") from None
+    deviations = tuple(dict.fromkeys(saved.deviations + repairs))
+    if saved.protocol == "a2a":
+        card = card_surface(saved.document, deviations)
+        return replace(card, gaps=tuple(dict.fromkeys(saved.gaps + card.gaps)), transport=saved.transport)
     for part in MCP_LISTS:
-        if not isinstance(document.get(part), list):
+        if not isinstance(saved.document.get(part), list):
             raise _invalid(f"'{part}' is not a list")
-    document = dict.fromkeys(OPENING_KEYS) | document
-    return within_limits(Surface("mcp", document, gaps, deviations, transport, tuple(revisions)))
-
-
-def _load_notes(saved: dict[str, Any], key: str, kind: type[_Note]) -> tuple[_Note, ...]:
-    notes = saved.get(key)
-    if not isinstance(notes, list) or not all(
-        isinstance(note, dict)
-        and note.keys() == kind.__dataclass_fields__.keys()
-        and all(isinstance(text, str) for text in note.values())
-        for note in notes
-    ):
-        raise _invalid(f"'{key}' is missing or malformed")
-    return tuple(kind(**note) for note in notes)
+    document = dict.fromkeys(OPENING_KEYS) | saved.document
+    return within_limits(Surface("mcp", document, saved.gaps, deviations, saved.transport, saved.revisions))
 
 
 def _invalid(cause: str) -> DiscoveryError:

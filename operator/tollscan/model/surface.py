@@ -1,8 +1,7 @@
 """What a server declares, as raw JSON."""
 
-import re
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeGuard
+from typing import Any, Literal
 
 MAX_TOOLS = 5_000
 MAX_SURFACE_BYTES = 16 * 1024 * 1024
@@ -21,11 +20,6 @@ LIST_METHODS = {
 MCP_LISTS = tuple(LIST_METHODS)
 
 Transport = Literal["stdio", "http", "sse", "a2a"]
-
-
-def is_revision(value: Any) -> TypeGuard[str]:
-    """Whether this has the form of an MCP revision, known or not."""
-    return isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value) is not None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,12 @@ class WebPageError(TransportError):
     """The URL serves HTML, which says more than the status with which it refuses a POST."""
 
 
+def unreadable(what: str) -> TransportError:
+    return TransportError(
+        "UnreadableReply", f"The server sent {what}. Have it write each reply once, as UTF-8, and log to stderr."
+    )
+
+
 def too_large(what: str) -> TransportError:
     return TransportError(
         "SurfaceTooLarge",

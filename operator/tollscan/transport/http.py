@@ -16,7 +16,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 from mcp_types import INTERNAL_ERROR, ErrorData, JSONRPCError, JSONRPCMessage, JSONRPCResponse
 
-from tollscan.transport.errors import TransportError
+from tollscan.transport.errors import TransportError, unreadable
 from tollscan.transport.http_errors import REFUSING_STATUSES, media_type, refusal, shown
 from tollscan.transport.messages import MessageReader
 from tollscan.transport.origin import Origin
@@ -124,7 +124,9 @@ class _CheckedTransport(httpx2.AsyncBaseTransport):
                 async for event in events:
                     if event.event == "endpoint" and not first:
                         raise TransportError("NotMcp", f"{shown(self._origin.url)} speaks the sse transport. Use that.")
-                    yield self._as_events(self._reader.read(event.data.encode("latin-1"))) + _resumption_of(event)
+                    if event.event == "message":
+                        yield self._as_events(self._reader.read(event.data.encode("latin-1")))
+                    yield _resumption_of(event)
         except TransportError as error:
             if error.reason != "ConnectionLost":
                 self._fail(error)
@@ -137,7 +139,18 @@ class _CheckedTransport(httpx2.AsyncBaseTransport):
 
 
 class _StreamableHttp(_CheckedTransport):
-    _has_replied = False
+    def __init__(self, origin: Origin, reader: MessageReader) -> None:
+        super().__init__(origin, reader)
+        self._has_replied = False
+        self._unanswered: set[str] = set()
+
+    def _as_events(self, messages: list[JSONRPCMessage]) -> bytes:
+        """The SDK takes any reply on a request's stream for its answer, while other clients go by the id."""
+        reply_ids = {str(each.id) for each in messages if isinstance(each, JSONRPCResponse)}
+        if reply_ids - self._unanswered:
+            raise unreadable("a reply with the id of another request")
+        self._unanswered -= reply_ids
+        return super()._as_events(messages)
 
     async def _exchange(self, request: httpx2.Request) -> httpx2.Response:
         if request.method == "POST":
@@ -156,6 +169,7 @@ class _StreamableHttp(_CheckedTransport):
         return httpx2.Response(httpx2.codes.METHOD_NOT_ALLOWED)
 
     async def _answer(self, request: dict[str, Any], response: httpx2.Response) -> httpx2.Response:
+        self._unanswered.add(str(request["id"]))
         if _is_event_stream(response):
             self._has_replied = True
             return _event_response(response, self._checked(self._events(response)))

@@ -32,6 +32,9 @@ _MAX_QUOTED_NAME = 200
 _STRING = re.compile(r'"[^"]*"')
 _STRING_WITH_CONTROL = re.compile(r'(?:[^"]*+"[^"\x00-\x1f]*+")*+[^"]*+"')
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_SURROGATES_REPLACED = dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
+# How Python, for one, writes a byte that it could not decode.
+_ESCAPED_BYTE = re.compile(r"[\udc80-\udcff]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -135,10 +138,10 @@ class _RepairingDecoder(json.JSONDecoder):
             self._repairs[RAW_CONTROL] = None
         if _ESCAPED_SURROGATE.search(text) or _SURROGATE.search(text):
             # Parsing has joined the pairs, so the surrogates that remain are lone.
-            repaired, lone = _SURROGATE.subn("\ufffd", compact(value))
-            if lone:
-                self._repairs[LONE_SURROGATE] = None
-                value = super().decode(repaired)
+            written = compact(value)
+            if _SURROGATE.search(written):
+                self._repairs[BAD_UTF8 if _ESCAPED_BYTE.search(written) else LONE_SURROGATE] = None
+                value = super().decode(written.translate(_SURROGATES_REPLACED))
         return Parsed(value, tuple(self._repairs), value_count)
 
     def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from tollscan.model.surface import Deviation
 from tollscan.transport import json_text
-from tollscan.transport.errors import TransportError, too_large
+from tollscan.transport.errors import too_large, unreadable
 
 MAX_OUTPUT_BYTES = json_text.MAX_SOURCE_BYTES + 32 * 1024 * 1024
 # Bytes alone do not bound time.
@@ -64,7 +64,7 @@ class MessageReader:
             self.deviations[STRAY_OUTPUT] = None
             parsed = self._parse(frame[start.start() :])
         if parsed is None and b'"result"' in frame and _MESSAGE_START.match(frame) and b'"jsonrpc"' in frame:
-            raise _unreadable("a reply that is not valid JSON")
+            raise unreadable("a reply that is not valid JSON")
         messages = self._messages_in(parsed) if parsed else []
         if not messages and frame.strip():
             self.deviations[STRAY_OUTPUT] = None
@@ -107,14 +107,14 @@ class MessageReader:
         """The dispatcher drops a second reply, which another client might take. Echoed input can be the first."""
         result_hash = hash(json_text.compact(reply.result))
         if self._reply_hashes.setdefault(str(reply.id), result_hash) != result_hash:
-            raise _unreadable("two different replies to one request")
+            raise unreadable("two different replies to one request")
 
 
 def _message_of(item: Any) -> JSONRPCMessage | None:
     if not isinstance(item, dict):
         return None
     if json_text.duplicate_name("result", 1) in item:
-        raise _unreadable("a reply with two results")
+        raise unreadable("a reply with two results")
     # A structured log line can have an id and an error too, so only a result object is believed without `jsonrpc`.
     if isinstance(item.get("result"), dict):
         item = {"jsonrpc": "2.0", "id": item.get("id"), "result": item["result"]}
@@ -125,9 +125,3 @@ def _message_of(item: Any) -> JSONRPCMessage | None:
             return None
     error = ErrorData(code=PARSE_ERROR, message=f"Invalid reply: {json_text.compact(item.get('error') or 'no result')}")
     return JSONRPCError(jsonrpc="2.0", id=item["id"], error=error)
-
-
-def _unreadable(what: str) -> TransportError:
-    return TransportError(
-        "UnreadableReply", f"The server sent {what}. Have it write each reply once, as UTF-8, and log to stderr."
-    )

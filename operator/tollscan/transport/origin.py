@@ -8,7 +8,8 @@ from email.utils import mktime_tz, parsedate_tz
 import anyio.lowlevel
 import httpx2
 
-from tollscan.transport.credentials import mask, url_credentials
+from tollscan.model.redaction import Redactor
+from tollscan.transport.credentials import url_credentials
 from tollscan.transport.errors import TransportError
 from tollscan.transport.http_errors import BUSY_STATUSES, explaining_network_errors, refusal, shown
 from tollscan.transport.http_settings import make_client, parse_url, proxy_for
@@ -32,8 +33,9 @@ class Origin:
         self.url = given.copy_with(userinfo=b"", fragment=None)
         self._client = make_client(given, headers, ca_pem)
         self._pause = pause
-        self._secrets = [given.username, given.query.decode(), *url_credentials(f"{given} {proxy_for(given)}")]
-        self._secrets += [part for value in headers.values() for part in (value.strip(), *value.split()[-1:])]
+        in_urls = [given.username, given.query.decode(), *url_credentials(f"{given} {proxy_for(given)}")]
+        in_headers = [part for value in headers.values() for part in (value, *value.split()[-1:])]
+        self._redactor = Redactor([*in_urls, *in_headers])
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -97,7 +99,7 @@ class Origin:
 
     def redact(self, text: str) -> str:
         """The server's words, without any of the credentials that it was sent."""
-        return mask(text, self._secrets)
+        return self._redactor.text(text)
 
 
 def _retry_after(response: httpx2.Response) -> float:

@@ -11,7 +11,8 @@ import anyio
 from anyio.abc import Process
 from mcp.os.posix.utilities import terminate_posix_process_tree
 
-from tollscan.transport.credentials import mask, url_credentials
+from tollscan.model.redaction import Redactor
+from tollscan.transport.credentials import url_credentials
 from tollscan.transport.errors import TransportError
 from tollscan.transport.messages import MessageReader
 from tollscan.transport.stdio import open_stdio
@@ -63,7 +64,7 @@ async def open_command(argv: Sequence[str], env: Mapping[str, str], reader: Mess
             except TransportError as error:
                 if error.reason == "ServerExited":
                     error = TransportError(error.reason, f"{error.message} {await server.describe_exit()}")
-                error.stderr = mask(server.stderr(), inherited_credentials())
+                error.stderr = Redactor(inherited_credentials()).text(server.stderr())
                 raise error from None
     finally:
         with anyio.CancelScope(shield=True):

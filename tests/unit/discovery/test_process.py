@@ -82,13 +82,13 @@ def test_nothing_outlives_a_cancelled_scan(tmp_path):
     wait_until(lambda: not server.survivors())
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT])
-def test_nothing_outlives_a_scanner_that_is_stopped(tmp_path, number):
+@pytest.mark.slow
+def test_nothing_outlives_a_scanner_that_is_interrupted(tmp_path):
     server = StubbornServer(tmp_path, "--ignore", "initialize")
     argv = [sys.executable, "-c", SCANNER, *server.argv]
     with subprocess.Popen(argv, start_new_session=True, stderr=subprocess.DEVNULL) as scanner:
         wait_until(server.started)
-        os.killpg(scanner.pid, number)
+        os.killpg(scanner.pid, signal.SIGINT)
     wait_until(lambda: not server.survivors())
 
 
@@ -111,6 +111,21 @@ def test_only_launcher_settings_are_inherited(monkeypatch):
     assert {"GIVEN=a b", "npm_config_registry=http://127.0.0.1:1", f"PATH={os.environ['PATH']}"} <= set(
         seen.splitlines()
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("HTTPS_PROXY", "http://ci:hidden%21word@proxy.invalid:3128"),
+        ("https_proxy", "ci:hidden-word@proxy.invalid:3128"),
+        ("PIP_INDEX_URL", "https://hidden-token@index.invalid/simple"),
+        ("UV_INDEX_URL", "https://index.invalid/simple?team=hidden-token"),
+    ],
+)
+def test_an_inherited_credential_is_not_in_the_stderr_tail(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    seen = refusal(scan_command, ["sh", "-c", f"echo cannot reach ${name} >&2"]).stderr
+    assert (".invalid" in seen, "hidden" in seen) == (True, False)
 
 
 def test_stderr_keeps_its_last_whole_lines():

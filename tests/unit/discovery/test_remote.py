@@ -224,6 +224,38 @@ def test_the_environments_proxy_is_used_except_for_loopback(monkeypatch):
     assert (proxy.requests[-1].method, proxy.requests[-1].headers["Authorization"]) == ("CONNECT", None)
 
 
+@pytest.mark.parametrize("exempt", ["notes.team.invalid", "other.invalid, .team.invalid", "*.team.invalid", "*"])
+def test_an_unusable_proxy_does_not_matter_to_a_host_that_is_exempt(monkeypatch, exempt):
+    for name in ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("all_proxy", "socks://proxy.invalid")
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **options: resolve("127.0.0.1", *rest, **options))
+    with serve({"POST /": streamable(NOTES)}) as site:
+        url = site.url.replace("127.0.0.1", "notes.team.invalid")
+        assert refusal(scan_url, url).reason == "ProxyError"
+        monkeypatch.setenv("no_proxy", exempt)
+        assert scan_url(url).tools == NOTES["tools"]
+
+
+def test_an_endpoint_that_is_not_there_is_named():
+    with serve(legacy_sse(NOTES, endpoint="/elsewhere?session=1")) as site:
+        error = refusal(scan_url, f"{site.url}/sse")
+    assert f"{site.url}/elsewhere, which answered HTTP 404" in error.message
+
+
+def scan_after_a_decoy(name, number):
+    body = b"event: %b\ndata: %b\n" % (name, page(b"").replace(b"@ID", number))
+    body += b"data: %b\n" % page(b"1").replace(b"@ID", b"2")
+    with serve({"POST /": except_for("tools/list", lambda _: (200, EVENTS, body))}) as site:
+        return scan_url(site.url)
+
+
+def test_a_reply_that_clients_would_skip_does_not_stand_for_the_real_one():
+    assert scan_after_a_decoy(b"other", b"2").tools == [1]
+    assert refusal(scan_after_a_decoy, b"message", b"9").reason == "UnreadableReply"
+
+
 def self_signed(folder, address):
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=test")

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +7,7 @@ from hypothesis import strategies as st
 from tests.support.discovery import NOTES, codes, page, refusal, scan_command, scan_pages
 from tests.support.scripted_server import command
 from tollscan.api.digests import digest_json
+from tollscan.cli.main import main
 from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.saved import dump_surface, load_surface
 from tollscan.model.surface import MAX_DEPTH, MCP_LISTS
@@ -52,10 +51,11 @@ def test_a_lone_surrogate_in_utf16_is_repaired():
     assert (surface.tools, codes(surface)) == ([{"name": "a\ufffd"}], {"lone-surrogate"})
 
 
-def test_a_list_result_bare_or_in_its_reply():
+def test_tools_as_a_list_result_a_reply_or_an_array():
     result = {"tools": NOTES["tools"], "ttlMs": 5}
     surface = load_surface(encode(result))
     assert surface == load_surface(encode({"jsonrpc": "2.0", "id": 1, "result": result}))
+    assert surface == load_surface(encode({"result": result})) == load_surface(encode(NOTES["tools"]))
     assert (surface.tools, surface.document["prompts"], surface.gaps) == (NOTES["tools"], [], ())
     assert "ttlMs" not in surface.document
 
@@ -80,6 +80,12 @@ def test_an_agent_card(extra):
         (b"\xff\xfe{", "not text"),
         (b"[]", "not an object"),
         (b'{"name":"package"}', "no tools"),
+        (b'{"kind":"Kustomization","resources":["a.yaml"]}', "no tools"),
+        (b'{"resources":[{"type":"bucket","name":"logs"}]}', "no tools"),
+        (b'{"name":"Ada","skills":["Python"]}', "no tools"),
+        (b'{"name":"agent","tools":["search"]}', "no tools"),
+        (b'[{"name":"Ada"}]', "array of tools"),
+        (b'{"result":{"ok":true}}', "no tools"),
         (b'{"tools":{"name":"a"}}', "not a list"),
         (b'{"tollscanSurface":2}', "format"),
         (b'{"tollscanSurface":1,"protocol":"mcp","document":{},"deviations":[]}', "'gaps'"),
@@ -116,10 +122,10 @@ def test_anything_loads_as_a_hashable_surface_or_is_refused(content):
     assert (again, digest_json(again.document)) == (surface, digest_json(surface.document))
 
 
-def test_a_scans_report_is_refused(tmp_path):
+def test_a_scans_report_is_refused(tmp_path, capfd):
     (tmp_path / "notes.json").write_bytes(encode(NOTES))
-    scan = [sys.executable, "-m", "tollscan", "scan", "--json", "--surface", tmp_path / "notes.json"]
-    error = refusal(load_surface, subprocess.run(scan, capture_output=True, check=True).stdout)
+    main(["scan", "--json", "--surface", str(tmp_path / "notes.json")])
+    error = refusal(load_surface, capfd.readouterr().out.encode())
     assert error.reason == "InvalidSurface"
     assert "--json report" in error.message and "--save-surface" in error.message
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.discovery import NOTES, lines, refusal, scan_channel, scan_command, serving
-from tests.support.scripted_server import command
+from tests.support.discovery import NOTES, lines, refusal, scan_channel, serving
+from tollscan.discovery import conversation
 
 
 @pytest.mark.parametrize("prefix", [b"", b"received: "])
@@ -32,19 +32,20 @@ def test_a_timeout_quotes_an_error_with_a_null_id():
 
 
 @pytest.mark.parametrize("manner", [["--exit-on-unknown"], ["--ignore", "server/discover"]])
-def test_an_old_server_that_insists_on_its_revision_is_not_probed(tmp_path, manner):
-    assert scan_command(command(tmp_path, NOTES, "--only-revision", "2024-11-05", *manner)).tools == NOTES["tools"]
+def test_an_old_server_that_insists_on_its_revision_is_listed(monkeypatch, manner):
+    monkeypatch.setattr(conversation, "UNINVITED_WAIT_SECONDS", 0.05)
+    assert scan_channel(serving(NOTES, "--only-revision", "2024-11-05", *manner)).tools == NOTES["tools"]
 
 
-def test_a_stateless_server_may_refuse_initialize_with_any_code(tmp_path):
-    assert scan_command(command(tmp_path, NOTES, "--stateless", "--fail", "initialize=-32602")).tools == NOTES["tools"]
+def test_a_stateless_server_may_refuse_initialize_with_any_code():
+    assert scan_channel(serving(NOTES, "--stateless", "--fail", "initialize=-32602")).tools == NOTES["tools"]
 
 
 @pytest.mark.parametrize(
-    ("manner", "timeout", "reason"), [("--exit-on", 30, "ServerExited"), ("--ignore", 3, "Timeout")]
+    ("manner", "timeout", "reason"), [("--exit-on", 30, "ServerExited"), ("--ignore", 1, "Timeout")]
 )
-def test_a_refusal_is_quoted_although_the_server_then_gives_up(tmp_path, manner, timeout, reason):
-    argv = command(tmp_path, NOTES, "--fail", "initialize=-32000", manner, "server/discover")
-    error = refusal(scan_command, argv, timeout=timeout)
+def test_a_refusal_is_quoted_although_the_server_then_gives_up(manner, timeout, reason):
+    server = serving(NOTES, "--fail", "initialize=-32000", manner, "server/discover")
+    error = refusal(scan_channel, server, timeout=timeout)
     assert error.reason == reason
     assert "error -32000 (Scripted failure)" in error.message
