@@ -36,6 +36,7 @@ _INHERITED = re.compile(
 # Long enough for a container runtime's client to pass the signal on, short enough not to be noticed.
 _GRACE_SECONDS = 0.2
 _EXIT_STATUS_WAIT_SECONDS = 0.5
+_WATCHDOG = f'read -r _; kill -s TERM -- "-$0" && sleep {_GRACE_SECONDS}; kill -s KILL -- "-$0"'
 
 
 def inherited_environment() -> dict[str, str]:
@@ -57,7 +58,7 @@ async def open_command(argv: Sequence[str], env: Mapping[str, str], reader: Mess
     process = await _start(argv, inherited_environment() | dict(env))
     server = _Server(process)
     try:
-        async with in_background(server.collect_stderr, server.end_group_on_exit):
+        async with in_background(server.collect_stderr, server.end_group_on_exit, server.end_group_if_we_die):
             try:
                 async with open_stdio(server, reader) as streams:
                     yield streams
@@ -124,6 +125,18 @@ class _Server:
         """A child that the server leaves behind would hold stdout open, and hide the exit."""
         await self._process.wait()
         await self.end_group()
+
+    async def end_group_if_we_die(self) -> None:
+        """Keep a shell that ends the group when its stdin closes, which happens even if this process gets SIGKILL."""
+        argv = ["/bin/sh", "-c", _WATCHDOG, str(self._process.pid)]
+        with anyio.CancelScope(shield=True):
+            watchdog = await anyio.open_process(argv, start_new_session=True)
+        async with watchdog:
+            try:
+                await self._process.wait()
+            finally:
+                with suppress(ProcessLookupError):
+                    watchdog.kill()
 
     async def end_group(self) -> None:
         await self._stdin.aclose()

@@ -83,12 +83,13 @@ def test_nothing_outlives_a_cancelled_scan(tmp_path):
 
 
 @pytest.mark.slow
-def test_nothing_outlives_a_scanner_that_is_interrupted(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_nothing_outlives_a_scanner_that_is_stopped(tmp_path, number):
     server = StubbornServer(tmp_path, "--ignore", "initialize")
     argv = [sys.executable, "-c", SCANNER, *server.argv]
     with subprocess.Popen(argv, start_new_session=True, stderr=subprocess.DEVNULL) as scanner:
         wait_until(server.started)
-        os.killpg(scanner.pid, signal.SIGINT)
+        os.killpg(scanner.pid, number)
     wait_until(lambda: not server.survivors())
 
 
