@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 import signal
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from subprocess import DEVNULL, PIPE, Popen
 
 import anyio
 from anyio.abc import Process
@@ -57,20 +58,29 @@ async def open_command(argv: Sequence[str], env: Mapping[str, str], reader: Mess
     """`env` is added to the inherited variables. A TransportError that leaves the block gains the server's stderr."""
     process = await _start(argv, inherited_environment() | dict(env))
     server = _Server(process)
-    try:
-        async with in_background(server.collect_stderr, server.end_group_on_exit, server.end_group_if_we_die):
-            try:
-                async with open_stdio(server, reader) as streams:
-                    yield streams
-            except TransportError as error:
-                if error.reason == "ServerExited":
-                    error = TransportError(error.reason, f"{error.message} {await server.describe_exit()}")
-                error.stderr = Redactor(inherited_credentials()).text(server.stderr())
-                raise error from None
-    finally:
-        with anyio.CancelScope(shield=True):
-            async with process:
-                await server.end_group()
+    async with AsyncExitStack() as cleanup:
+        cleanup.push_async_callback(server.aclose)
+        cleanup.enter_context(_watchdog(process.pid))
+        await cleanup.enter_async_context(in_background(server.collect_stderr, server.end_group_on_exit))
+        try:
+            async with open_stdio(server, reader) as streams:
+                yield streams
+        except TransportError as error:
+            if error.reason == "ServerExited":
+                error = TransportError(error.reason, f"{error.message} {await server.describe_exit()}")
+            error.stderr = Redactor(inherited_credentials()).text(server.stderr())
+            raise error from None
+
+
+@contextmanager
+def _watchdog(group: int) -> Iterator[None]:
+    """Keep a shell that ends the group when its stdin closes, which happens even if this process gets SIGKILL."""
+    argv = ["/bin/sh", "-c", _WATCHDOG, str(group)]
+    with Popen(argv, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
 
 
 async def _start(argv: Sequence[str], env: Mapping[str, str]) -> Process:
@@ -126,21 +136,14 @@ class _Server:
         await self._process.wait()
         await self.end_group()
 
-    async def end_group_if_we_die(self) -> None:
-        """Keep a shell that ends the group when its stdin closes, which happens even if this process gets SIGKILL."""
-        argv = ["/bin/sh", "-c", _WATCHDOG, str(self._process.pid)]
-        with anyio.CancelScope(shield=True):
-            watchdog = await anyio.open_process(argv, start_new_session=True)
-        async with watchdog:
-            try:
-                await self._process.wait()
-            finally:
-                with suppress(ProcessLookupError):
-                    watchdog.kill()
-
     async def end_group(self) -> None:
         await self._stdin.aclose()
         await terminate_posix_process_tree(self._process, _GRACE_SECONDS)
+
+    async def aclose(self) -> None:
+        with anyio.CancelScope(shield=True):
+            async with self._process:
+                await self.end_group()
 
     async def describe_exit(self) -> str:
         with anyio.move_on_after(_EXIT_STATUS_WAIT_SECONDS):
