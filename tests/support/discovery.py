@@ -6,10 +6,10 @@ import json
 import pytest
 
 from tests.support.scripted_server import Script, parse_options
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.process import discover_command
 from tollscan.discovery.remote import discover_url
 from tollscan.discovery.stdio import discover_channel
+from tollscan.transport.errors import TransportError
 
 
 def tool(name, **fields):
@@ -35,7 +35,7 @@ def scan_url(url, **options):
 
 
 def refusal(scan, *arguments, **options):
-    with pytest.raises(DiscoveryError) as raised:
+    with pytest.raises(TransportError) as raised:
         scan(*arguments, **options)
     return raised.value
 

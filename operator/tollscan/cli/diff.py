@@ -16,10 +16,10 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import name_of, read_bytes
 from tollscan.cli.inspection import fetch_inspection
 from tollscan.cli.terminal import is_terminal, show
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.saved import load_surface
 from tollscan.model.printable import printable
 from tollscan.model.report import Report
+from tollscan.transport.errors import TransportError
 from tollscan.verdict.drift import Baseline
 from tollscan.verdict.judgement import Judgement, judge
 
@@ -65,7 +65,7 @@ def _diff_files(old_path: str, new_path: str) -> int:
 def _analyse_file(path: str) -> Report:
     try:
         return analyse(load_surface(read_bytes(path)))
-    except DiscoveryError as error:
+    except TransportError as error:
         raise CliError(f"{name_of(path)}: {printable(error.message, 600)}") from None
 
 

@@ -9,10 +9,10 @@ import httpx2
 
 from tollscan.discovery.deadline import Deadline
 from tollscan.discovery.document import card_surface
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.shapes import is_agent_card
 from tollscan.model.surface import Surface
 from tollscan.transport import json_text
+from tollscan.transport.errors import TransportError
 from tollscan.transport.http_errors import media_type, refusal, shown
 from tollscan.transport.messages import MessageReader
 from tollscan.transport.origin import Origin
@@ -40,14 +40,14 @@ async def fetch_card(origin: Origin, deadline: Deadline, *, any_on_host: bool) -
         except TimeoutError:
             advice = "Check the URL, or raise the timeout."
             raise deadline.error(f"{shown(origin.url)} sent no agent card. {advice}") from None
-        except DiscoveryError as error:
+        except TransportError as error:
             if error.reason not in NOT_THERE:
                 raise
             failures.append(error)
             continue
         if any_on_host or url not in of_host or path in _endpoint_paths(surface.document):
             return replace(surface, transport="a2a")
-    missing = DiscoveryError(
+    missing = TransportError(
         "NotA2a", f"No agent card was found at {shown(origin.url)} or at {_WELL_KNOWN[0]}. Give the card's own URL."
     )
     raise next((error for error in failures if error.reason != "NotMcp"), missing)

@@ -12,8 +12,8 @@ from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp_types import METHOD_NOT_FOUND, ErrorData
 
 from tollscan.discovery.deadline import Deadline
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.model.surface import LIST_METHODS
+from tollscan.transport.errors import TransportError
 from tollscan.transport.messages import STRAY_OUTPUT, MessageReader
 from tollscan.transport.streams import Streams, ungrouped_errors
 
@@ -41,7 +41,7 @@ class Client:
         # The lists that the server has announced a change to.
         self.changed: set[str] = set()
         self._dispatcher: JSONRPCDispatcher = JSONRPCDispatcher(*streams, on_stream_exception=self._note_failure)
-        self._failure: DiscoveryError | None = None
+        self._failure: TransportError | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Client"]:
@@ -54,7 +54,7 @@ class Client:
     async def ask(
         self, method: str, params: Mapping[str, Any], revision: str | None = None, patience: float | None = None
     ) -> Reply:
-        """Raises DiscoveryError if the connection fails, or if no reply comes in time."""
+        """Raises TransportError if the connection fails, or if no reply comes in time."""
         self.reader.expect_reply()
         try:
             async with self.deadline.limit(patience):
@@ -63,7 +63,7 @@ class Client:
             raise self._timed_out(method) from None
         except ConnectionClosedError:
             lost = f"The server ended its reply to {method} before it was whole. Check the server's log."
-            raise self._failure or DiscoveryError("ConnectionLost", lost) from None
+            raise self._failure or TransportError("ConnectionLost", lost) from None
         except MCPError as refusal:
             return refusal.error
 
@@ -75,14 +75,14 @@ class Client:
             raise self._timed_out(method) from None
 
     async def _note_failure(self, error: Exception) -> None:
-        if isinstance(error, DiscoveryError):
+        if isinstance(error, TransportError):
             self._failure = error
 
     def _note_change(self, method: str, _params: object) -> bool:
         self.changed |= _CHANGED_LISTS.get(method, set())
         return True
 
-    def _timed_out(self, method: str) -> DiscoveryError:
+    def _timed_out(self, method: str) -> TransportError:
         advice = "Raise the timeout if it is slow, and check that it speaks MCP over this transport."
         if self.reader.unaddressed_error:
             advice = f"It did send {describe(self.reader.unaddressed_error)} with a null id. {advice}"

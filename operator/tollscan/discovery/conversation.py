@@ -9,10 +9,10 @@ from mcp_types import ErrorData
 from tollscan.discovery.client import Client, describe
 from tollscan.discovery.deadline import Deadline
 from tollscan.discovery.eras import merge_eras
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.listing import UNINVITED_WAIT_SECONDS, Listing
 from tollscan.discovery.opening import Opening, open_any, open_stateless
 from tollscan.model.surface import Gap, Surface, Transport
+from tollscan.transport.errors import TransportError
 from tollscan.transport.messages import MessageReader
 from tollscan.transport.streams import Streams
 
@@ -67,12 +67,12 @@ class Conversation:
                     listing.resume(await self._open_again(listing))
                 await listing.take(self._client)
                 return
-            except DiscoveryError as error:
+            except TransportError as error:
                 if reconnections == _MAX_RECONNECTIONS or not await self._is_worth_reconnecting(error):
                     listing.cut_off(self._client, error)
                     return
 
-    async def _is_worth_reconnecting(self, error: DiscoveryError) -> bool:
+    async def _is_worth_reconnecting(self, error: TransportError) -> bool:
         if error.reason == "ConnectionRefused":
             return await self._deadline.pause(_RESTART_SECONDS)
         return error.reason == "ConnectionLost"
@@ -87,7 +87,7 @@ class Conversation:
             return await open_any(self._client, is_one_stream=self._is_one_stream)
         opening = await open_stateless(self._client)
         if isinstance(opening, ErrorData):
-            raise DiscoveryError("HandshakeRefused", f"The server refused to open again, with {describe(opening)}.")
+            raise TransportError("HandshakeRefused", f"The server refused to open again, with {describe(opening)}.")
         return opening
 
     async def _open_second_era(self, first: Listing, start_up_seconds: float) -> Opening | None:
@@ -103,7 +103,7 @@ class Conversation:
                 patience = UNINVITED_WAIT_SECONDS + 2 * start_up_seconds
                 await self._reconnect(patience)
                 reply = await open_stateless(self._client, patience)
-        except DiscoveryError as error:
+        except TransportError as error:
             first.cut_off(self._client, error)
         if not isinstance(reply, Opening):
             return None
@@ -115,7 +115,7 @@ class Conversation:
         second = Listing(opening, self.reader)
         try:
             await self._complete(second)
-        except DiscoveryError as error:
+        except TransportError as error:
             if error.reason == "SurfaceTooLarge":
                 raise
             unlisted = Gap("tools", f"Revision {opening.revision} could not be listed. {error.message}")

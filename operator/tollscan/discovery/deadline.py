@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from tollscan.discovery.errors import DiscoveryError
+from tollscan.transport.errors import TransportError
 
 
 class Deadline:
@@ -37,5 +37,5 @@ class Deadline:
         await asyncio.sleep(seconds)
         return True
 
-    def error(self, detail: str) -> DiscoveryError:
-        return DiscoveryError("Timeout", f"The scan timed out after {self.seconds:g} s: {detail}")
+    def error(self, detail: str) -> TransportError:
+        return TransportError("Timeout", f"The scan timed out after {self.seconds:g} s: {detail}")

@@ -15,9 +15,9 @@ from tollscan.discovery.document import (
     is_advertised,
     mcp_surface,
 )
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.opening import Opening
 from tollscan.model.surface import LIST_METHODS, MAX_PAGES, MCP_LISTS, Deviation, Gap, Surface
+from tollscan.transport.errors import TransportError
 from tollscan.transport.json_text import compact, duplicate_name, keep_beside
 from tollscan.transport.messages import MessageReader
 
@@ -63,7 +63,7 @@ class Listing:
                 self._pending.remove(part)
                 self._gaps[part] = f"The list was still changing after {MAX_LISTINGS} listings."
 
-    def cut_off(self, client: Client, failure: DiscoveryError) -> None:
+    def cut_off(self, client: Client, failure: TransportError) -> None:
         """Record as gaps what a failure left unseen. Raises it if it is a limit's, or if nothing was listed at all."""
         due = self._due(client)
         unseen = [part for part in due if self._is_advertised(part) or part in self._lists]
@@ -110,7 +110,7 @@ class Listing:
         method, expected = LIST_METHODS[part], self._is_advertised(part) or bool(self._lists.get(part))
         try:
             reply = await self._ask(client, method, {}, None if expected else UNINVITED_WAIT_SECONDS)
-        except DiscoveryError as error:
+        except TransportError as error:
             if error.reason != "Timeout" or client.deadline.remaining <= 0 or expected:
                 raise
             self._note_unanswered(part, exited=False)
@@ -159,11 +159,11 @@ class Listing:
     async def _ask_for_more(self, client: Client, method: str, cursor: Any, pages: int) -> Reply:
         try:
             return await self._ask(client, method, {"cursor": cursor})
-        except DiscoveryError as error:
+        except TransportError as error:
             unended = f"{method} had not ended after {pages:,} pages."
             if error.reason == "Timeout":
                 raise client.deadline.error(f"{unended} Have the server list less, or raise the timeout.") from None
-            raise DiscoveryError(error.reason, f"{unended} {error.message}") from None
+            raise TransportError(error.reason, f"{unended} {error.message}") from None
 
     async def _ask(self, client: Client, method: str, params: dict[str, Any], patience: float | None = None) -> Reply:
         return await client.ask(method, self.opening.params | params, self.opening.revision, patience)

@@ -18,7 +18,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERS
 
 from tollscan import __version__
 from tollscan.discovery.client import Client, describe
-from tollscan.discovery.errors import DiscoveryError, OtherProtocolError
+from tollscan.transport.errors import OtherProtocolError, TransportError
 
 _CLIENT_INFO = {"name": "tollscan", "version": __version__}
 # Servers show some tools only to a client that declares these. Some old ones refuse the newer, detailed form.
@@ -68,11 +68,11 @@ async def open_any(client: Client, *, is_one_stream: bool) -> Opening:
             reply = await (
                 open_stateless(client) if revision == LATEST_MODERN_VERSION else _initialize(client, revision)
             )
-        except DiscoveryError as error:
+        except TransportError as error:
             if error.reason not in ("ServerExited", "ConnectionLost", "Timeout"):
                 raise
             message = f"The server refused to open with {describe(first)}. {error.message}"
-            raise DiscoveryError(error.reason, message) from None
+            raise TransportError(error.reason, message) from None
         if isinstance(reply, Opening):
             return reply
         refusals.append(reply)
@@ -118,11 +118,11 @@ def _revisions_after(refusal: ErrorData, is_one_stream: bool) -> Sequence[str]:
     return (LATEST_MODERN_VERSION, *_OLDER_REVISIONS)
 
 
-def _refused(refusals: list[ErrorData]) -> DiscoveryError:
+def _refused(refusals: list[ErrorData]) -> TransportError:
     refused = (
         f"The server refused every MCP revision from {_OLDER_REVISIONS[-1]} to {LATEST_MODERN_VERSION}, "
         f"first with {describe(refusals[0])}."
     )
     if all(refusal.code == METHOD_NOT_FOUND for refusal in refusals):
         return OtherProtocolError("HandshakeRefused", f"{refused} It speaks JSON-RPC, but seemingly not MCP.")
-    return DiscoveryError("HandshakeRefused", f"{refused} Check its settings and credentials.")
+    return TransportError("HandshakeRefused", f"{refused} Check its settings and credentials.")

@@ -9,9 +9,8 @@ from typing import Literal
 from tollscan.discovery.agent_card import NOT_THERE, fetch_card
 from tollscan.discovery.conversation import Conversation
 from tollscan.discovery.deadline import Deadline
-from tollscan.discovery.errors import DiscoveryError, OtherProtocolError
 from tollscan.model.surface import Surface
-from tollscan.transport.errors import WebPageError
+from tollscan.transport.errors import OtherProtocolError, TransportError, WebPageError
 from tollscan.transport.http import open_http, open_sse
 from tollscan.transport.origin import Origin
 
@@ -42,17 +41,17 @@ async def discover_url(
         while True:
             try:
                 return await _discover(origin, transport, deadline)
-            except DiscoveryError as error:
+            except TransportError as error:
                 if not wait_for_listener or error.reason != "ConnectionRefused":
                     raise
                 if deadline.remaining < 5 * _LISTENER_POLL_SECONDS:
                     message = f"Nothing was listening after {timeout:g} s. {error.message}"
-                    raise DiscoveryError(error.reason, message) from None
+                    raise TransportError(error.reason, message) from None
             await asyncio.sleep(_LISTENER_POLL_SECONDS)
 
 
 async def _discover(origin: Origin, transport: UrlTransport | None, deadline: Deadline) -> Surface:
-    failures: list[DiscoveryError] = []
+    failures: list[TransportError] = []
     for candidate in [transport] if transport else _candidates(origin):
         only_misses = all(failure.reason == "NotMcp" for failure in failures)
         conversation = Conversation(partial(open_sse if candidate == "sse" else open_http, origin), candidate, deadline)
@@ -62,7 +61,7 @@ async def _discover(origin: Origin, transport: UrlTransport | None, deadline: De
             no_mcp = all(failure.reason == "NotMcp" or isinstance(failure, OtherProtocolError) for failure in failures)
             any_on_host = transport == "a2a" or (origin.url.path == "/" and no_mcp)
             return await fetch_card(origin, deadline, any_on_host=any_on_host)
-        except DiscoveryError as error:
+        except TransportError as error:
             if error.reason == "SurfaceTooLarge" or conversation.reader.has_read_result:
                 raise
             if only_misses and error.reason not in _WORTH_ANOTHER_TRANSPORT:

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from tollscan.discovery.document import OPENING_KEYS, card_surface, entries_of, mcp_surface, within_limits
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.shapes import is_agent_card, is_mcp_declaration, is_tool_array
 from tollscan.model.surface import MCP_LISTS, Deviation, Gap, Surface, Transport
 from tollscan.transport import json_text
+from tollscan.transport.errors import TransportError
 
 _FORMAT_KEY = "tollscanSurface"
 _FORMAT = 1
@@ -58,7 +58,7 @@ def load_surface(content: bytes) -> Surface:
     if is_agent_card(value) and "serverInfo" not in value and ("name" in value or not has_lists):
         return card_surface(value, parsed.repairs)
     if is_scan_report(value) and "serverInfo" not in value:
-        raise DiscoveryError(
+        raise TransportError(
             "InvalidSurface",
             "The file is not a surface: it is a scan's --json report, which has ratings but not what the server "
             "declared. Scan the server with --save-surface FILE, and give that file.",
@@ -131,8 +131,8 @@ def _load_dump(fields: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surfac
     return within_limits(Surface("mcp", document, saved.gaps, deviations, saved.transport, saved.revisions))
 
 
-def _invalid(cause: str) -> DiscoveryError:
-    return DiscoveryError(
+def _invalid(cause: str) -> TransportError:
+    return TransportError(
         "InvalidSurface",
         f"The file is not a surface: {cause}. Give a surface saved by tollscan, a tools/list result or an agent card.",
     )

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.redaction import Redactor
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, discover_url
 from tollscan.discovery.stdio import discover_channel
 from tollscan.model.surface import Surface
@@ -18,6 +17,7 @@ from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encod
 from tollscan.sidecar.listeners import report_listeners
 from tollscan.sidecar.messages import SECRET_FILES, SECRET_PREFIX, Instructions, NotScanned, Result, Scanned
 from tollscan.transport.credentials import mask_urls
+from tollscan.transport.errors import TransportError
 from tollscan.verdict.trimming import smaller_reports
 
 
@@ -79,7 +79,7 @@ async def _discover(instructions: Instructions, server: RelayedServer) -> Surfac
     await asyncio.wait([discovery, asyncio.create_task(server.gone.wait())], return_when=asyncio.FIRST_COMPLETED)
     await asyncio.wait([discovery], timeout=AFTER_EXIT_SECONDS)
     if discovery.cancel():
-        raise DiscoveryError("ServerExited", "the server exited before it answered")
+        raise TransportError("ServerExited", "the server exited before it answered")
     return discovery.result()
 
 
@@ -101,7 +101,7 @@ async def _scan(instructions: Instructions, server: RelayedServer, redactor: Red
     _report(Frame.STAGE, "listing the server's tools")
     try:
         surface = await _discover(instructions, server)
-    except DiscoveryError as error:
+    except TransportError as error:
         return _encoded(NotScanned(reason=error.reason, message=mask_urls(redactor.text(error.message))))
     _report(Frame.STAGE, "analysing what the server listed, which needs CPU (the chart's scan.scannerResources)")
     names = _env_from_names(instructions.env_from_prefixes)

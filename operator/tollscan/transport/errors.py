@@ -1,4 +1,4 @@
-"""Why a server could not be reached or read."""
+"""Why a server, or a file that stands for it, could not be reached or read."""
 
 
 class TransportError(Exception):
@@ -16,6 +16,10 @@ class TransportError(Exception):
 
 class WebPageError(TransportError):
     """The URL serves HTML, which says more than the status with which it refuses a POST."""
+
+
+class OtherProtocolError(TransportError):
+    """The server speaks JSON-RPC but knows none of MCP's opening methods, as an A2A agent does."""
 
 
 def unreadable(what: str) -> TransportError:

@@ -8,9 +8,9 @@ from tests.support.discovery import NOTES, codes, page, refusal, scan_command, s
 from tests.support.scripted_server import command
 from tollscan.api.digests import digest_json
 from tollscan.cli.main import main
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.saved import dump_surface, load_surface
 from tollscan.model.surface import MAX_DEPTH, MCP_LISTS
+from tollscan.transport.errors import TransportError
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -114,7 +114,7 @@ dump_keys = st.sampled_from(["tollscanSurface", "protocol", "transport", "gaps",
 def test_anything_loads_as_a_hashable_surface_or_is_refused(content):
     try:
         surface = load_surface(content)
-    except DiscoveryError as error:
+    except TransportError as error:
         assert error.reason == "InvalidSurface"
         return
     assert surface.protocol == "a2a" or all(isinstance(surface.document[part], list) for part in MCP_LISTS)

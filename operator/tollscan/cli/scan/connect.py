@@ -6,10 +6,10 @@ from typing import NamedTuple, cast
 
 from tollscan.cli.scan.container import discover_image
 from tollscan.cli.scan.target import Target
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.process import discover_command
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, UrlTransport, discover_url
 from tollscan.model.surface import Surface
+from tollscan.transport.errors import TransportError
 
 
 class Discovered(NamedTuple):
@@ -49,7 +49,7 @@ async def _discover_listener(target: Target, port: int) -> Surface:
         await asyncio.wait([scan], timeout=AFTER_EXIT_SECONDS)
         if not scan.done():
             process.result()
-            raise DiscoveryError("NotMcp", "The server answers on stdio. Remove spec.port, or make it serve HTTP.")
+            raise TransportError("NotMcp", "The server answers on stdio. Remove spec.port, or make it serve HTTP.")
         return scan.result()
     finally:
         process.cancel()
@@ -62,6 +62,6 @@ def _require_free(port: int) -> None:
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError:
-        raise DiscoveryError(
+        raise TransportError(
             "PortInUse", f"Port {port} is taken or reserved on this machine. Free it, or give a saved surface."
         ) from None

@@ -10,9 +10,9 @@ from tollscan.api.images import ImageReference
 from tollscan.api.names import SCAN_POD_PREFIX
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.scan.target import Target
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.process import discover_command
 from tollscan.model.surface import Surface
+from tollscan.transport.errors import TransportError
 
 _ENGINES = ("docker", "podman")
 _ENGINE_TIMEOUT_SECONDS = 20
@@ -23,12 +23,12 @@ _SAVED_SURFACE_ADVICE = "give --surface with a file that --save-surface wrote"
 async def discover_image(target: Target, spec: McpServerSpec) -> tuple[Surface, str | None]:
     assert spec.image
     if spec.port:
-        raise DiscoveryError(
+        raise TransportError(
             "Unsupported", f"An image that serves HTTP is not started here. Scan its URL, and {_SAVED_SURFACE_ADVICE}."
         )
     engine = next(filter(shutil.which, _ENGINES), None)
     if engine is None:
-        raise DiscoveryError("CommandNotFound", f"An image needs docker or podman. Or {_SAVED_SURFACE_ADVICE}.")
+        raise TransportError("CommandNotFound", f"An image needs docker or podman. Or {_SAVED_SURFACE_ADVICE}.")
     name = SCAN_POD_PREFIX + os.urandom(8).hex()
     # docker's init passes our SIGTERM on to the server. podman's own timer runs out even if this process is killed.
     backstop = "--init" if engine == "docker" else f"--timeout={int(target.timeout) + 1}"

@@ -4,7 +4,7 @@ import re
 
 from tollscan.cli.render.view import MissingReport
 from tollscan.cli.scan.target import Target
-from tollscan.discovery.errors import DiscoveryError
+from tollscan.transport.errors import TransportError
 
 _STDERR_LINES = 20
 _ENGINE_IS_DOWN = re.compile(
@@ -15,10 +15,10 @@ _ENGINE_IS_DOWN = re.compile(
 
 class ScanFailure(MissingReport):
     @classmethod
-    def of(cls, target: Target, error: DiscoveryError) -> "ScanFailure":
+    def of(cls, target: Target, error: TransportError) -> "ScanFailure":
         if _ENGINE_IS_DOWN.search(error.stderr) and error.reason == "ServerExited":
             advice = "The container engine cannot be reached. Start Docker or Podman, and check that you may use it."
-            error = DiscoveryError("EngineUnavailable", advice, error.stderr)
+            error = TransportError("EngineUnavailable", advice, error.stderr)
         lines = [line for line in target.safe(error.stderr).split("\n") if line.strip()]
         return cls(target.origin, error.reason, target.safe(error.message).replace("\n", " "), lines[-_STDERR_LINES:])
 

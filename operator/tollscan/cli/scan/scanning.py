@@ -11,8 +11,8 @@ from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult, judge_surface
 from tollscan.cli.scan.target import Target
 from tollscan.cli.terminal import progress
-from tollscan.discovery.errors import DiscoveryError
 from tollscan.discovery.saved import load_surface
+from tollscan.transport.errors import TransportError
 
 
 def scan_target(target: Target, options: Options) -> ScanResult | ScanFailure:
@@ -22,7 +22,7 @@ def scan_target(target: Target, options: Options) -> ScanResult | ScanFailure:
             discovered = Discovered(load_surface(read_bytes(target.surface_file)))
         else:
             discovered = asyncio.run(_discover_until_stopped(target))
-    except DiscoveryError as error:
+    except TransportError as error:
         return ScanFailure.of(target, error)
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
