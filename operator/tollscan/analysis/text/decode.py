@@ -2,6 +2,7 @@
 
 import base64
 import codecs
+import html
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -94,8 +95,6 @@ def _from_escape(escape: str) -> str:
 
 
 def _from_entity(entity: str) -> str:
-    import html  # Its table of names is slow to load, and few surfaces need it.
-
     return html.unescape(entity)
 
 
