@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.operator import CLOSED, CRASH, DRIFTED, GENTLE, HELD, NORMAL, POISONED, RELEASED, Operator
+from tests.support.reconciling import CLOSED, CRASH, DRIFTED, GENTLE, HELD, NORMAL, POISONED, RELEASED, Operator
 from tests.support.reports import make_entry, make_report
 
 ARCHIVED = ("configmaps", "system", "baseline.team.notes")

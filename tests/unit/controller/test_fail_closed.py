@@ -7,7 +7,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.support.operator import CLOSED, DRIFTED, GENTLE, HELD, NORMAL, POISONED, Operator
+from tests.support.reconciling import CLOSED, DRIFTED, GENTLE, HELD, NORMAL, POISONED, Operator
 from tollscan.api.levels import Action
 from tollscan.controller import reconciler
 from tollscan.kube.errors import ApiError

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.operator import CLOSED, CRASH, DRIFTED, GENTLE, NORMAL, POISONED, Operator
+from tests.support.reconciling import CLOSED, CRASH, DRIFTED, GENTLE, NORMAL, POISONED, Operator
 from tests.support.reports import make_finding, make_report, make_tool
 from tollscan.api import names
 from tollscan.model.report import Layer
