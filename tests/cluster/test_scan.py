@@ -85,7 +85,7 @@ def test_packages_from_a_registry_on_the_node(servers, mirrors):
 
     status = npm.wait()
     assert (status["verdict"], status["summary"], status["overallRisk"]) == ("PASS", MEMORY_SUMMARY, "destructive")
-    assert npm.policy()["servers"]["npm"]["args"] == ["-y", mirrors.npm_package]
+    assert npm.policy()["servers"]["npm"]["args"] == [f"--registry={mirrors.npm}", "-y", mirrors.npm_package]
     status = pypi.wait()
     assert (status["verdict"], status["toolCount"]) == ("PASS", 2)
     assert status["resolvedVersion"] == mirrors.pypi_package.partition("==")[2]
