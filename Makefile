@@ -7,15 +7,21 @@ CLUSTER_WORKERS ?= 4
 BIN := .venv/bin
 VENV := .venv/.installed
 CRD := mcpservers.tollscan.dev.yaml
+ALONE := (exclusive or reconfigures)
 
-.PHONY: help test test-slow lint unit cluster-test generate lock demo demo-down bench
-.NOTPARALLEL:
+.PHONY: help test test-stages test-slow lint unit cluster-test cluster-test-shared cluster-test-alone
+.PHONY: generate lock demo demo-down bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
 
 test: ## Run every check but the slow tests
-	@PYTHON=$(PYTHON) hack/with-cluster $(MAKE) --no-print-directory lint unit cluster-test
+	@PYTHON=$(PYTHON) hack/with-cluster $(MAKE) --no-print-directory test-stages
+
+# Lint runs while the cluster comes up, and the unit tests beside the cluster tests that run alone, which mostly wait.
+test-stages: lint
+	@$(MAKE) cluster-test-shared
+	@$(MAKE) --jobs=2 --output-sync unit cluster-test-alone
 
 test-slow: $(VENV) ## Run the slow tests
 	$(BIN)/pytest tests/unit tests/cluster -m slow $(PYTEST_ARGS)
@@ -32,16 +38,26 @@ unit: $(VENV) ## Run the tests that need no cluster
 cluster-test: $(VENV) ## Run the tests on a real cluster, starting one if need be
 	$(BIN)/pytest tests/cluster -m "not slow" -n $(CLUSTER_WORKERS) --durations=10 $(PYTEST_ARGS)
 
-generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/ (needs helm)
+cluster-test-shared: $(VENV)
+	$(BIN)/pytest tests/cluster -m "not slow and not $(ALONE)" -n $(CLUSTER_WORKERS) --durations=5 $(PYTEST_ARGS)
+
+cluster-test-alone: $(VENV)
+	$(BIN)/pytest tests/cluster -m "not slow and $(ALONE)" --durations=5 $(PYTEST_ARGS)
+
+generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/
 	$(BIN)/python -m tollscan.api.crd > .venv/generated
 	cp .venv/generated crds/$(CRD)
 	cp .venv/generated charts/tollscan/crds/$(CRD)
 	cp .venv/generated deploy/crd.yaml
 	$(BIN)/python -m tollscan.analysis.catalogue < docs/checks.md > .venv/generated
 	cp .venv/generated docs/checks.md
-	PATH="$$($(BIN)/python -c 'from hack.devcluster.process import search_path; print(search_path())')" \
-		helm template tollscan charts/tollscan --namespace tollscan-system > .venv/generated
-	cp .venv/generated deploy/tollscan.yaml
+	@export PATH="$$($(BIN)/python -c 'from hack.devcluster.process import search_path; print(search_path())')"; \
+	if command -v helm >/dev/null; then \
+		helm template tollscan charts/tollscan --namespace tollscan-system > .venv/generated \
+		&& cp .venv/generated deploy/tollscan.yaml; \
+	else \
+		echo "helm is not installed, so deploy/tollscan.yaml was left as it is; that matters only if the chart changed"; \
+	fi
 
 lock: | $(BIN)/uv ## Update requirements/*.txt from pyproject.toml
 	hack/lock

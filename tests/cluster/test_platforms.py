@@ -51,6 +51,7 @@ def test_junk_is_tolerated_and_results_that_are_not_whole_fail_and_end_their_job
         eventually(lambda: not servers.jobs())
 
 
+@pytest.mark.slow
 @pytest.mark.reconfigures
 def test_a_private_scanner_image_on_a_cluster_that_assigns_user_ids(servers, cluster, images, release):
     images.create_pull_secret(release.namespace, "scanner-pull")
@@ -73,6 +74,7 @@ def test_a_private_scanner_image_on_a_cluster_that_assigns_user_ids(servers, clu
     assert "runAsUser" not in "".join([*asked_for, json.dumps(release.pods()[0]["spec"])])
 
 
+@pytest.mark.slow
 @pytest.mark.reconfigures
 def test_an_install_limited_to_namespaces_acts_only_there_and_outlives_one(
     release, cluster, images, new_namespace, eventually
