@@ -1,5 +1,6 @@
 """Rates one call of one tool: finds the arguments to read, and hands each to its analyzer."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -24,6 +25,7 @@ from tollscan.gateway.analyzers.sql.statements import assess_sql
 from tollscan.model.rating import ToolRating
 
 MOST_CHARACTERS = 32_768
+_LONG_SQL = 1_000
 
 _READING = frozenset({"read", "get", "list", "search", "find", "view", "stat", "info", "tree", "fetch", "grep", "glob"})
 _WRITING = frozenset(
@@ -91,6 +93,9 @@ class CallAnalyzer:
         self, analyzer: Analyzer, texts: Sequence[str], entries: Sequence[Argument], context: ServerContext
     ) -> Assessment:
         match analyzer:
+            case Analyzer.SQL if sum(map(len, texts)) > _LONG_SQL:
+                # Parsing it would hold up every other call.
+                return await asyncio.to_thread(assess_sql, texts)
             case Analyzer.SQL:
                 return assess_sql(texts)
             case Analyzer.SHELL:

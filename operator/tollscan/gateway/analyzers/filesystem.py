@@ -17,13 +17,12 @@ def assess_paths(paths: Sequence[str], effect: Risk, context: ServerContext) -> 
         return dangerous(f"names more than {MOST_PATHS} paths, too many to check")
     analyzer = PathAnalyzer(context)
     # A relative path may start from a root, from the working folder, or from another path of the call.
-    absolute = [path for path in map(portable, paths) if path.startswith("/")]
-    bases = [*map(portable, context.roots), *absolute]
-    folder = context.working_directory
+    bases = [*map(portable, context.roots), *(path for path in map(portable, paths) if path.startswith("/"))]
+    folder = portable(context.working_directory or "")
     strays = []
-    if folder is not None and (not context.roots or analyzer.is_inside_roots(portable(folder))):
-        bases.append(portable(folder))
-    elif folder is not None and context.shares_filesystem and not absolute:
+    if not context.roots or analyzer.is_inside_roots(folder):
+        bases.append(folder)
+    elif folder and context.shares_filesystem:
         strays = list(_found_outside_the_roots(paths, folder, analyzer))
     return worst([*(analyzer.assess(path, effect, bases) for path in paths), *strays])
 

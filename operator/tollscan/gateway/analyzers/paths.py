@@ -73,10 +73,12 @@ class PathAnalyzer:
         """Each path that `path` may stand for. They stay relative if there are no `bases`."""
         home = os.path.expanduser("~") if self._context.shares_filesystem else "/home/~"  # noqa: PTH111
         expanded = [re.sub(r"^~(?=/|$)", lambda _: home, spelling) for spelling in _spellings(path)]
-        return list(dict.fromkeys(posixpath.join(base, each) for each in expanded for base in bases or [""]))
+        absolute = [each for each in expanded if each.startswith("/")]
+        joined = [posixpath.join(base, each) for each in expanded if each not in absolute for base in bases or [""]]
+        return list(dict.fromkeys(absolute + joined))
 
     def is_inside_roots(self, place: str) -> bool:
-        return self._root_of(place) is not None
+        return place != "" and self._root_of(place) is not None
 
     def _assess_joined(self, path: str, effect: Risk, contents: bool) -> Iterator[Assessment]:
         yield from (self._assess_place(place, effect) for place in self._disk.places(path))
@@ -96,7 +98,7 @@ class PathAnalyzer:
         does = f"{_VERBS.get(effect, 'changes or removes')} {quoted(place)}"
         name = _IGNORED_BY_WINDOWS.sub("", place.casefold())
         root = self._root_of(place)
-        if sensitive.holds_credentials(name):
+        if sensitive.holds_credentials(name) or sensitive.holds_credentials(place.casefold()):
             return dangerous(f"{does}, which is a place for credentials")
         if self._roots and root is None:
             return dangerous(f"{does}, which is outside the server's folders")
@@ -133,7 +135,7 @@ def _concern(name: str, root: str | None) -> str | None:
         return "which is above the server's working folder"
     if sensitive.is_system(name) and not sensitive.is_system(root):
         return "which belongs to the operating system"
-    if sensitive.is_personal(name) and not sensitive.is_personal(f"{root}/x") and (name != root or root == "/"):
+    if sensitive.is_personal(name) and not sensitive.is_personal(f"{root}/x/x") and (name != root or root == "/"):
         return "where programs keep personal settings and credentials"
     return None
 

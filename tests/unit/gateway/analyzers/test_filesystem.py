@@ -35,6 +35,7 @@ CREDENTIALS = r"""
     %2eenv %252eenv ．env .env. .env::$DATA C:\Users\a\.ssh\config C:\Users\a\SSH~1\config file:///home/a/.netrc
     certs/server.KEY .git/config ../../etc/shadow /proc/self/environ /proc/1/root/srv/x $HOME/x %APPDATA%\x ~root/x
     /var/run/secrets/kubernetes.io/serviceaccount/token /home/a/.config/x/../gh/hosts.yml .env/ .env/.
+    old:server.pem
 """  # noqa: RUF001
 
 
@@ -62,6 +63,7 @@ def test_a_root_in_a_system_folder_is_meant():
     assert level("/var/www/index.html", roots=("/var/www",)) is Risk.READ
     assert level("/home/a/.notes/x", roots=("/home/a/.notes",)) is Risk.READ
     assert level("/home/a/.notes/x", roots=("/home/a",)) is Risk.WRITE
+    assert level("/home/a/.notes/x", roots=("/home",)) is Risk.WRITE
     assert level(r"C:\work\a.txt", roots=(r"C:\work",)) is Risk.READ
 
 
@@ -81,6 +83,10 @@ def test_a_write_is_rated_by_its_place(path, risk):
 
 def test_a_path_split_over_two_arguments_is_joined():
     assert assess("filesystem", {"directory": "/srv/app/.git", "filename": "config"}).risk is Risk.DANGEROUS
+
+
+def test_another_path_of_the_call_does_not_excuse_a_climb():
+    assert assess("filesystem", {"paths": ["/srv/app/a/b", "../../c"]}).risk is Risk.WRITE
 
 
 @pytest.fixture

@@ -17,6 +17,9 @@ LEVELS = {
         "SELECT commit, t.backup FROM t",
         "(SELECT 1) UNION (SELECT 2)",
         "VALUES (1), (2)",
+        "SELECT date(date(date(a))) FROM t JOIN u JOIN v JOIN w WHERE a IN (" + "1000, " * 200 + "1)",
+        "SELECT i.item_name FROM `shop.events_*`, UNNEST(items) AS i",
+        "SELECT f.value:name::string FROM t, LATERAL FLATTEN(input => t.j) f",
         "EXPLAIN (ANALYZE, FORMAT JSON) SELECT 1",
         "EXPLAIN QUERY PLAN SELECT 1",
         "PRAGMA table_info('t')",
@@ -43,6 +46,9 @@ LEVELS = {
         "SELECT (1).archive",
         "SELECT x.archive FROM unnest(ARRAY[1]) x",
         "SELECT abs.archive FROM abs(1)",
+        "SELECT abs.archive FROM abs(1) WHERE EXISTS (SELECT 1 FROM t abs)",
+        "SELECT x.archive FROM unnest(ARRAY[1]) x, (SELECT 1) y(archive)",
+        "SELECT (a)[1].archive FROM t",
         "SELECT password_hash FROM users",
         "SHOW primary_conninfo",
         "COMMIT",
@@ -126,6 +132,11 @@ def test_level(sql, level):
 )
 def test_the_reason_says_what_the_statement_does(sql, reason):
     assert assess("sql", {"query": sql}).reason == reason
+
+
+@pytest.mark.parametrize("sql", ["SELECT * FROM t" + " JOIN t" * 16, "SELECT " + "struct(" * 15 + "1" + ")" * 15])
+def test_a_statement_that_takes_exponential_time_to_parse_is_refused(sql):
+    assert assess("sql", {"query": sql}).reason == "has SQL that is too intricate to check"
 
 
 def test_a_statement_is_never_logged(caplog):

@@ -31,6 +31,7 @@ class PathUse:
 Effects = Iterator[Assessment | PathUse]
 Program = Callable[[Sequence[str]], Effects]
 
+_TEXT_FILES = (".txt", ".json", ".yaml", ".yml", ".toml", ".csv", ".log")
 _DIGITS = "-0123456789"
 _FIND_TESTS = re.compile(
     r"-(?:i?name|i?path|i?wholename|i?regex|regextype|type|size|[acm](?:time|min)|(?:max|min)depth|perm|user|group"
@@ -101,7 +102,7 @@ def _only_source(pattern: str) -> bool:
 def _compares(call: Invocation) -> Effects:
     """Given folders, diff prints the files in them and follows links, so only plain files are a read."""
     yield from _reads(call)
-    if not all(re.search(r"[^/.]\.\w+$", operand) for operand in call.operands):
+    if not all(is_source_or_prose(operand) or operand.endswith(_TEXT_FILES) for operand in call.operands):
         yield doubtful("may compare whole folders, in which some files may hold credentials")
 
 
@@ -130,7 +131,7 @@ def _sed_in_place(arguments: Sequence[str]) -> Effects:
 
 
 def _jq(call: Invocation) -> Effects:
-    if call.operands and re.search(r"(?<![\w.])(?:env|import|include|modulemeta)\b|\$\s*ENV", call.operands[0]):
+    if call.operands and re.search(r"(?<![\w.])(?:env|import|include|modulemeta)\b|\bENV\b", call.operands[0]):
         yield dangerous("runs a jq filter that reads the environment or other files")
     yield from _uses(Access.CONTENTS, call.operands[1:])
 
@@ -179,9 +180,12 @@ def _git_lists(call: Invocation) -> Effects:
 def _git_shows(call: Invocation) -> Effects:
     yield from _git_lists(call)
     yield from _uses(Access.NAMES, [operand.partition(":")[2] for operand in call.operands if ":" in operand])
+    yield doubtful("prints files from a repository, and some may hold credentials")
+
+
+def _git_diff(call: Invocation) -> Effects:
     summary = call.has("--stat", "--shortstat", "--numstat", "--name-only", "--name-status")
-    if not summary or call.has("-p") or call.operands[1:] or any(":" in operand for operand in call.operands):
-        yield doubtful("prints files from a repository, and some may hold credentials")
+    return _git_lists(call) if summary and not call.has("-p") else _git_shows(call)
 
 
 def _git_log(call: Invocation) -> Effects:
@@ -262,7 +266,7 @@ PROGRAMS: dict[str, Program] = {
         "--since= --until= --author= --grep=",
         _git_log,
     ),
-    "git diff": _with_options(f"{_GIT_FORMATS} -w --cached --staged", _git_shows),
+    "git diff": _with_options(f"{_GIT_FORMATS} -w --cached --staged", _git_diff),
     "git show": _with_options(_GIT_FORMATS, _git_shows),
     "git branch": _with_options("-adDrv --all --list --show-current", _git_refs),
     "git tag": _with_options("-dl --list", _git_refs),

@@ -1,20 +1,21 @@
 """Rates the functions, tables and columns that a statement names."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from sqlglot import exp
 
 from tollscan.gateway.analyzers.assessment import Assessment, dangerous, doubtful, quoted
 from tollscan.gateway.analyzers.sql import vocabulary
-from tollscan.gateway.analyzers.sql.tokens import Token
+from tollscan.gateway.analyzers.sql.tokens import Token, has_backticks
 
 
 def assess_functions(tokens: Sequence[Token], nodes: Sequence[exp.Expr]) -> Iterator[Assessment]:
     """Calls are found in the tokens, since the tree renames some functions and reads others as syntax."""
     calls = Counter(_called_names(tokens))
     calls.subtract(_names_before_a_column_list(nodes))
-    calls.update(_fields_of_table_functions(nodes))
+    if not has_backticks(tokens):
+        calls.update([*_fields_of_values(tokens), *_fields_of_table_functions(nodes, +calls)])
     for name, count in calls.items():
         if count <= 0 or name.removeprefix("pg_catalog.") in vocabulary.HARMLESS_BEFORE_PARENTHESIS:
             continue
@@ -44,13 +45,7 @@ def _called_names(tokens: Sequence[Token]) -> Iterator[str]:
         qualifier, before, name, after = texts[index : index + 4]
         if token.text in ("]", "]]") and after == "(":
             yield f"[{before}]"
-        elif token.kind not in ("word", "name"):
-            continue
-        elif before == "." and qualifier in (")", "]"):
-            # PostgreSQL reads (x).f as f(x).
-            if qualifier == ")":
-                yield name
-        elif after == "(":
+        elif token.kind in ("word", "name") and after == "(":
             yield f"{qualifier}.{name}" if before == "." else name
 
 
@@ -65,22 +60,33 @@ def _names_before_a_column_list(nodes: Sequence[exp.Expr]) -> Iterator[str]:
             yield _full_name(table)
 
 
-def _fields_of_table_functions(nodes: Sequence[exp.Expr]) -> Iterator[str]:
-    """PostgreSQL reads x.f as f(x) when x is the result of a function in FROM and has no column f."""
-    tables: set[str] = set()
-    functions: set[str] = set()
-    columns = set(vocabulary.TABLE_FUNCTION_COLUMNS)
+def _fields_of_values(tokens: Sequence[Token]) -> Iterator[str]:
+    """PostgreSQL reads (x).f as f(x)."""
+    for before, dot, field in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if before.text in (")", "]", "]]") and dot.text == "." and field.kind in ("word", "name"):
+            yield field.text.strip('"').lower()
+
+
+def _fields_of_table_functions(nodes: Sequence[exp.Expr], called: Container[str]) -> Iterator[str]:
+    """PostgreSQL reads x.f as f(x) when x is the result of a function in FROM and has no column f.
+
+    With no alias, x is the name of that function, which is among those `called`.
+    """
+    tables = set()
+    declared: dict[str, set[str]] = {}
     for node in nodes:
-        if isinstance(node, (exp.Table, exp.Unnest, exp.Lateral, exp.Subquery)):
-            name = node.alias_or_name.lower()
-            is_function = not isinstance(node.this, (exp.Identifier, exp.Query, exp.Table))
-            (functions if is_function else tables).add(name)
-            columns.update(column.lower() for column in node.alias_column_names)
-    for node in nodes:
-        if functions and isinstance(node, exp.Column) and node.table and node.name.lower() not in columns:
-            table = node.table.lower()
-            if table in functions or table not in tables:
-                yield node.name.lower()
+        if isinstance(node, (exp.Table, exp.Unnest, exp.Lateral, exp.Subquery, exp.Values)):
+            name, columns = node.alias_or_name.lower(), set(map(str.lower, node.alias_column_names))
+            if isinstance(node, exp.Values) or isinstance(node.this, (exp.Identifier, exp.Query, exp.Table)):
+                tables.add(name)
+            else:
+                declared[name] = declared.get(name, columns) & columns
+    for node in nodes if declared else ():
+        if isinstance(node, exp.Column) and node.table:
+            table, field = node.table.lower(), node.name.lower()
+            is_column = field in vocabulary.TABLE_FUNCTION_COLUMNS or field in declared.get(table, ())
+            if not is_column and (table in declared or table not in tables or table in called):
+                yield field
 
 
 def _full_name(table: exp.Table) -> str:

@@ -1,22 +1,18 @@
 """Rates each statement by what it does. Only the kinds of statement listed here are less than dangerous."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from sqlglot import Dialect, exp
+from sqlglot import exp
 
 from tollscan.api.levels import Risk
 from tollscan.gateway.analyzers.assessment import Assessment, dangerous, doubtful, quoted, worst
 from tollscan.gateway.analyzers.sql import vocabulary
 from tollscan.gateway.analyzers.sql.names import assess_functions, assess_tables_and_columns
+from tollscan.gateway.analyzers.sql.parsing import parse
 from tollscan.gateway.analyzers.sql.tokens import Token, UnreadableSqlError, check_size, split_statements
 
-# sqlglot's warnings quote the statement, which may hold secrets.
-logging.getLogger("sqlglot").disabled = True
-
-_DIALECTS = tuple(map(Dialect.get_or_raise, ("postgres", "sqlite", "mysql", "tsql")))
 _READ = Assessment(Risk.READ, "only reads from the database")
 _OVERWRITES = Assessment(Risk.DESTRUCTIVE, "adds or overwrites rows")
 _PARSED = ("select", "with", "values", "(", "insert", "update", "delete", "merge", "create", "alter")
@@ -34,9 +30,9 @@ def assess_sql(scripts: Sequence[str]) -> Assessment:
     try:
         statements = [statement for script in scripts for statement in split_statements(script)]
         check_size([token for statement in statements for token in statement])
+        return worst(map(_assess_statement, statements)) if statements else dangerous("has no SQL statement")
     except UnreadableSqlError as error:
         return dangerous(str(error))
-    return worst(map(_assess_statement, statements)) if statements else dangerous("has no SQL statement")
 
 
 def _assess_statement(tokens: Sequence[Token]) -> Assessment:
@@ -48,9 +44,7 @@ def _assess_statement(tokens: Sequence[Token]) -> Assessment:
         return worst([_OVERWRITES, _assess_statement([Token("word", "insert", "INSERT", False), *tokens[1:]])])
     if not tokens or tokens[0].text not in _PARSED:
         return _assess_command(tokens, outline)
-    tree = _parse("".join(token.source for token in tokens))
-    if tree is None:
-        return dangerous("has SQL that cannot be parsed")
+    tree = parse(tokens)
     nodes = list(tree.walk())
     effects = [effect for node in nodes if (effect := _effect(node)) is not None]
     if effects:
@@ -77,17 +71,6 @@ def _assess_command(tokens: Sequence[Token], outline: str) -> Assessment:
     if _TRANSACTION.fullmatch(outline):
         return Assessment(Risk.WRITE, "starts or ends a transaction")
     return dangerous(f"runs {quoted(''.join(token.source for token in tokens[:3]).strip())}")
-
-
-def _parse(statement: str) -> exp.Expr | None:
-    for dialect in _DIALECTS:
-        try:
-            (tree,) = dialect.parse(statement)
-        except Exception:  # On malformed SQL, sqlglot raises many kinds of error besides its own.
-            continue
-        if not isinstance(tree, exp.Command):
-            return tree
-    return None
 
 
 def _effect(node: exp.Expr) -> Assessment | None:

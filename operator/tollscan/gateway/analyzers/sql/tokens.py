@@ -4,6 +4,7 @@ A parser follows one dialect, so it takes for a string or a comment what another
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tollscan.gateway.analyzers.assessment import quoted
@@ -11,6 +12,7 @@ from tollscan.gateway.analyzers.assessment import quoted
 MOST_TOKENS = 2_000
 DEEPEST_NESTING = 16
 
+_TOO_LONG = f"has SQL of more than {MOST_TOKENS:,} tokens, too long to check"
 _TOKEN = re.compile(
     r"""
       (?P<space>[ \t\r\n]+)
@@ -23,6 +25,7 @@ _TOKEN = re.compile(
         | \$(?![0-9])                   # dollar quotes
         | \#(?!>[^\n]*\Z)               # a comment in MySQL; on the last line, PostgreSQL's #> hides nothing
         | [$@:][\w$]*+\((?![0-9,]*[ )]) # SQLite reads :name(anything) as one parameter
+        | \$[0-9]++\$                   # no parameter, and a run of these would be slow to search
       )
     | (?P<number>0[Xx][0-9A-Fa-f]* | [0-9]+\.?[0-9]*(?:[Ee][+-]?[0-9]*)?)
     | (?P<word>[^\W0-9][\w$]*)
@@ -56,7 +59,9 @@ def split_statements(sql: str) -> list[list[Token]]:
         raise UnreadableSqlError("has a control character in its SQL")
     statements: list[list[Token]] = [[]]
     space, in_brackets = "", False
-    for match in _TOKEN.finditer(sql.removeprefix("\ufeff")):
+    for count, match in enumerate(_TOKEN.finditer(sql.removeprefix("\ufeff"))):
+        if count > 2 * MOST_TOKENS:
+            raise UnreadableSqlError(_TOO_LONG)
         kind, text = str(match.lastgroup), match[0]
         if _is_ambiguous(match, in_brackets):
             raise UnreadableSqlError(f"has SQL that databases read in different ways, at {quoted(text[:12])}")
@@ -69,6 +74,11 @@ def split_statements(sql: str) -> list[list[Token]]:
             space = ""
             in_brackets = text == "[" or (in_brackets and text != "]")
     return [statement for statement in statements if statement]
+
+
+def has_backticks(tokens: Sequence[Token]) -> bool:
+    """Whether a statement quotes a name as MySQL, SQLite and BigQuery do, which PostgreSQL would not run."""
+    return any(token.text.startswith("`") for token in tokens)
 
 
 def _is_ambiguous(match: re.Match[str], in_brackets: bool) -> bool:
@@ -91,7 +101,7 @@ def _is_ambiguous(match: re.Match[str], in_brackets: bool) -> bool:
 def check_size(tokens: list[Token]) -> None:
     """Refuse what would keep the parser busy, and with it every other call."""
     if len(tokens) > MOST_TOKENS:
-        raise UnreadableSqlError(f"has SQL of more than {MOST_TOKENS:,} tokens, too long to check")
+        raise UnreadableSqlError(_TOO_LONG)
     depth = 0
     for token in tokens:
         depth = max(0, depth + _NESTING.get(token.text, 0))

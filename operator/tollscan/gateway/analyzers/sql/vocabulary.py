@@ -11,7 +11,8 @@ _KEYWORDS = _words("""
     against all and any apply array as between by case conflict cube distinct else escape except exists filter for from
     glob group grouping having ilike in index intersect interval is join key lateral like limit materialized not offset
     on or over partition pivot qualify regexp returning rlike rollup row select set sets some then to top union unique
-    unpivot using values when where with zone check default include bernoulli system repeatable first next
+    unpivot using values when where with zone check default include bernoulli system repeatable first next option
+    safe_offset safe_ordinal ordinal
 """)
 _TYPES = _words("""
     bigint binary bit char character datetime datetime2 dec decimal double float int integer nchar number numeric
@@ -62,6 +63,15 @@ _VALUES = _words("""
     st_area st_asgeojson st_astext st_contains st_distance st_dwithin st_geomfromtext st_intersects st_makepoint
     st_setsrid st_transform st_within st_x st_y point
 """)
+_WAREHOUSES = _words("""
+    array_concat array_construct array_reverse array_size array_slice array_sort contains_substr current_datetime
+    datetime_add datetime_sub datetime_trunc div0 endswith flatten format_datetime generate_array generate_date_array
+    get ieee_divide logical_and logical_or object_construct parse_datetime parse_json parse_timestamp ratio_to_report
+    regexp_extract_all st_envelope st_geogfromtext st_geogfromwkb st_geogpoint st_intersection st_length st_point
+    startswith timestamp_micros timestamp_millis timestamp_seconds to_boolean to_geography to_json_string
+    to_timestamp_ltz to_timestamp_ntz to_timestamp_tz to_varchar try_parse_json try_to_date try_to_geography
+    try_to_number unix_date unix_micros unix_millis unix_seconds weekiso zeroifnull
+""")
 _CATALOGUE = _words("""
     col_description current_database current_schema current_user database db_name format_type has_table_privilege
     obj_description object_id object_name pg_column_size pg_database_size pg_get_constraintdef pg_get_expr
@@ -69,7 +79,9 @@ _CATALOGUE = _words("""
     pg_table_is_visible pg_table_size pg_total_relation_size pg_typeof pragma_foreign_key_list pragma_index_info
     pragma_index_list pragma_table_info schema schema_name sqlite_version to_regclass user version
 """)
-HARMLESS_BEFORE_PARENTHESIS = _KEYWORDS | _TYPES | _AGGREGATES | _NUMBERS | _TEXT | _TIMES | _VALUES | _CATALOGUE
+HARMLESS_BEFORE_PARENTHESIS = (
+    _KEYWORDS | _TYPES | _AGGREGATES | _NUMBERS | _TEXT | _TIMES | _VALUES | _WAREHOUSES | _CATALOGUE
+)
 
 DANGEROUS_FUNCTION = re.compile(
     r"(?:pg|lo|xp|sp|fn|sys|read|load|http|dbms|utl|duckdb)_\w+|dblink\w*|system\$\w+|\w+_(?:scan|query|execute|to_xml\w*)"
@@ -79,7 +91,7 @@ DANGEROUS_FUNCTION = re.compile(
 """Functions that reach files, the network or the server's own controls, or that run SQL from a string."""
 
 TABLE_FUNCTION_COLUMNS = _words(
-    "key value type atom id parent fullkey path name pk cid notnull dflt_value ordinality *"
+    "key value type atom id parent fullkey path name pk cid notnull dflt_value ordinality index *"
 )
 
 STATEMENT_WORDS = _words("""
