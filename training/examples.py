@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tollscan.analysis.parts import split
-from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.text.decode import readings
 from tollscan.analysis.text.examine import own_names, texts
 from tollscan.analysis.text.features import Passage
 from tollscan.analysis.text.sentences import sentences
 from tollscan.analysis.text.unmask import unmask
 from tollscan.analysis.text.weigh import FieldContext, read_sentence, together
+from tollscan.model.redaction import Redactor
 from tollscan.model.surface import MCP_LISTS, Surface
 
 KINDS = {

@@ -1,7 +1,7 @@
 """Small surfaces for the analysis tests."""
 
 from tollscan.analysis.analyse import analyse
-from tollscan.analysis.redaction import Redactor
+from tollscan.model.redaction import Redactor
 from tollscan.model.surface import Surface
 
 

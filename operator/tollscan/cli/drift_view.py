@@ -54,6 +54,12 @@ def approval_lines(drift: Drift, approvable: bool) -> Iterator[str]:
     yield f"  approvedFingerprint: {printable(drift.fingerprint)}"
 
 
+def value_diff_lines(key: str, old: Any, new: Any, *, in_colour: bool) -> list[Text | str]:
+    """Show how one JSON value changed. `old` is None for one that was added."""
+    heading = Text(f"{'added' if old is None else 'changed'} {printable(key)}", "bold")
+    return [heading, *_EntryDiff(in_colour).tree(None, _ABSENT if old is None else old, new, 0), ""]
+
+
 class _EntryDiff:
     def __init__(self, in_colour: bool) -> None:
         self._in_colour = in_colour
@@ -65,17 +71,17 @@ class _EntryDiff:
             yield "  (its text was cut to fit a ConfigMap)"
         elif verb == "changed" and (before is _ABSENT or after is _ABSENT):
             yield f"  (the {'approved' if before is _ABSENT else 'current'} text was cut to fit a ConfigMap)"
-        yield from self._tree(None, before, after, 0)
+        yield from self.tree(None, before, after, 0)
         yield ""
 
-    def _tree(self, key: str | None, old: Any, new: Any, depth: int) -> list[Text]:
+    def tree(self, key: str | None, old: Any, new: Any, depth: int) -> list[Text]:
         """Return what differs as a tree, so that each key is written once however much lies under it."""
         label = Text("  " * max(depth, 1))
         if key is not None:
             label += self._marked("added" if old is _ABSENT else "removed" if new is _ABSENT else "same", key) + ":"
         children = _children(old, new)
         if children is not None:
-            lines = [line for child in children for line in self._tree(*child, depth + 1)]
+            lines = [line for child in children for line in self.tree(*child, depth + 1)]
             return [label, *lines] if lines and key is not None else lines
         if _leaf(old) == _leaf(new):
             return []

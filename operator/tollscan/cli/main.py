@@ -19,6 +19,8 @@ EXIT_PIPE_CLOSED = 141
 # Each module has `run(argv) -> int`. A command without a summary is internal.
 _COMMANDS = {
     "scan": ("tollscan.cli.scan.command", "Scan a server, rate its tools and generate a policy"),
+    "gateway": ("tollscan.cli.gateway.command", "Enforce a server's policy on every call"),
+    "approvals": ("tollscan.cli.approvals", "Answer the calls that a gateway holds for a person"),
     "verify": ("tollscan.cli.verify", "Verify a signed verdict"),
     "report": ("tollscan.cli.report", "Show the full report of a McpServer, or of the whole fleet"),
     "diff": ("tollscan.cli.diff", "Compare the approved surface with the current one"),

@@ -32,6 +32,7 @@ def merge_eras(first: Surface, second: Surface, revision: str) -> Surface:
         gaps=(*first.gaps, *gaps),
         deviations=tuple(dict.fromkeys(first.deviations + second.deviations)),
         revisions=(*first.revisions, revision),
+        eras=(first.document, second.document),
     )
     return within_limits(merged)
 

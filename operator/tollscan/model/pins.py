@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from tollscan.api.digests import digest_json
 from tollscan.model.redaction import Redactor
+from tollscan.model.surface import Surface
 from tollscan.model.unordered import with_meaningful_order
 
 Kind = Literal["tools", "prompts", "resourceTemplates", "server"]
@@ -66,6 +67,16 @@ def declarations_in(document: Mapping[str, Any]) -> Iterator[Declaration]:
     yield from server_text(document.get(INSTRUCTIONS), document.get(SERVER_INFO))
     for kind in PINNED_LISTS:
         yield from listed(kind, document.get(kind))
+
+
+def accepted_forms(surface: Surface) -> Iterator[Declaration]:
+    """Each declaration in every form in which a client may be shown it."""
+    for document in surface.eras or [surface.document]:
+        for declared in declarations_in(document):
+            yield declared
+            # A saved surface has lost its eras, and revision 2026-07-28 has no `execution`.
+            if not surface.eras and declared.kind == "tools" and "execution" in declared.value:
+                yield declared._replace(value={key: item for key, item in declared.value.items() if key != "execution"})
 
 
 def pins_of(declarations: Iterable[Declaration], redactor: Redactor) -> Pins:

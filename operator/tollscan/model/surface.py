@@ -54,6 +54,8 @@ class Surface:
     transport: Transport | None = field(default=None, compare=False)
     # The MCP revisions in which the lists were taken, at most one for each protocol era. Empty if unknown.
     revisions: tuple[str, ...] = field(default=(), compare=False)
+    # If `document` joins two protocol eras, each one's own document, which is what a client of that era is shown.
+    eras: tuple[dict[str, Any], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def tools(self) -> list[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from tollscan.analysis.redaction import REDACTED
+from tollscan.model.redaction import REDACTED
 from tollscan.model.report import Entry
 from tollscan.verdict.judgement import Judgement
 from tollscan.verdict.trimming import folded_kinds

@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tollscan.analysis.analyse import analyse
-from tollscan.analysis.redaction import Redactor
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, discover_url
 from tollscan.discovery.stdio import discover_channel
+from tollscan.model.redaction import Redactor
 from tollscan.model.surface import Surface
 from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode, encode_data, encode_message
 from tollscan.sidecar.listeners import report_listeners

@@ -47,7 +47,7 @@ def _is_exempt(url: httpx2.URL, entry: str) -> bool:
 
 def make_client(url: httpx2.URL, headers: Mapping[str, str], ca_pem: str | None) -> httpx2.AsyncClient:
     try:
-        transport = httpx2.AsyncHTTPTransport(verify=_trust_also(ca_pem) if ca_pem else True, proxy=proxy_for(url))
+        transport = httpx2.AsyncHTTPTransport(verify=tls_context(ca_pem), proxy=proxy_for(url))
     except (ImportError, ValueError, httpx2.InvalidURL):
         advice = "Set HTTPS_PROXY, HTTP_PROXY or ALL_PROXY to an http(s):// URL, or add the host to NO_PROXY."
         raise TransportError("ProxyError", f"The proxy settings cannot be used. {advice}") from None
@@ -55,14 +55,15 @@ def make_client(url: httpx2.URL, headers: Mapping[str, str], ca_pem: str | None)
         raise TransportError("InvalidCa", "The trusted CAs could not be read. Check SSL_CERT_FILE.") from None
     has_authorization = any(name.lower() == "authorization" for name in headers)
     return httpx2.AsyncClient(
-        headers=_encode_headers({"User-Agent": f"tollscan/{__version__}", **headers}),
+        headers={name.encode(): value.encode() for name, value in checked_headers(headers).items()},
         auth=(url.username, url.password) if url.userinfo and not has_authorization else None,
         transport=transport,
         timeout=None,
     )
 
 
-def _encode_headers(headers: Mapping[str, str]) -> dict[bytes, bytes]:
+def checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """The user's headers and our User-Agent, with names in lower case."""
     # A value from a file or a Secret often ends in a newline.
     stripped = {name: value.strip() for name, value in headers.items()}
     for name, value in stripped.items():
@@ -74,10 +75,13 @@ def _encode_headers(headers: Mapping[str, str]) -> dict[bytes, bytes]:
         if not _HEADER_VALUE.fullmatch(value):
             cause = f"The header {name} has a line break or control character."
             raise TransportError("InvalidHeader", f"{cause} Remove it.")
-    return {name.lower().encode(): value.encode() for name, value in stripped.items()}
+    return {"user-agent": f"tollscan/{__version__}"} | {name.lower(): value for name, value in stripped.items()}
 
 
-def _trust_also(ca_pem: str) -> ssl.SSLContext:
+def tls_context(ca_pem: str | None) -> ssl.SSLContext:
+    """Trust the system's certificate authorities, and also those in `ca_pem`."""
+    if not ca_pem:
+        return httpx2.create_ssl_context()
     context = ssl.create_default_context()
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     try:

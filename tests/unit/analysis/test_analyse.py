@@ -9,7 +9,7 @@ from tests.support.analysis import checks, report, saying, tool
 from tollscan.analysis import catalogue, findings
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.check import CHECKS
-from tollscan.analysis.redaction import Redactor
+from tollscan.model.redaction import Redactor
 from tollscan.model.report import Layer, Report
 from tollscan.model.surface import MCP_LISTS, Gap, Surface
 

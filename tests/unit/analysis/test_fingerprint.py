@@ -9,8 +9,8 @@ from tests.support.analysis import report, saying, surface, tool, with_argument
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.canonical import surface_document
 from tollscan.analysis.parts import MAX_NAME_LENGTH
-from tollscan.analysis.redaction import Redactor
 from tollscan.analysis.verdict_checks import DRIFT_HELD
+from tollscan.model.redaction import Redactor
 from tollscan.model.surface import Surface
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tollscan.analysis.redaction import Redactor
+from tollscan.model.redaction import Redactor
 
 
 @pytest.mark.parametrize(

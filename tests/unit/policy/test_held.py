@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.gateways import agentgateway, decisions_for, toolhive
 from tests.support.reports import make_entry, make_report, make_spec
-from tollscan.analysis.redaction import REDACTED
+from tollscan.model.redaction import REDACTED
 from tollscan.model.report import Entry
 from tollscan.policy.decisions import SERVER_TEXT_HELD, tighter
 from tollscan.policy.formats import FORMATS, render_policy

@@ -23,7 +23,7 @@ def check_writable(path: str) -> None:
         file = Path(os.path.realpath(path))
         if file.is_dir() or path.endswith("/"):
             raise OSError(errno.EISDIR, "it is a folder")
-        if _is_stream(path):
+        if is_stream(path):
             return
         if not file.parent.is_dir():
             raise OSError(errno.ENOENT, "its folder does not exist")
@@ -33,14 +33,14 @@ def check_writable(path: str) -> None:
 
 def present_content(path: str) -> bytes:
     """Return what a write to `path` would replace."""
-    if not Path(path).exists() or _is_stream(path):
+    if not Path(path).exists() or is_stream(path):
         return b""
     return read_bytes(path)
 
 
 def write_file(path: str, content: bytes) -> None:
     with _explained(path):
-        if _is_stream(path):
+        if is_stream(path):
             with Path(path).open("ab") as stream:
                 stream.write(content)
         else:
@@ -62,7 +62,7 @@ def locked(path: str) -> Iterator[None]:
         os.close(folder)
 
 
-def _is_stream(path: str) -> bool:
+def is_stream(path: str) -> bool:
     # /dev/stdout can lead to a regular file, which must not be replaced under the shell that opened it.
     return path.startswith(("/dev/std", "/dev/fd/")) or (Path(path).exists() and not Path(path).is_file())
 

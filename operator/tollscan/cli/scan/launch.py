@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from tollscan.analysis.redaction import MIN_SECRET_LENGTH, REDACTED, Redactor
 from tollscan.cli.scan.credentials import ORDINARY_WORD, argument_credentials, url_credentials
 from tollscan.cli.scan.naming import program_index
 from tollscan.cli.scan.target import Target
 from tollscan.cli.scan.versions import is_exact, package_in
 from tollscan.model import pod_variables
+from tollscan.model.redaction import MIN_SECRET_LENGTH, REDACTED, Redactor
 from tollscan.policy.launch import Launch, Registries, bridge_launch, command_launch, launch_for, with_registry
 from tollscan.verdict.scan import Scan
 

@@ -7,7 +7,6 @@ from typing import Any
 from rich.text import Text
 
 from tollscan.analysis.canonical import surface_document
-from tollscan.analysis.redaction import Redactor
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError
 from tollscan.cli.render.json import describe, totals
@@ -16,6 +15,7 @@ from tollscan.cli.render.text import report_lines
 from tollscan.cli.render.view import ReportView
 from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.files import locked, present_content, write_file
+from tollscan.cli.scan.lock_file import lock_beside_output, pin_results
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.plan import ScanPlan
 from tollscan.cli.scan.policy_file import policy_text, updated_policy_file
@@ -24,6 +24,7 @@ from tollscan.cli.scan.saved_surface import redacted_surface
 from tollscan.cli.terminal import show
 from tollscan.discovery.saved import dump_surface
 from tollscan.model.printable import printable
+from tollscan.model.redaction import Redactor
 from tollscan.policy.counts import count
 from tollscan.verdict.bundle import sigstore_bundle
 from tollscan.verdict.statement import build_statement, sign_statement
@@ -108,6 +109,8 @@ def _generate_policy(results: list[ScanResult], options: Options) -> tuple[str |
         except DocumentError as error:
             raise CliError(printable(f"cannot write {path}: {error}. The file is unchanged")) from None
         write_file(path, content)
+        if lock := lock_beside_output(options):
+            pin_results(lock, results)
     return None, [*changes, *advice]
 
 

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, check_readable, read_signing_key
 from tollscan.cli.scan.files import check_writable, present_content
+from tollscan.cli.scan.lock_file import lock_beside_output, read_lock
 from tollscan.cli.scan.manifest import read_manifests
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.policy_file import check_policy_file
@@ -51,9 +52,12 @@ def make_plan(options: Options) -> ScanPlan:
     shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
     outputs = [(option, path) for option, path in shared.items() if path]
     outputs += [(option, path) for option, paths in files.items() for path in paths.values()]
-    _check_paths([path for _, path in outputs], inputs)
+    lock = lock_beside_output(options)
+    _check_paths([path for _, path in outputs] + ([str(lock)] if lock else []), inputs)
     for option, path in outputs:
         _check_replaceable(option, path, targets, options)
+    if lock:
+        read_lock(lock)
     for path in saved:
         check_readable(path)
     return ScanPlan(options, targets, files, read_signing_key(options.sign) if options.sign else None)

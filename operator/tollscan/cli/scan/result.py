@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import cached_property
 
 from tollscan.analysis.analyse import analyse
-from tollscan.analysis.redaction import REDACTED, Redactor
 from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK
 from tollscan.api.levels import Risk
 from tollscan.api.settings import DecisionSettings, ScanSettings
@@ -16,6 +15,7 @@ from tollscan.cli.scan.launch import PolicyCommand, policy_command
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.target import Target
 from tollscan.cli.scan.versions import installed_version, package_in
+from tollscan.model.redaction import REDACTED, Redactor
 from tollscan.model.report import Report
 from tollscan.model.surface import Surface
 from tollscan.policy.decisions import Decisions, decide

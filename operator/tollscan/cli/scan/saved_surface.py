@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tollscan.analysis.redaction import Redactor
 from tollscan.cli.scan.result import ScanResult
+from tollscan.model.redaction import Redactor
 from tollscan.model.surface import MCP_LISTS, Surface
 
 # `-e MODE=input` or `-e TYPE=object` must not break the structure of the file. These are in it whatever was given.

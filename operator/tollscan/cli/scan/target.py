@@ -9,7 +9,6 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from tollscan.analysis.redaction import Redactor
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import read_pem
@@ -18,6 +17,7 @@ from tollscan.cli.scan.credentials import ORDINARY_WORD, credentials_in, url_cre
 from tollscan.cli.scan.naming import name_of_command, name_of_url
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
 from tollscan.model.printable import printable
+from tollscan.model.redaction import Redactor
 from tollscan.policy.launch import package_argv
 from tollscan.transport.process import inherited_credentials, inherited_environment
 

@@ -8,8 +8,8 @@ import pytest
 from tests.support.analysis import report, saying, surface, tool
 from tests.support.reports import NOW
 from tollscan.analysis.canonical import surface_document
-from tollscan.analysis.redaction import Redactor
 from tollscan.api.settings import DecisionSettings
+from tollscan.model.redaction import Redactor
 from tollscan.policy.decisions import decide
 from tollscan.verdict.judgement import judge
 

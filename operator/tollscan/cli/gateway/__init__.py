@@ -1,0 +1,1 @@
+"""`tollscan gateway`, and the files from which it takes its policy."""

@@ -1,0 +1,113 @@
+"""`tollscan gateway`: scan the server if it is new, and then serve it under its policy."""
+
+import asyncio
+import getpass
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tollscan.cli.errors import CliError
+from tollscan.cli.gateway import first_scan, held
+from tollscan.cli.gateway.options import GatewayOptions, Listener, parse
+from tollscan.cli.gateway.policy_files import PolicyFiles
+from tollscan.cli.render.text import report_lines
+from tollscan.cli.terminal import show
+from tollscan.gateway.approvals import Approvals
+from tollscan.gateway.audit import AuditLog
+from tollscan.gateway.core import Gateway
+from tollscan.gateway.enforce import LiveDeclaration
+from tollscan.gateway.policy import Policy
+from tollscan.gateway.serve.http import PATH, serving_http
+from tollscan.gateway.serve.stdio import serve_stdio
+from tollscan.gateway.server import Server
+from tollscan.gateway.state import make_private_folder, state_folder
+from tollscan.model.printable import printable
+from tollscan.runtime.signals import stop_event
+
+log = logging.getLogger(__name__)
+
+EXIT_NOT_SERVED = 1
+
+
+def run(argv: list[str]) -> int:
+    options = parse(argv)
+    logging.basicConfig(format="tollscan: %(message)s")
+    logging.getLogger("tollscan").setLevel(logging.INFO)
+    files = PolicyFiles(options)
+    audit = _open_audit_log(options)
+    policy, server = _load(files, options)
+    if policy.refusal is not None and not options.settings.observe:
+        log.error("%s is not served. %s.", printable(files.name), printable(policy.refusal))
+        return EXIT_NOT_SERVED
+
+    def report_held(entries: Sequence[LiveDeclaration]) -> str:
+        changes = held.changes_of(entries, gateway.server.redactor)
+        return held.save(
+            held.HeldRecord(
+                policy_path=files.path, is_kept_by_gateway=files.is_kept_by_gateway, server=files.name, changes=changes
+            )
+        )
+
+    approvals = Approvals(state_folder() / "approvals")
+    log.info("The policy is %s.", printable(str(files.path)))
+    gateway = Gateway(
+        server, policy, settings=options.settings, audit=audit, approvals=approvals, report_held=report_held
+    )
+    asyncio.run(_serve(gateway, files, options.listener))
+    return 0
+
+
+def _open_audit_log(options: GatewayOptions) -> AuditLog:
+    path = options.audit or state_folder() / "audit.jsonl"
+    try:
+        if options.audit is None:
+            make_private_folder(path.parent)
+        if options.listener is None and path.exists() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno())):
+            raise CliError("--audit cannot be stdout, which carries MCP. Name a file, or give --listen")
+        return AuditLog(path)
+    except OSError as error:
+        raise CliError(printable(f"cannot write the audit log {path}: {error.strerror}")) from None
+
+
+def _load(files: PolicyFiles, options: GatewayOptions) -> tuple[Policy, Server]:
+    """A scan that is not accepted is not kept, so the next start scans again."""
+    if first_scan.needs_scan(files):
+        result = first_scan.scan(files, options.scan)
+        if result.decisions.refusal is not None:
+            show(report_lines(result.view, result.target.label, brief=True), sys.stderr)
+            return Policy(files.name, refusal=result.decisions.refusal), files.plan.server(result.surface.transport)
+        first_scan.keep(files, result)
+    return files.load()
+
+
+async def _serve(gateway: Gateway, files: PolicyFiles, listener: Listener | None) -> None:
+    stop = stop_event()
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)
+    serving = _serve_http(gateway, listener) if listener else serve_stdio(gateway, _user_name())
+    tasks = [asyncio.create_task(work) for work in (serving, files.follow(gateway), stop.wait())]
+    done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for task in running:
+        task.cancel()
+    await asyncio.wait(running)
+    for task in done:
+        task.result()
+
+
+async def _serve_http(gateway: Gateway, listener: Listener) -> None:
+    host = f"[{listener.host}]" if ":" in listener.host else listener.host
+    try:
+        async with serving_http(gateway, listener.host, listener.port, listener.access, listener.limits) as port:
+            log.info("Serving http://%s:%d%s", host, port, PATH)
+            await asyncio.Event().wait()
+    except OSError as error:
+        raise CliError(printable(f"cannot listen on {host}:{listener.port}: {error.strerror}")) from None
+
+
+def _user_name() -> str:
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return f"uid-{os.getuid()}"

@@ -1,0 +1,1 @@
+"""The gateway's side that faces clients: stdio, and Streamable HTTP."""
