@@ -25,7 +25,8 @@ CARD = {"name": "Notes", "description": "Notes.", "protocolVersion": "0.3.0", "s
 def test_json_of_a_package(shell):
     shell.install("npx")
     result = shell.json("@acme/server-notes", "/data", "--read-only")
-    assert shell.calls("npx") == ["-y @acme/server-notes /data --read-only"]
+    # It is started once for each protocol era.
+    assert shell.calls("npx") == ["-y @acme/server-notes /data --read-only"] * 2
     assert result["summary"] == {"safe": 0, "read": 1, "write": 1, "destructive": 1, "dangerous": 0}
     assert (result["verdict"], result["overallRisk"]) == ("PASS", "destructive")
     assert all(re.fullmatch("sha256:[0-9a-f]{64}", result[key]) for key in ("surfaceDigest", "fingerprint"))

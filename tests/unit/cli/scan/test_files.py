@@ -32,12 +32,12 @@ def scan(shell, tmp_path):
 @pytest.mark.parametrize("option", OUTPUTS)
 def test_an_output_replaces_only_a_file_of_its_own_kind(scan, shell, tmp_path, option):
     scan(*(word for each in OUTPUTS for word in (each, f"out{each}")))
-    file = tmp_path / "file"
+    file, starts = tmp_path / "file", shell.calls("notes")
     for content in (*OTHER_FILES, *((tmp_path / f"out{each}").read_bytes() for each in OUTPUTS if each != option)):
         file.write_bytes(content)
         assert "--force" in scan(option, file, status=2).stderr
         assert file.read_bytes() == content
-    assert len(shell.calls("notes")) == 1
+    assert shell.calls("notes") == starts
     scan(option, file, "--force")
     assert file.read_bytes() != content
     scan(option, file)

@@ -131,7 +131,7 @@ def test_a_manifest_cannot_read_the_variables_of_the_job(shell):
     assert "or -e CI_TOKEN" in shell.scan("-f", "-", stdin=text, env={"CI_TOKEN": "hunter2"}, status=2).stderr
     optional = text.replace("key: token", "key: token\n        optional: true")
     shell.scan("-f", "-", stdin=optional, env={"CI_TOKEN": "hunter2"})
-    assert shell.calls("npx") == ["-y notes $(CI_TOKEN)"]
+    assert set(shell.calls("npx")) == {"-y notes $(CI_TOKEN)"}
 
 
 def test_a_value_that_is_no_secret_in_the_cluster_is_redacted_without_changing_the_fingerprint(shell, tmp_path):
@@ -164,7 +164,8 @@ def test_a_secret_comes_from_the_command_line_and_leaves_the_fingerprint_alone(s
     text = manifest(resource(env=[{"name": "KEY"} | FROM_SECRET], args=["--key=$(KEY)"]))
     first = shell.json("-f", "-", "-e", "KEY", stdin=text, env={"KEY": "first-value"})
     second = shell.json("-f", "-", "-e", "KEY=second-value", stdin=text, env={"KEY": "first-value"})
-    assert first == second and shell.calls("npx") == ["-y notes --key=first-value", "-y notes --key=second-value"]
+    assert first == second
+    assert set(shell.calls("npx")) == {"-y notes --key=first-value", "-y notes --key=second-value"}
 
 
 def test_a_header_comes_from_its_variable(shell):

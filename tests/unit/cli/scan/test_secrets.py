@@ -23,7 +23,7 @@ def everything_written(shell, *words, **options):
     (shell.folder / "key.pem").write_bytes(private_pem(KEY))
     done = shell.scan(*FILES, "--sign", "key.pem", "--attestation", "out.att", *words, **options)
     files = [path.read_text() for path in shell.folder.glob("out.*")]
-    assert len(files) == 5
+    assert len(files) == 6
     return "".join([done.stdout, done.stderr, *files])
 
 
