@@ -35,6 +35,7 @@ class User(ExitStack):
         self.home = home
         self.state = home / ".local/state/tollscan"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
+        self.gateways = []
         self._log = home / "stderr.log"
 
     def run(self, *words, status=0, stdin=""):
@@ -54,6 +55,7 @@ class User(ExitStack):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self.enter_context(self._log.open("a"))}
         process = self.enter_context(subprocess.Popen([*GATEWAY, *words], cwd=self.home, env=self.env, **pipes))
         self.callback(process.terminate)
+        self.gateways.append(process)
         return process
 
     def connect(self, *words):
