@@ -163,7 +163,8 @@ def test_no_tool_is_called(servers, surface_server):
     assert server.wait()["toolCount"] == 3
     assert surface_server.requests["watched"].count("tools/list") == 3
     lists = {"tools/list", "prompts/list", "resources/list", "resources/templates/list"}
-    assert set(surface_server.requests["watched"]) == {"initialize", "notifications/initialized", *lists}
+    openings = {"initialize", "notifications/initialized", "server/discover"}
+    assert set(surface_server.requests["watched"]) == openings | lists
 
 
 def test_the_whole_life_of_a_resource(servers, cluster, images, release, eventually):
