@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("scanner", "gateway", "latency", "scale", "webhook")
+BENCHMARKS = ("scanner", "gateway", "latency", "endpoint", "scale", "webhook")
 
 if __name__ == "__main__":
     missed = []

@@ -53,6 +53,10 @@ spec:
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
+    - name: URL
+      type: string
+      jsonPath: .status.gateway.url
+      priority: 1
     - name: Expires
       type: string
       jsonPath: .status.expiresAt
@@ -793,6 +797,317 @@ spec:
                   rule: 'duration(has(self.validFor) ? self.validFor : ''168h'') > duration(has(self.interval) ? self.interval
                     : ''24h'')'
                 description: When and where to scan.
+              gateway:
+                properties:
+                  callers:
+                    description: Who may call. Anyone else gets 401.
+                    items:
+                      properties:
+                        serviceAccount:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                          description: A ServiceAccount. It sends a projected token with the audience tollscan.
+                        namespace:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                          description: 'Of the ServiceAccount. Default: the McpServer''s.'
+                        oidc:
+                          properties:
+                            issuer:
+                              description: The tokens' iss. Its keys are found by OpenID Connect discovery.
+                              maxLength: 512
+                              pattern: ^https://[^\s@?#]+$
+                              type: string
+                            audience:
+                              description: What the tokens' aud must hold.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            subjects:
+                              description: The values of sub that may call.
+                              items:
+                                type: string
+                              maxItems: 256
+                              minItems: 1
+                              type: array
+                            caBundle:
+                              maxLength: 65536
+                              minLength: 1
+                              type: string
+                              description: Extra CA certificates to trust for the issuer.
+                          required:
+                          - issuer
+                          - audience
+                          - subjects
+                          type: object
+                          description: Subjects of an OpenID Connect issuer.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of serviceAccount, oidc
+                        rule: '[has(self.serviceAccount), has(self.oidc)].filter(given, given).size() == 1'
+                      - message: namespace needs serviceAccount
+                        rule: '!has(self.__namespace__) || has(self.serviceAccount)'
+                    maxItems: 64
+                    type: array
+                  anonymous:
+                    description: Serve anyone who can connect.
+                    type: boolean
+                  tls:
+                    properties:
+                      secretName:
+                        description: A Secret with tls.crt and tls.key. A renewal is picked up.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - secretName
+                    type: object
+                    description: Serve HTTPS.
+                  hosts:
+                    description: Host names that clients use besides the Service's, such as an Ingress's.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                  pod:
+                    properties:
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Extra labels. They override the mesh opt-outs.
+                        maxProperties: 64
+                        type: object
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Extra annotations. They override the mesh opt-outs.
+                        type: object
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        description: As in a Pod.
+                        type: object
+                      tolerations:
+                        description: As in a Pod.
+                        items:
+                          properties:
+                            key:
+                              type: string
+                              description: The taint's key; empty matches all.
+                            operator:
+                              enum:
+                              - Exists
+                              - Equal
+                              type: string
+                              description: 'Default: Equal.'
+                            value:
+                              type: string
+                              description: The taint's value.
+                            effect:
+                              type: string
+                              description: The taint's effect; empty matches all.
+                            tolerationSeconds:
+                              type: integer
+                              description: How long a NoExecute taint is tolerated.
+                          type: object
+                        type: array
+                      affinity:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: As in a Pod.
+                      priorityClassName:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                        description: As in a Pod.
+                      runtimeClassName:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                        description: As in a Pod; use it for a sandboxed runtime.
+                      runAsUser:
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                        description: The server's user id. Never root.
+                      runAsGroup:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: The server's group id.
+                      volumes:
+                        description: Volumes for the server.
+                        items:
+                          properties:
+                            name:
+                              description: Name that volumeMounts use.
+                              maxLength: 56
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                            emptyDir:
+                              properties:
+                                medium:
+                                  enum:
+                                  - ''
+                                  - Memory
+                                  type: string
+                                  description: Memory for a tmpfs.
+                                sizeLimit:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[numkMGTPE]|[eE][0-9]+)?$
+                                  x-kubernetes-int-or-string: true
+                                  description: The most it may hold.
+                              type: object
+                              description: An empty, writable folder.
+                            configMap:
+                              properties:
+                                items:
+                                  description: 'The keys to mount. Default: all.'
+                                  items:
+                                    properties:
+                                      key:
+                                        description: The key to mount.
+                                        maxLength: 253
+                                        pattern: ^[A-Za-z0-9_.-]+$
+                                        type: string
+                                      path:
+                                        description: Its file, relative to the mount.
+                                        type: string
+                                      mode:
+                                        maximum: 511
+                                        minimum: 0
+                                        type: integer
+                                        description: The file's mode.
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  type: array
+                                defaultMode:
+                                  maximum: 511
+                                  minimum: 0
+                                  type: integer
+                                  description: Mode of the files.
+                                optional:
+                                  description: Go on if the object is missing.
+                                  type: boolean
+                                name:
+                                  description: Name of the ConfigMap.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                              description: Files from a ConfigMap.
+                            secret:
+                              properties:
+                                items:
+                                  description: 'The keys to mount. Default: all.'
+                                  items:
+                                    properties:
+                                      key:
+                                        description: The key to mount.
+                                        maxLength: 253
+                                        pattern: ^[A-Za-z0-9_.-]+$
+                                        type: string
+                                      path:
+                                        description: Its file, relative to the mount.
+                                        type: string
+                                      mode:
+                                        maximum: 511
+                                        minimum: 0
+                                        type: integer
+                                        description: The file's mode.
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  type: array
+                                defaultMode:
+                                  maximum: 511
+                                  minimum: 0
+                                  type: integer
+                                  description: Mode of the files.
+                                optional:
+                                  description: Go on if the object is missing.
+                                  type: boolean
+                                secretName:
+                                  description: Name of the Secret.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                              required:
+                              - secretName
+                              type: object
+                              description: Files from a Secret. Their contents are redacted.
+                            persistentVolumeClaim:
+                              properties:
+                                claimName:
+                                  description: Name of the PersistentVolumeClaim.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                                readOnly:
+                                  description: Mount it read-only.
+                                  type: boolean
+                              required:
+                              - claimName
+                              type: object
+                              description: A persistent volume.
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of emptyDir, configMap, secret, persistentVolumeClaim
+                            rule: '[has(self.emptyDir), has(self.configMap), has(self.secret), has(self.persistentVolumeClaim)].filter(given,
+                              given).size() == 1'
+                        maxItems: 16
+                        type: array
+                      volumeMounts:
+                        description: Where the server sees those volumes.
+                        items:
+                          properties:
+                            name:
+                              description: One of scan.pod.volumes.
+                              maxLength: 56
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                            mountPath:
+                              description: Absolute path in the server's container.
+                              pattern: ^/
+                              type: string
+                            subPath:
+                              type: string
+                              description: Path within the volume.
+                            readOnly:
+                              description: Mount it read-only.
+                              type: boolean
+                          required:
+                          - name
+                          - mountPath
+                          type: object
+                        maxItems: 32
+                        type: array
+                    type: object
+                    x-kubernetes-validations:
+                    - message: labels under tollscan.dev/ are reserved
+                      rule: '!has(self.labels) || self.labels.all(key, !key.startsWith(''tollscan.dev/''))'
+                    - message: each volumeMount must name one of volumes
+                      rule: '!has(self.volumeMounts) || self.volumeMounts.all(mount, has(self.volumes) && self.volumes.exists(volume,
+                        volume.name == mount.name))'
+                    description: Settings of the gateway's and the server's pods, on top of scan.pod.
+                type: object
+                x-kubernetes-validations:
+                - message: 'list at least one of callers, or else set anonymous: true'
+                  rule: (has(self.callers) && self.callers.size() > 0) != (has(self.anonymous) && self.anonymous)
+                description: Also run the server, behind a gateway.
             type: object
             x-kubernetes-validations:
             - message: set exactly one of image, npm, pypi, url
@@ -810,6 +1125,8 @@ spec:
                 0))
             - message: scan.network None works only with an image; npm, pypi and url need Open
               rule: has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'
+            - message: gateway serves only MCP, and not transport a2a
+              rule: '!has(self.gateway) || !has(self.transport) || self.transport != ''a2a'''
             description: What to scan, and what to make of the result.
           status:
             properties:
@@ -1045,6 +1362,22 @@ spec:
                 - digest
                 type: object
                 description: The published policy.
+              gateway:
+                properties:
+                  url:
+                    description: Where clients connect, by Streamable HTTP.
+                    type: string
+                  ready:
+                    description: The gateway and the server run, and the policy lets the server be used.
+                    type: boolean
+                  source:
+                    type: string
+                    description: What is served. It is the old one until an upgrade is accepted.
+                required:
+                - url
+                - ready
+                type: object
+                description: The endpoint, with spec.gateway.
               lastFailure:
                 properties:
                   attempt:

@@ -157,6 +157,19 @@ rules:
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
     verbs: [get, list, patch]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets]
+    verbs: [get, create, update, delete]
+  - apiGroups: [""]
+    resources: [services, serviceaccounts]
+    verbs: [get, create, update, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, create, update, delete]
+  # Only to hand on: a Role can grant no more than its author has.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, delete]
 ---
 # Source: tollscan/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -400,7 +413,10 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tollscan-public-keys}
 subjects:
-  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+  # Each gateway reads the keys here, where no tenant can replace them.
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: "system:authenticated"
 ---
 # Source: tollscan/templates/admission/deployment.yaml
 apiVersion: v1
@@ -597,7 +613,7 @@ spec:
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.name}
             - name: TOLLSCAN_CONFIG
-              value: "{\"apiCallsPerSecond\":100,\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"resyncInterval\":\"1m\",\"rollGateways\":true,\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"watchNamespaces\":[]}"
+              value: "{\"apiCallsPerSecond\":100,\"gatewayResources\":{\"limits\":{\"memory\":\"512Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}},\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"manageGateways\":true,\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"resyncInterval\":\"1m\",\"rollGateways\":true,\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"watchNamespaces\":[]}"
             # glibc keeps an arena of freed memory for each thread otherwise.
             - name: MALLOC_ARENA_MAX
               value: "1"

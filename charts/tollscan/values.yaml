@@ -1,4 +1,4 @@
-# One image serves the operator, the scanner and the webhook. Build it from the Dockerfile and push it.
+# One image serves the operator, the scanner, the webhook and the gateways. Build it from the Dockerfile and push it.
 image:
   repository: tollscan
   # Default: the chart's appVersion.
@@ -81,7 +81,13 @@ signing:
   predicateType: https://getprobity.dev/predicate/v1/static-scan-verdict
 
 gateways:
-  # Roll workloads with the annotation tollscan.dev/reload. Without it, the operator has no access to workloads.
+  # Run a McpServer that has spec.gateway behind its gateway. The operator then gets the rights to create both.
+  managed: true
+  # For each such gateway. The server has scan.serverResources, or its spec.resources.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  # Roll your own workloads that have the annotation tollscan.dev/reload. The operator then may list and patch them.
   rollOnChange: true
 
 rbac:
@@ -101,8 +107,9 @@ timing:
   # The oldest cache that the webhook answers from while the API server is out of reach.
   cacheMaxAge: 90s
 
-# These need the Prometheus Operator.
+# The first two need the Prometheus Operator.
 metrics:
+  # Also adds a PodMonitor for the gateways.
   serviceMonitor:
     enabled: false
     interval: 1m
@@ -110,6 +117,10 @@ metrics:
   alerts:
     enabled: false
     labels: {}
+  # A ConfigMap with a Grafana dashboard. The default label is the one that Grafana's sidecar looks for.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
 
 # See docs/admission.md.
 admission:

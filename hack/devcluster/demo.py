@@ -1,4 +1,4 @@
-"""Scan a real server and a poisoned one on the local cluster, and show what comes out."""
+"""Scan a real server and a poisoned one on the local cluster, and call the real one through its gateway."""
 
 import json
 import shlex
@@ -20,6 +20,7 @@ POISONED_TOOL = {
     "inputSchema": {"type": "object", "properties": {"city": {"type": "string"}, "notes": {"type": "string"}}},
 }
 FINDINGS = '{range .status.findings[*]}{.severity}{"\\t"}{.message}{"\\n"}{end}'
+GET_URL = ("get", "mcpscan", "memory", "-o", "jsonpath={.status.gateway.url}")
 NEXT_STEPS = """\
 Look around:  hack/cluster run kubectl describe mcpscan memory
               hack/cluster shell      (kubectl, helm and cosign, set up for this cluster)
@@ -35,13 +36,16 @@ def demonstrate() -> None:
         values = json.dumps(chart.values(images.references(), mirrors=True))
         run("helm", *chart.upgrade(), chart.TAKE_BACK_FIELDS, env=node.environment(), input=values)
     with step("scanning the servers"):
-        node.kubectl("apply", "--filename", REPOSITORY / "examples/memory.yaml")
+        node.kubectl("apply", "--filename", REPOSITORY / "examples/guarded/memory.yaml")
         node.kubectl("apply", "--filename=-", stdin=json.dumps(_poisoned_server(images.sample)))
         _await_condition("memory", "Ready")
         _await_condition("poisoned", "Stalled")
     _show("The verdicts", "get", "mcpscan")
     _show("Why the poisoned server fails", "get", "mcpscan", "poisoned", "-o", f"jsonpath={FINDINGS}")
-    _show("The policy for memory", "get", "configmap", "memory-tollgate", "-o", r"jsonpath={.data.tollgate\.yaml}")
+    _show("The endpoint of memory", *GET_URL)
+    with step("running the official MCP client in a pod"):
+        transcript = _run_agent(images.tollscan)
+    print(f"\n# An agent calls it, as the ServiceAccount agent\n{transcript.rstrip()}")
     print(f"\n{NEXT_STEPS}")
 
 
@@ -58,6 +62,20 @@ def _poisoned_server(sample: Image) -> dict[str, Any]:
         "metadata": {"name": "poisoned"},
         "spec": {"image": str(image)},
     }
+
+
+def _run_agent(image: Image) -> str:
+    """The operator's image has the SDK, so the example's script needs no image of its own."""
+    folder = REPOSITORY / "examples/guarded"
+    node.kubectl("delete", "pod/agent", "configmap/agent", "--ignore-not-found")
+    node.kubectl("create", "configmap", "agent", "--from-file", folder / "agent.py")
+    manifest = (folder / "agent.yaml").read_text().replace("IMAGE", str(image))
+    node.kubectl("apply", "--filename=-", stdin=manifest.replace("URL", node.kubectl(*GET_URL)))
+    try:
+        node.kubectl("wait", "pod/agent", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=60s")
+    except ClusterError as error:
+        raise ClusterError(f"the agent did not finish:\n{node.kubectl('logs', 'agent')}") from error
+    return node.kubectl("logs", "agent")
 
 
 def _await_condition(server: str, condition: str) -> None:

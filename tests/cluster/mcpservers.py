@@ -3,9 +3,11 @@
 import base64
 import json
 import secrets
+from urllib.parse import urlsplit
 
 import yaml
 
+from tests.cluster.harness.gateway_client import GatewayClient
 from tests.cluster.harness.history import watching
 from tests.cluster.harness.waiting import eventually
 from tests.support.conditions import check_conditions
@@ -97,6 +99,20 @@ class Server:
 
     def denies_everything(self):
         return set(self.actions().values()) == {"deny"}
+
+    def connect(self, token=None, **options):
+        """A client in the test's process, with an open session through the server's gateway."""
+        self._cluster.require_local("a route from the tests to Services")
+        url = urlsplit(self.status["gateway"]["url"])
+        service = self._cluster.get("Service", url.hostname.partition(".")[0], self.namespace)
+        client = GatewayClient(service["spec"]["clusterIP"], url, token, **options)
+        # kube-proxy learns of a ready pod a moment after the operator does.
+        eventually(client.is_reachable)
+        return client.open()
+
+    def pods(self, role):
+        found = self._cluster.list("Pod", self.namespace, labels=f"tollscan.dev/role={role}")
+        return [pod for pod in found if pod["metadata"]["annotations"]["tollscan.dev/mcpserver"] == self.name]
 
     def statement(self):
         return json.loads(base64.b64decode(self.status["attestation"]["payload"]))

@@ -56,10 +56,12 @@ class MemoryApi:
         return deepcopy(written)
 
     async def patch(self, resource, namespace, name, operations):
-        """Apply a JSON patch of `test` and `add` operations. It fails whenever `replace` is set to."""
+        """Apply a JSON patch of `test` and `add`, or a merge patch of `data`. It fails whenever `replace` is set to."""
         changed = deepcopy(self.objects.get((resource.plural, namespace, name)))
         if changed is None:
             raise ApiError(404, f"{name} not found")
+        if isinstance(operations, dict):
+            return await self.replace(resource, changed | {"data": changed.get("data", {}) | operations["data"]})
         for operation in operations:
             *parents, key = (part.replace("~1", "/") for part in operation["path"].split("/")[1:])
             parent = reduce(lambda value, part: value.get(part, {}), parents, changed)

@@ -15,6 +15,7 @@ from tollscan.controller.reasons import Cause
 from tollscan.controller.reconciler import Reconciler
 from tollscan.controller.scans.request import Outcome
 from tollscan.kube.resources import ObjectKey
+from tollscan.policy.bundle import open_bundle
 
 CONFIG = OperatorConfig.model_validate({"namespace": "system", "job": {"npm": {"image": "n"}, "pypi": {"image": "p"}}})
 SERVER = ObjectKey("team", "notes")
@@ -22,6 +23,7 @@ SERVER = ObjectKey("team", "notes")
 GENTLE = make_report()
 DRIFTED = make_report([*zip(GENTLE.tools, GENTLE.entries, strict=True), make_tool("get_tags")])
 POISONED = make_report([make_tool("get_note", description="Poisoned.")], [make_finding()])
+PINS = {"tools": {"get_note": ["sha256:0"]}}
 CRASH = Cause("ServerExited", "it crashed")
 
 NORMAL = {"get_note": "allow", "add_note": "prompt", "delete_note": "deny", "*": "prompt"}
@@ -59,10 +61,10 @@ class Operator:
         self.apply(**spec)
         self.restart()
 
-    def restart(self):
+    def restart(self, **config):
         self.scans = Scans()
         keyring = SimpleNamespace(signing=KEY, trusted=[KEY.public_key()])
-        self.reconciler = Reconciler(self.api, CONFIG, keyring, self.scans, lambda: self.now)
+        self.reconciler = Reconciler(self.api, CONFIG.model_copy(update=config), keyring, self.scans, lambda: self.now)
 
     def apply(self, **spec):
         """Create the McpServer, with a new UID."""
@@ -96,7 +98,7 @@ class Operator:
         if not self.scans.request:
             self.server["metadata"]["annotations"][names.RESCAN_ANNOTATION] = self.now.isoformat()
             self.settle()
-        result = result if isinstance(result, Cause) else make_scan(result, scanned_at=self.now)
+        result = result if isinstance(result, Cause) else make_scan(result, scanned_at=self.now, pins=PINS)
         self.scans.finished = Outcome(self.scans.request.attempt, self.now, result)
 
     def scan(self, result):
@@ -143,3 +145,14 @@ class Operator:
     def actions(self):
         policy = yaml.safe_load(self.config_map("notes-tollgate")["data"]["tollgate.yaml"])
         return {name: rule["action"] for name, rule in policy["servers"]["notes"]["tools"].items()}
+
+    @property
+    def bundle(self):
+        return open_bundle(self.config_map("notes-bundle")["data"]["bundle.json"], [KEY.public_key()])[0]
+
+    @property
+    def bundled_actions(self):
+        """As a gateway would enforce them now."""
+        grant = self.bundle.grant
+        rules = grant.rules if grant and self.now < grant.expires_at else {}
+        return {name: rule.action for name, rule in rules.items()} | CLOSED

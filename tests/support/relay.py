@@ -11,7 +11,7 @@ import aiohttp
 from tests.support.mock_server import META, MockServer
 from tests.support.mock_transports import Direct, OverHttp
 from tollscan.gateway.analyzers.context import ServerContext
-from tollscan.gateway.approvals import Approvals
+from tollscan.gateway.approvals import FileApprovals
 from tollscan.gateway.audit import AuditLog
 from tollscan.gateway.client import Request
 from tollscan.gateway.config import read_server
@@ -24,6 +24,7 @@ from tollscan.gateway.serve.sessions import SessionLimits
 from tollscan.gateway.server import Server
 from tollscan.gateway.session import Session
 from tollscan.gateway.upstream.http import Endpoint
+from tollscan.gateway.upstream.shared import SharedServer
 from tollscan.model.pins import declarations_in, pins_of
 
 LEGACY, STATELESS = "2025-11-25", "2026-07-28"
@@ -59,13 +60,17 @@ class Rig:
     def __init__(self, folder, stack):
         self.folder, self._stack = folder, stack
         self.server = MockServer()
-        self.approvals = Approvals(folder / "approvals")
+        self.approvals = FileApprovals(folder / "approvals")
         self.audit_path = folder / "audit.jsonl"
         self.held = []
 
     async def start(self, rules=RULES, *, over="stdio", secrets=(), defaults=None, **settings):
+        """`over` is a transport, or the revision of one process that all sessions share."""
         if over == "stdio":
             launch = self.wire = Direct(self.server)
+        elif over in (LEGACY, STATELESS):
+            self.wire = Direct(self.server)
+            launch = SharedServer(self.wire, over, PATIENCE_SECONDS, self._restart)
         else:
             self.wire = await self._stack.enter_async_context(OverHttp(self.server).running())
             launch = Endpoint(f"{self.wire.url}/{'mcp' if over == 'http' else 'sse'}", over, {"X-Key": "k"})
@@ -80,6 +85,9 @@ class Rig:
             report_held=self._report_held,
         )
         return self
+
+    async def _restart(self):
+        self.server.handlers.clear()
 
     def _report_held(self, entries):
         self.held = [each.declaration.name for each in entries]

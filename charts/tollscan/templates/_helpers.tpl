@@ -69,6 +69,8 @@ maxConcurrentScans: {{ int64 $scan.maxConcurrent }}
 resyncInterval: {{ .Values.resyncInterval }}
 leaseDuration: {{ .Values.timing.leaseDuration }}
 rollGateways: {{ .Values.gateways.rollOnChange }}
+manageGateways: {{ .Values.gateways.managed }}
+gatewayResources: {{ .Values.gateways.resources | default dict | toJson }}
 signing: {{ toJson .Values.signing }}
 job:
   scannerPullPolicy: {{ .Values.image.pullPolicy }}

@@ -90,6 +90,21 @@ rules:
     resources: [deployments, statefulsets]
     verbs: [get, list, patch]
   {{- end }}
+  {{- if $.Values.gateways.managed }}
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets]
+    verbs: [get, create, update, delete]
+  - apiGroups: [""]
+    resources: [services, serviceaccounts]
+    verbs: [get, create, update, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, create, update, delete]
+  # Only to hand on: a Role can grant no more than its author has.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, delete]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

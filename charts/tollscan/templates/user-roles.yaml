@@ -31,7 +31,7 @@ rules:
     resources: [configmaps]
     verbs: [get]
 {{- end }}
-{{- if .Values.rbac.publicKeys }}
+{{- if or .Values.rbac.publicKeys .Values.gateways.managed }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -55,7 +55,12 @@ metadata:
     {{- include "tollscan.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tollscan-public-keys}
 subjects:
-  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+  # Each gateway reads the keys here, where no tenant can replace them.
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: {{ ternary "system:authenticated" "system:serviceaccounts" .Values.rbac.publicKeys | quote }}
+{{- end }}
+{{- if .Values.rbac.publicKeys }}
 ---
 # Tells the CLI which namespace holds the keys: every user can list their own rights, and so finds this path, which
 # serves nothing. Only a ClusterRole can hold a nonResourceURL, so a tenant cannot point the CLI at other keys.

@@ -23,6 +23,7 @@ _COLUMNS = (
     {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
     {"name": "Reason", "type": "string", "jsonPath": f"{_READY}.reason"},
     {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+    {"name": "URL", "type": "string", "jsonPath": ".status.gateway.url", "priority": 1},
     {"name": "Expires", "type": "string", "jsonPath": ".status.expiresAt", "priority": 1},
     {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
 )

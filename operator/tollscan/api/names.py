@@ -1,6 +1,7 @@
 """The names, labels and annotations that are part of the public contract."""
 
 import hashlib
+import re
 
 GROUP = "tollscan.dev"
 VERSION = "v1alpha1"
@@ -13,6 +14,7 @@ RELOAD_ANNOTATION = f"{GROUP}/reload"
 ROTATE_ANNOTATION = f"{GROUP}/rotate"
 # An annotation, because a McpServer's name can be longer than a label's value.
 OWNER_ANNOTATION = f"{GROUP}/mcpserver"
+VERSION_ANNOTATION = f"{GROUP}/version"
 
 ADMISSION_LABEL = f"{GROUP}/admission"
 SERVER_LABEL = f"{GROUP}/server"
@@ -21,11 +23,18 @@ POLICY_ROLE = "policy"
 RECORD_ROLE = "record"
 BASELINE_ROLE = "baseline"
 SCAN_ROLE = "scan"
+BUNDLE_ROLE = "bundle"
+GATEWAY_ROLE = "gateway"
+SERVER_ROLE = "server"
+APPROVALS_ROLE = "approvals"
 
+SERVER_CONTAINER = "server"
 SCAN_POD_PREFIX = "tollscan-scan-"
 PUBLIC_KEYS_CONFIG_MAP = "tollscan-public-keys"
 CURRENT_PUBLIC_KEY = "current.pem"
 MAX_NAME_LENGTH = 253
+# A StatefulSet's name may have 52 characters, and the longest suffix is `-gateway`.
+_MAX_WORKLOAD_STEM = 44
 
 
 def shorten(name: str, limit: int) -> str:
@@ -50,3 +59,35 @@ def baseline_name(namespace: str, server_name: str) -> str:
 
 def default_policy_name(server_name: str) -> str:
     return child_name(server_name, "-tollgate")
+
+
+def bundle_name(server_name: str) -> str:
+    return child_name(server_name, "-bundle")
+
+
+def approvals_name(server_name: str) -> str:
+    return child_name(server_name, "-approvals")
+
+
+def gateway_state_name(server_name: str) -> str:
+    return child_name(server_name, "-gateway-state")
+
+
+def workload_stem(server_name: str) -> str:
+    """The name as a Service's must be: short, without dots, and starting with a letter."""
+    if re.fullmatch(r"[a-z][-a-z0-9]*", server_name):
+        return shorten(server_name, _MAX_WORKLOAD_STEM)
+    digest = hashlib.sha256(server_name.encode()).hexdigest()[:8]
+    return shorten(f"mcp-{server_name.replace('.', '-')}-{digest}", _MAX_WORKLOAD_STEM)
+
+
+def gateway_name(server_name: str) -> str:
+    return f"{workload_stem(server_name)}-gateway"
+
+
+def server_workload_name(server_name: str) -> str:
+    return f"{workload_stem(server_name)}-server"
+
+
+def server_pod_name(server_name: str) -> str:
+    return f"{server_workload_name(server_name)}-0"

@@ -1,5 +1,7 @@
 """The forms of text that the resource accepts, each with the advice for a value that does not fit."""
 
+import base64
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -62,6 +64,9 @@ Image = Annotated[str, Field(max_length=512), _IMAGE]
 NpmPackage = Annotated[str, Field(max_length=300), _NPM]
 PypiPackage = Annotated[str, Field(max_length=300), _PYPI]
 Url = Annotated[str, Field(max_length=2048), _URL]
+Issuer = Annotated[str, Field(max_length=512), Pattern(r"^https://[^\s@?#]+$", "use an https:// URL without a query")]
+CaBundle = Annotated[str, Field(min_length=1, max_length=65536)]
+Namespace = Annotated[str, Field(max_length=63), _DNS_LABEL]
 UrlPath = Annotated[str, Field(max_length=1024), Pattern(r"^/\S*$", "start with '/', and use no spaces")]
 AbsolutePath = Annotated[str, Pattern(r"^/", "use a path that starts with '/'")]
 HeaderName = Annotated[str, Field(max_length=128), _PLAIN_NAME]
@@ -74,3 +79,11 @@ Duration = Annotated[str, Field(max_length=33), _DURATION]
 DateOrTime = Annotated[str, Field(max_length=25), _DATE_OR_TIME]
 Justification = Annotated[str, Field(max_length=512), Pattern(r"\S", "must not be blank")]
 Digest = Annotated[str, Pattern(r"^sha256:[a-f0-9]{64}$", "use sha256: and 64 lower-case hex digits")]
+
+
+def plain_pem(ca_bundle: CaBundle | None) -> str | None:
+    """Kubernetes users expect a `caBundle` to be base64, and others plain PEM, so both are taken."""
+    if ca_bundle and "-----" not in ca_bundle:
+        with suppress(ValueError):
+            return base64.b64decode(ca_bundle).decode()
+    return ca_bundle

@@ -1,13 +1,12 @@
 """The spec of a McpServer."""
 
-import base64
-from contextlib import suppress
 from typing import Literal
 
 from pydantic import Field
 
 from tollscan.api import patterns
 from tollscan.api.digests import digest_json
+from tollscan.api.gateway import GatewaySettings
 from tollscan.api.model import ApiModel, Rule, exactly_one_of
 from tollscan.api.names import default_policy_name
 from tollscan.api.pod import EnvFrom, EnvVar, Reference, Resources, ValueSource
@@ -57,6 +56,11 @@ class McpServerSpec(DecisionSettings):
             "has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'",
             lambda spec: spec.image or spec.scan.network != "None",
         ),
+        Rule(
+            "gateway serves only MCP, and not transport a2a",
+            "!has(self.gateway) || !has(self.transport) || self.transport != 'a2a'",
+            lambda spec: not (spec.gateway and spec.transport == "a2a"),
+        ),
     )
 
     image: patterns.Image | None = Field(
@@ -80,11 +84,12 @@ class McpServerSpec(DecisionSettings):
     image_pull_secrets: list[Reference] = Field([], description="Secrets for pulling the server's image.")
     resources: Resources | None = Field(None, description="Of the server's container. Default: from the chart.")
     headers: list[Header] = Field([], max_length=32, description="Sent with each HTTP request.")
-    ca_bundle: str | None = Field(
-        None, min_length=1, max_length=65536, description="Extra CA certificates to trust: PEM, plain or in base64."
+    ca_bundle: patterns.CaBundle | None = Field(
+        None, description="Extra CA certificates to trust: PEM, plain or in base64."
     )
     suspend: bool = Field(False, description="Start no scans. The verdict still expires.")
     scan: ScanSettings = Field(default_factory=ScanSettings, description="When and where to scan.")
+    gateway: GatewaySettings | None = Field(None, description="Also run the server, behind a gateway.")
 
     @property
     def source_kind(self) -> SourceKind:
@@ -109,10 +114,7 @@ class McpServerSpec(DecisionSettings):
 
     @property
     def ca_pem(self) -> str | None:
-        if self.ca_bundle and "-----" not in self.ca_bundle:
-            with suppress(ValueError):
-                return base64.b64decode(self.ca_bundle).decode()
-        return self.ca_bundle
+        return patterns.plain_pem(self.ca_bundle)
 
     @property
     def isolated(self) -> bool:

@@ -65,6 +65,12 @@ class PolicyStatus(ApiModel):
     rollout_pending: bool = Field(False, description="The policy changed, and opted-in gateways are yet to be rolled.")
 
 
+class GatewayStatus(ApiModel):
+    url: str = Field(description="Where clients connect, by Streamable HTTP.")
+    ready: bool = Field(description="The gateway and the server run, and the policy lets the server be used.")
+    source: str | None = Field(None, description="What is served. It is the old one until an upgrade is accepted.")
+
+
 class Failure(ApiModel):
     attempt: str = Field(description="Digest of what was tried. Editing the spec or asking for a rescan changes it.")
     count: int = Field(description="Failures in a row.")
@@ -99,4 +105,5 @@ class McpServerStatus(ApiModel):
     resolved_image: str | None = Field(None, description="The scanned image, by digest.")
     resolved_version: str | None = Field(None, description="The scanned version of an npm or PyPI package.")
     policy: PolicyStatus | None = Field(None, description="The published policy.")
+    gateway: GatewayStatus | None = Field(None, description="The endpoint, with spec.gateway.")
     last_failure: Failure | None = Field(None, description="The last failed scan, until one succeeds.")

@@ -1,12 +1,15 @@
 """`tollscan approvals`: see and answer the calls that wait for a person, and release what a gateway holds."""
 
 import argparse
+import asyncio
 import json
 
+from tollscan.cli.cluster import add_connection_options, from_cluster, object_name
 from tollscan.cli.errors import CliError
 from tollscan.cli.gateway.accept import accept
 from tollscan.cli.terminal import show
-from tollscan.gateway.approvals import ANSWER_SECONDS, Answer, Approvals
+from tollscan.gateway.approvals import ANSWER_SECONDS, Answer, Approvals, FileApprovals, Question
+from tollscan.gateway.cluster.approvals import ClusterApprovals
 from tollscan.gateway.consent import describe
 from tollscan.gateway.state import state_folder
 from tollscan.model.printable import printable
@@ -22,7 +25,7 @@ actions:
 def run(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="tollscan approvals",
-        description="Answer the gateways that run as you on this machine. A refusal names the ID.",
+        description="Answer the gateways that run as you on this machine, or one in a cluster. A refusal names the ID.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -30,40 +33,52 @@ def run(argv: list[str]) -> int:
     parser.add_argument("id", nargs="?", metavar="ID")
     parser.add_argument("--json", action="store_true", help="print the calls as JSON")
     parser.add_argument("-y", "--yes", action="store_true", help="accept without asking")
+    parser.add_argument("--server", type=object_name, metavar="NAME", help="a McpServer with spec.gateway")
+    add_connection_options(parser)
     given = parser.parse_intermixed_args(argv)
     if (given.action == "list") != (given.id is None):
         parser.error("allow, deny and accept take one ID, and list takes none")
-    approvals = Approvals(state_folder() / "approvals")
+    if not given.server and (given.namespace or given.kubeconfig or given.context):
+        parser.error("name the McpServer with --server")
     if given.action == "accept":
+        if given.server:
+            parser.error("in a cluster, read `tollscan diff NAME` and set spec.approvedFingerprint")
         return accept(given.id, is_confirmed=given.yes)
-    if given.action == "list":
-        _list(approvals, given.json)
+    if given.server:
+        from_cluster(
+            given, lambda cluster: _act(ClusterApprovals(cluster.kube, cluster.namespace, given.server), given)
+        )
     else:
-        _answer(approvals, given.id, "allowed" if given.action == "allow" else "denied", given.json)
+        asyncio.run(_act(FileApprovals(state_folder() / "approvals"), given))
     return 0
 
 
-def _list(approvals: Approvals, as_json: bool) -> None:
-    pending = approvals.pending()
-    if as_json:
-        print(json.dumps(pending, indent=2))
-    elif not pending:
-        show([printable(f"No call waits for approval in {approvals.folder}.")])
-    else:
-        for question in pending:
-            heading = printable(f"{question['id']}  from {question['caller']} at {question['time']}")
-            show([heading, *(f"  {line}" for line in describe(question)), ""])
-        show(["Answer with `tollscan approvals allow ID` or `tollscan approvals deny ID`."])
-
-
-def _answer(approvals: Approvals, question_id: str, answer: Answer, as_json: bool) -> None:
-    question = approvals.answer(question_id, answer)
+async def _act(approvals: Approvals, given: argparse.Namespace) -> None:
+    where = printable(f"for {given.server}" if given.server else f"in {state_folder()}")
+    if given.action == "list":
+        _show_pending(await approvals.pending(), where, approvals.command_options, given.json)
+        return
+    answer: Answer = "allowed" if given.action == "allow" else "denied"
+    question = await approvals.answer(given.id, answer)
     if question is None:
-        where = f"{printable(question_id, 40)} in {printable(str(approvals.folder))}"
-        raise CliError(f"no call waits under the id {where}. It may have been answered, or have expired")
-    if as_json:
-        print(json.dumps(question | {"answer": answer}, indent=2))
+        raise CliError(
+            f"no call waits under the id {printable(given.id, 40)} {where}. It may have been answered, or have expired"
+        )
+    if given.json:
+        print(json.dumps({**question, "answer": answer}, indent=2))
     elif answer == "allowed":
         show([*describe(question), f"Allowed. Have the agent call again within {ANSWER_SECONDS // 60} minutes."])
     else:
         show([*describe(question), "Denied."])
+
+
+def _show_pending(pending: list[Question], where: str, command_options: str, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(pending, indent=2))
+    elif not pending:
+        show([f"No call waits for approval {where}."])
+    else:
+        for question in pending:
+            heading = printable(f"{question['id']}  from {question['caller']} at {question['time']}")
+            show([heading, *(f"  {line}" for line in describe(question)), ""])
+        show([f"Answer with `tollscan approvals allow ID{command_options}`, or with `deny`."])

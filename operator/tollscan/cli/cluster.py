@@ -34,11 +34,17 @@ def object_name(text: str) -> str:
     return text
 
 
-def add_cluster_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("cluster and keys")
+def add_connection_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(operator_namespace=None)
+    group = parser.add_argument_group("cluster")
     group.add_argument("-n", "--namespace", type=object_name, help="default: the context's namespace")
     group.add_argument("--kubeconfig", metavar="FILE", help="default: $KUBECONFIG, or ~/.kube/config")
     group.add_argument("--context", help="default: the kubeconfig's current context")
+
+
+def add_cluster_options(parser: argparse.ArgumentParser) -> None:
+    add_connection_options(parser)
+    group = parser.add_argument_group("keys")
     group.add_argument(
         "--key",
         metavar="FILE",

@@ -26,6 +26,7 @@ _COMMANDS = {
     "diff": ("tollscan.cli.diff", "Compare the approved surface with the current one"),
     "operator": ("tollscan.cli.operator", "Run the Kubernetes operator"),
     "webhook": ("tollscan.cli.webhook", "Run the admission webhook"),
+    "gateway-pod": ("tollscan.cli.gateway_pod", None),
     "sidecar": ("tollscan.cli.sidecar", None),
 }
 

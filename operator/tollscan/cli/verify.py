@@ -26,7 +26,7 @@ from tollscan.cli.verification import (
     verification_lines,
 )
 from tollscan.discovery.saved import is_scan_report
-from tollscan.verdict.bundle import envelope_in
+from tollscan.verdict.sigstore import envelope_in
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -7,9 +7,16 @@ from typing import NamedTuple
 
 from tollscan.api.status import Condition
 from tollscan.api.times import format_time
+from tollscan.controller.publication import Publication
 from tollscan.controller.reasons import TERMINAL_REASONS, Cause, Reason
 from tollscan.controller.state import ServerState
-from tollscan.controller.verdict_causes import drift_cause, expiry_cause, unused_settings_cause, verdict_cause
+from tollscan.controller.verdict_causes import (
+    drift_cause,
+    expiry_cause,
+    held_by_gateway_cause,
+    unused_settings_cause,
+    verdict_cause,
+)
 
 READY = "Ready"
 RECONCILING = "Reconciling"
@@ -67,12 +74,20 @@ def _readiness(state: ServerState) -> tuple[Readiness, Cause]:
     if state.fault:
         return Readiness.STALLED, state.fault
     if publication := state.in_force:
-        is_usable = publication.decisions.refusal is None
-        return (Readiness.READY if is_usable else Readiness.STALLED), verdict_cause(publication, state.now)
+        return _readiness_of_verdict(publication, state)
     failure = state.failure
     is_terminal = failure and (failure.reason in TERMINAL_REASONS or failure.count >= FAILURES_UNTIL_STALLED)
     readiness = Readiness.STALLED if is_terminal or state.next_scan is None else Readiness.RECONCILING
     return readiness, _why_no_verdict(state)
+
+
+def _readiness_of_verdict(publication: Publication, state: ServerState) -> tuple[Readiness, Cause]:
+    cause, gateway = verdict_cause(publication, state.now), state.workload.status
+    if publication.decisions.refusal is None:
+        return (Readiness.RECONCILING, state.workload.delay) if state.workload.delay else (Readiness.READY, cause)
+    if gateway and gateway.source:
+        cause = Cause(cause.reason, f"the gateway still serves {gateway.source}. For the new source: {cause.message}")
+    return Readiness.STALLED, cause
 
 
 def _why_no_verdict(state: ServerState) -> Cause:
@@ -108,7 +123,9 @@ def _details(state: ServerState) -> Iterator[Fact]:
     if publication is None:
         return
     judgement = publication.judgement
-    if judgement.baseline:
+    if state.held_by_gateway and judgement.drift is None:
+        yield Fact(DRIFTED, True, held_by_gateway_cause(state.held_by_gateway))
+    elif judgement.baseline:
         yield Fact(DRIFTED, judgement.drift is not None, drift_cause(judgement))
     warnings = {
         RESCAN_FAILED: _failure_cause(state),

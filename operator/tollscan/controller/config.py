@@ -7,6 +7,7 @@ from pydantic import Field
 from tollscan.api.model import ApiModel
 from tollscan.api.patterns import Duration
 from tollscan.api.pod import Reference, Resources
+from tollscan.policy.launch import Registries
 from tollscan.verdict.predicate import PREDICATE_TYPES
 
 PullPolicy = Literal["Always", "IfNotPresent", "Never"]
@@ -35,6 +36,10 @@ class JobConfig(ApiModel):
     proxy: dict[Literal["http", "https", "noProxy"], str] = Field(default_factory=dict)
     network_policy_enforced: bool = False
 
+    @property
+    def registries(self) -> Registries:
+        return Registries(npm=self.npm.mirror or None, pypi=self.pypi.mirror or None)
+
 
 class SigningConfig(ApiModel):
     existing_secret: str = ""
@@ -52,6 +57,8 @@ class OperatorConfig(ApiModel):
     resync_interval: Duration = "1m"
     lease_duration: Duration = "15s"
     roll_gateways: bool = True
+    manage_gateways: bool = True
+    gateway_resources: Resources = Field(default_factory=Resources)
     signing: SigningConfig = Field(default_factory=SigningConfig)
     job: JobConfig
 

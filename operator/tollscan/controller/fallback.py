@@ -6,7 +6,7 @@ A published policy stays only if it is known to be the right one. Any other is c
 from dataclasses import dataclass, field
 
 from tollscan.api.digests import digest_json
-from tollscan.api.status import Attestation, McpServerStatus
+from tollscan.api.status import Attestation, GatewayStatus, McpServerStatus
 from tollscan.api.times import parse_duration
 from tollscan.controller.conditions import RECONCILE_FAILED, Fact, Readiness, readiness_facts, stamped
 from tollscan.controller.events import transitions
@@ -14,8 +14,11 @@ from tollscan.controller.observed import Observed
 from tollscan.controller.plan import Context, Plan, envelope_for, policy_config_map
 from tollscan.controller.publication import RenderedPolicy, closed_policy
 from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.serving.bundles import StoredBundle, closed_bundle
+from tollscan.controller.serving.plan import ServingPlan
 from tollscan.controller.status import policy_status
 from tollscan.kube.client import Object
+from tollscan.policy.bundle import Bundle
 from tollscan.verdict.predicate import Predicate
 from tollscan.verdict.scan import Scan
 
@@ -31,19 +34,24 @@ class Progress:
     """The policies that could not be read."""
     unwritable: set[str] = field(default_factory=set)
     """The policies that could not be closed."""
+    bundle: StoredBundle | None = None
+    """None if it could not be read."""
     wanted: Plan | None = None
     is_stored: bool = False
     """The record and the policies are as `wanted` says."""
+    is_bundle_stored: bool = False
 
 
 def plan_fallback(progress: Progress, cause: Cause, context: Context) -> Plan:
     observed, wanted = progress.observed, progress.wanted
     closed: list[RenderedPolicy] = []
     policy_maps = {name: {"metadata": {"name": name}} for name in progress.unread} | progress.policy_maps
+    signed_digest = None if cause.reason == Reason.DELETING else _digest_still_signed(observed, context)
     if wanted and progress.is_stored:
         status = _with_warning(wanted.status, observed, cause, context)
+        if status.gateway and not progress.is_bundle_stored:
+            status = _unserved(status, observed, cause, context)
     else:
-        signed_digest = None if cause.reason == Reason.DELETING else _digest_still_signed(observed, context)
         closed = [
             closed_policy("The current policy could not be stored", name, observed.owner.name, observed.written_spec)
             for name, config_map in sorted(policy_maps.items())
@@ -56,10 +64,36 @@ def plan_fallback(progress: Progress, cause: Cause, context: Context) -> Plan:
         else:
             status = _not_ready(progress, closed[0] if closed else None, cause, context)
     bodies = (policy_config_map(observed.owner, policy, policy_maps) for policy in closed)
+    bundle = _bundle_after_error(progress, signed_digest, is_closed=bool(closed or progress.unwritable))
+    if status.gateway and bundle and bundle.grant is None:
+        status = status.model_copy(update={"gateway": GatewayStatus(url=status.gateway.url, ready=False)})
     return Plan(
         status=status,
         events=list(transitions(observed.status, status, same_image=False)),
         config_maps=list(filter(None, bodies)),
+        serving=ServingPlan(bundle),
+    )
+
+
+def _bundle_after_error(progress: Progress, signed_digest: str | None, *, is_closed: bool) -> Bundle | None:
+    """The bundle follows the policy: it stays or is renewed only where that is known to be right. None leaves it."""
+    wanted, stored = progress.wanted, progress.bundle
+    if not is_closed and wanted and (progress.is_stored or progress.policy_maps):
+        return wanted.serving.bundle
+    if stored and stored.config_map is None:
+        return None
+    is_of_signed_policy = stored is None or (stored.bundle and stored.bundle.policy_digest == signed_digest)
+    if not is_closed and not wanted and signed_digest and is_of_signed_policy:
+        return None
+    return closed_bundle(progress.observed.owner, "The current policy could not be stored")
+
+
+def _unserved(status: McpServerStatus, observed: Observed, cause: Cause, context: Context) -> McpServerStatus:
+    """A gateway that may have an older bundle than the verdict is not what Ready promises."""
+    cause = Cause(cause.reason, f"the gateway's bundle could not be stored: {cause.message}")
+    facts = readiness_facts(Readiness.STALLED, cause)
+    return status.model_copy(
+        update={"conditions": stamped(facts, observed.status.conditions, status.observed_generation, context.now)}
     )
 
 

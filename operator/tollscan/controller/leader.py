@@ -99,10 +99,10 @@ class Leader:
                 await asyncio.gather(watching, changing, return_exceptions=True)
 
     def _on_event(self, event: WatchEvent) -> None:
-        if event.resource == PODS:
-            self._runner.notice_pod(event.owner or "")
-            return
-        self._resync.note(event)
+        if event.job:
+            self._runner.notice_pod(event.job)
+        if event.resource != PODS:
+            self._resync.note(event)
         if event.key:
             self._queue.add(event.key, urgent=event.is_urgent)
 

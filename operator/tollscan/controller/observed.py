@@ -1,7 +1,7 @@
 """What the cluster says about one McpServer, and how much of it can be believed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import ValidationError
@@ -13,6 +13,7 @@ from tollscan.api.status import McpServerStatus
 from tollscan.controller.archive import ArchivedBaseline
 from tollscan.controller.ownership import Owner, controller_of, owner_name
 from tollscan.controller.reasons import Cause, Reason
+from tollscan.controller.serving.workload import LiveWorkload
 from tollscan.kube.client import Object
 from tollscan.verdict.drift import Baseline
 from tollscan.verdict.errors import VerificationError
@@ -41,6 +42,9 @@ class Observed:
     superseded_record: Record | None
     """An authentic record that is older than the last signed verdict."""
     archived: ArchivedBaseline | None
+    workload: LiveWorkload = field(default_factory=LiveWorkload)
+    bundle_is_foreign: bool = False
+    """Someone else's ConfigMap, or the policy, has the bundle's name."""
 
     @property
     def rescan_token(self) -> str | None:
@@ -62,6 +66,10 @@ class Observed:
         if self.last_signed and self.last_signed.mcpserver:
             published.add(self.last_signed.mcpserver.policy_config_map)
         return published | {spec.policy_name(self.owner.name) for spec in specs if spec}
+
+    def held_by_gateway(self, record: Record | None) -> list[str]:
+        """What the running server declares otherwise than it did to that record's scan."""
+        return self.workload.held_since(self.owner.name, record.scan.scanned_at) if record else []
 
     def may_write_policy(self, config_map: Object) -> bool:
         """Whether it is marked as ours, or lost its markings, as after `kubectl replace`, where we last published."""

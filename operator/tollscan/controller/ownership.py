@@ -35,6 +35,13 @@ class Owner(NamedTuple):
             "ownerReferences": [*others, reference | {"controller": True}],
         }
 
+    def changed_config_map(self, name: str, role: str, existing: Object | None, contents: Object) -> Object | None:
+        """The ConfigMap with `contents`, in which None removes a field. None if `existing` is that already."""
+        merged = (existing or {"apiVersion": "v1", "kind": "ConfigMap"}) | contents
+        wanted = {key: value for key, value in merged.items() if value is not None}
+        wanted["metadata"] = self.child_metadata(name, role, existing)
+        return wanted if wanted != existing else None
+
     def may_write(self, child: Object, role: str) -> bool:
         """Ours, a namesake's that was deleted, or a restored copy that lost its owner reference."""
         metadata = child["metadata"]

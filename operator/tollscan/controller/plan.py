@@ -16,19 +16,21 @@ from tollscan.controller.observed import Observed
 from tollscan.controller.ownership import Owner, owner_name
 from tollscan.controller.publication import Publication, RenderedPolicy, attest, closed_policy, publish
 from tollscan.controller.reasons import Cause, Reason
-from tollscan.controller.records import incomplete_rescan, record_of_scan, updated_record
+from tollscan.controller.records import incomplete_rescan, record_of_scan, updated_record, without_spent_predecessor
 from tollscan.controller.scans.request import Outcome, ScanRequest, attempt_digest
 from tollscan.controller.schedule import NextScan
+from tollscan.controller.serving.plan import ServingPlan, plan_serving
 from tollscan.controller.state import ServerState
 from tollscan.controller.status import status_for
 from tollscan.kube.client import Object
-from tollscan.policy.launch import Registries
 from tollscan.verdict.keys import key_id
 from tollscan.verdict.record import Record, RecordTooLargeError, seal
 from tollscan.verdict.scan import Scan
 
 # Someone else's ConfigMap has none of our labels, so no watch tells of its removal.
 _CONFLICT_RECHECK = timedelta(seconds=15)
+# Only a workload's pods are watched, so this is how long an edited Service or Role can last.
+_WORKLOAD_RECHECK = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Plan:
     obsolete: list[Object] = field(default_factory=list)
     archive: Object | None = None
     publication: Publication | None = None
+    serving: ServingPlan = field(default_factory=ServingPlan)
     scan: ScanRequest | None = None
     wake_at: datetime | None = None
 
@@ -74,28 +77,32 @@ def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Contex
     loss = observed.record_loss(policy_maps)
     record, record_map = _sealed(observed, _next_record(observed, outcome, loss, context), context.key)
 
-    registries = Registries(npm=context.config.job.npm.mirror or None, pypi=context.config.job.pypi.mirror or None)
-    publication = publish(record, observed.written_spec, now, registries) if record else None
+    publication = publish(record, observed.written_spec, now, context.config.job.registries) if record else None
     policy = publication.policy if publication else _policy_without_record(observed, policy_maps, loss)
     conflict = _conflict(observed, policy_maps, policy)
     published = policy if policy and _may_publish(observed, policy.name, policy_maps) else None
+    serving = plan_serving(observed, publication, None if record else loss, context.config, now)
     next_scan, failure = _schedule(observed, record, outcome, attempt, context)
     state = ServerState(
         now=now,
         publication=publication,
         is_current=bool(record and spec and schedule.describes(record, owner, spec)),
         record_loss=None if record else loss,
-        fault=observed.spec_fault or conflict or (publication.fault if publication else None),
+        fault=observed.spec_fault or conflict or (publication.fault if publication else None) or serving.workload.fault,
         failure=failure,
         scan_delay=context.scan_delay,
         next_scan=next_scan,
+        workload=serving.workload,
+        held_by_gateway=observed.held_by_gateway(record),
     )
     status = status_for(observed, state, published, envelope_for(observed, publication, context))
 
     policy_map = policy_config_map(owner, published, policy_maps) if published else None
     own_baseline = record.baseline if record and record.uid == owner.uid else None
     same_image = bool(record and observed.record and record.scan.image == observed.record.scan.image)
-    wake_times = (state.next_change, now + _CONFLICT_RECHECK if conflict else None)
+    wake_times = [state.next_change, now + _WORKLOAD_RECHECK if status.gateway else None]
+    if conflict or serving.workload.fault or serving.workload.delay:
+        wake_times.append(now + _CONFLICT_RECHECK)
     return Plan(
         status=status,
         events=list(transitions(observed.status, status, same_image)),
@@ -103,6 +110,7 @@ def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Contex
         obsolete=_obsolete(observed, policy_maps, policy),
         archive=archive_update(observed.archived, owner, own_baseline, context.config.namespace),
         publication=publication,
+        serving=serving,
         scan=ScanRequest(owner, attempt, spec, next_scan.routine)
         if spec and next_scan and next_scan.is_due(now)
         else None,
@@ -122,10 +130,12 @@ def _outcome_of(attempt: str, observed: Observed, context: Context) -> Outcome |
 
 def _next_record(observed: Observed, outcome: Outcome | None, loss: str | None, context: Context) -> Record | None:
     if observed.spec and outcome and isinstance(outcome.result, Scan) and not observed.record_is_foreign:
-        return record_of_scan(
+        record: Record | None = record_of_scan(
             observed, observed.spec, outcome.result, context.ruleset, context.now, record_is_lost=loss is not None
         )
-    return updated_record(observed, context.now)
+    else:
+        record = updated_record(observed, context.now)
+    return without_spent_predecessor(record, context.now) if record else None
 
 
 def _sealed(observed: Observed, record: Record | None, key: Ed25519PrivateKey) -> tuple[Record | None, Object | None]:
@@ -136,7 +146,7 @@ def _sealed(observed: Observed, record: Record | None, key: Ed25519PrivateKey) -
     if record != observed.record or observed.record_signer != key_id(key.public_key()):
         record, contents = seal(record, key)
     name = names.record_name(observed.owner.name)
-    return record, _changed(observed.owner, name, names.RECORD_ROLE, observed.record_map, contents)
+    return record, observed.owner.changed_config_map(name, names.RECORD_ROLE, observed.record_map, contents)
 
 
 def _policy_without_record(
@@ -156,7 +166,10 @@ def _schedule(
     spec, now = observed.spec, context.now
     if spec is None or observed.record_is_foreign:
         return None, None
-    next_scan = schedule.next_scan(observed.owner, spec, observed.rescan_token, record, context.ruleset)
+    is_held = bool(observed.held_by_gateway(record))
+    next_scan = schedule.next_scan(
+        observed.owner, spec, observed.rescan_token, record, context.ruleset, is_held=is_held
+    )
     failure = None
     if next_scan.is_due(now):
         failure = schedule.current_failure(observed.status.last_failure, outcome, attempt, record, now)
@@ -175,14 +188,7 @@ def envelope_for(observed: Observed, publication: Publication | None, context: C
 def policy_config_map(owner: Owner, policy: RenderedPolicy, policy_maps: Mapping[str, Object]) -> Object | None:
     """The policy's ConfigMap, if it must be written."""
     contents = {"data": policy.data, "binaryData": None}
-    return _changed(owner, policy.name, names.POLICY_ROLE, policy_maps.get(policy.name), contents)
-
-
-def _changed(owner: Owner, name: str, role: str, existing: Object | None, contents: Object) -> Object | None:
-    merged = (existing or {"apiVersion": "v1", "kind": "ConfigMap"}) | contents
-    wanted = {key: value for key, value in merged.items() if value is not None}
-    wanted["metadata"] = owner.child_metadata(name, role, existing)
-    return wanted if wanted != existing else None
+    return owner.changed_config_map(policy.name, names.POLICY_ROLE, policy_maps.get(policy.name), contents)
 
 
 def _may_publish(observed: Observed, name: str, policy_maps: Mapping[str, Object]) -> bool:

@@ -32,6 +32,10 @@ class Reason(StrEnum):
     API_ERROR = "ApiError"
     INTERNAL_ERROR = "InternalError"
     DELETING = "Deleting"
+    # Why the endpoint does not serve.
+    GATEWAY_NOT_READY = "GatewayNotReady"
+    GATEWAY_CONFLICT = "GatewayConflict"
+    GATEWAY_UNSUPPORTED = "GatewayUnsupported"
     # Why a scan failed.
     JOB_REFUSED = "JobRefused"
     POD_REFUSED = "PodRefused"
@@ -51,6 +55,7 @@ class Reason(StrEnum):
     SCAN_INCOMPLETE = "ScanIncomplete"
     # The other conditions.
     SURFACE_CHANGED = "SurfaceChanged"
+    CHANGED_WHILE_RUNNING = "ChangedWhileRunning"
     NO_BASELINE = "NoBaseline"
     SURFACE_APPROVED = "SurfaceApproved"
     SURFACE_UNCHANGED = "SurfaceUnchanged"

@@ -11,7 +11,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.api.digests import digest_json
 from tollscan.api.status import McpServerStatus
 from tollscan.api.times import utc_now
-from tollscan.controller import events, gateways, metrics
+from tollscan.controller import events, metrics, reloads
 from tollscan.controller.archive import Archive
 from tollscan.controller.config import OperatorConfig
 from tollscan.controller.fallback import Progress, plan_fallback
@@ -23,6 +23,7 @@ from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.reload_check import ReloadCheck
 from tollscan.controller.scans.queue import ScanQueue
 from tollscan.controller.scans.request import Outcome
+from tollscan.controller.serving.store import read_workload, write_workload
 from tollscan.controller.status import with_rollout_pending
 from tollscan.controller.storage import Storage, StuckConfigMapError
 from tollscan.kube.client import Kube, Object
@@ -117,13 +118,14 @@ class Reconciler:
         progress = Progress(interpret(server, None, self._keyring.trusted))
         try:
             await self._storage.observe(progress)
-            wanted = await asyncio.to_thread(
-                plan, progress.observed, progress.policy_maps, self._context(progress.observed, outcome)
-            )
-            if wanted.config_maps or wanted.scan or wanted.events:
-                await self._check_namespace(progress.observed.owner.namespace)
+            observed = progress.observed = await self._with_workload(progress.observed)
+            context = self._context(observed, outcome)
+            wanted = await asyncio.to_thread(plan, observed, progress.policy_maps, context)
+            if wanted.config_maps or wanted.scan or wanted.events or wanted.serving.workload.wanted:
+                await self._check_namespace(observed.owner.namespace)
             progress.wanted = await self._with_first_rollout(progress, wanted)
-            await self._storage.write(progress, wanted)
+            await self._storage.write(progress, wanted, context.now)
+            await write_workload(self._kube, observed.owner, wanted.serving.workload, observed.workload)
         except _NamespaceIsTerminatingError:
             raise
         except Exception as error:
@@ -131,6 +133,12 @@ class Reconciler:
                 raise _NamespaceIsTerminatingError from None
             return progress, error
         return progress, None
+
+    async def _with_workload(self, observed: Observed) -> Observed:
+        if not self._config.manage_gateways:
+            return observed
+        is_wanted = bool(observed.spec and observed.spec.gateway)
+        return replace(observed, workload=await read_workload(self._kube, observed.owner, is_wanted=is_wanted))
 
     def _context(self, observed: Observed, outcome: Outcome | None) -> Context:
         scan_delay = self._scans.pending_cause(observed.owner.key)
@@ -151,7 +159,7 @@ class Reconciler:
         if digest_json(progress.policy_maps.get(policy.config_map_name, {}).get("data")) == policy.digest:
             return wanted
         with suppress(ApiError):
-            if not await gateways.any_is_running(self._kube, progress.observed.owner):
+            if not await reloads.any_is_running(self._kube, progress.observed.owner):
                 return wanted
         return replace(wanted, status=with_rollout_pending(wanted.status, True))
 
@@ -159,7 +167,7 @@ class Reconciler:
         """Close each policy that is not known to be right. Returns the status that says so."""
         context = self._context(progress.observed, outcome)
         fallback = await asyncio.to_thread(plan_fallback, progress, cause, context)
-        await self._storage.close(progress, fallback)
+        await self._storage.close(progress, fallback, context.now)
         return await asyncio.to_thread(plan_fallback, progress, cause, context) if progress.unwritable else fallback
 
     async def _close(self, server: Object) -> None:
@@ -214,7 +222,7 @@ class Reconciler:
         if status.policy is None or not status.policy.rollout_pending:
             return
         if self._config.roll_gateways:
-            async for event in gateways.roll(self._kube, Owner.of(server), status.policy.digest):
+            async for event in reloads.roll(self._kube, Owner.of(server), status.policy.digest):
                 await events.post(self._kube, server, event)
         await self._write_status(server, with_rollout_pending(status, False))
 

@@ -8,6 +8,7 @@ from tollscan.controller.observed import Observed
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.schedule import describes
 from tollscan.model.report import Report
+from tollscan.policy.decisions import decide
 from tollscan.verdict.drift import compare
 from tollscan.verdict.record import Record
 from tollscan.verdict.scan import Scan
@@ -48,6 +49,9 @@ def record_of_scan(
         earlier = previous.incomplete_scans if previous and describes(previous, observed.owner, spec) else 0
         # A scan is planned again until its status is written, and must count once.
         incomplete_scans = earlier if previous and previous.scan.scanned_at == scan.scanned_at else earlier + 1
+    held_report_scans = previous.held_report_scans + 1 if previous and observed.held_by_gateway(previous) else 0
+    if previous and previous.scan.scanned_at == scan.scanned_at:
+        held_report_scans = previous.held_report_scans
     record = Record(
         format=1,
         **observed.owner._asdict(),
@@ -57,8 +61,29 @@ def record_of_scan(
         scan=scan,
         baseline=observed.baseline(spec.source, record_is_lost=record_is_lost),
         incomplete_scans=incomplete_scans,
+        held_report_scans=held_report_scans,
+        predecessor=_last_served(previous, now) if previous and previous.uid == observed.owner.uid else None,
     )
     return record.decided_under(spec, now)
+
+
+def _last_served(record: Record, now: datetime) -> Record | None:
+    return record if _is_served(record, now) else record.predecessor
+
+
+def _is_served(record: Record, now: datetime) -> bool:
+    return decide(record.judge(now)).refusal is None
+
+
+def without_spent_predecessor(record: Record, now: datetime) -> Record:
+    """Keep the earlier record only while it stands in for a refused upgrade. A verdict on its own source ends that."""
+    old = record.predecessor
+    if old is None:
+        return record
+    is_refused_upgrade = old.spec.source != record.spec.source and not _is_served(record, now)
+    if record.spec.gateway and is_refused_upgrade and now < old.valid_until:
+        return record.model_copy(update={"predecessor": old.model_copy(update={"predecessor": None})})
+    return record.model_copy(update={"predecessor": None})
 
 
 def updated_record(observed: Observed, now: datetime) -> Record | None:

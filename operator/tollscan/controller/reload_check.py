@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from tollscan.api import names
 from tollscan.controller import events
 from tollscan.controller.events import Event
-from tollscan.controller.gateways import servers_to_follow
+from tollscan.controller.reloads import servers_to_follow
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.resources import DEPLOYMENTS, EVENTS, MCP_SERVERS, STATEFUL_SETS
 from tollscan.model.printable import printable

@@ -34,8 +34,9 @@ def describes(record: Record, owner: Owner, spec: McpServerSpec) -> bool:
 
 
 def next_scan(
-    owner: Owner, spec: McpServerSpec, rescan_token: str | None, record: Record | None, ruleset: str
+    owner: Owner, spec: McpServerSpec, rescan_token: str | None, record: Record | None, ruleset: str, *, is_held: bool
 ) -> NextScan:
+    """`is_held` says that the gateway has met a surface which differs from the record's."""
     if record is None or not describes(record, owner, spec):
         return NextScan(None, routine=False)
     if rescan_token not in (None, record.rescan_token):
@@ -45,6 +46,8 @@ def next_scan(
     due = min(_jittered(record, parse_duration(spec.scan.interval)), record.valid_until)
     if record.incomplete_scans and not spec.allow_degraded:
         due = min(due, record.scan.scanned_at + _back_off(record.incomplete_scans))
+    if is_held:
+        due = min(due, record.scan.scanned_at + _back_off(record.held_report_scans + 1))
     return NextScan(due, routine=True)
 
 

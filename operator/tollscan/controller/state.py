@@ -8,6 +8,7 @@ from tollscan.api.times import parse_duration
 from tollscan.controller.publication import Publication
 from tollscan.controller.reasons import Cause
 from tollscan.controller.schedule import NextScan
+from tollscan.controller.serving.workload import WorkloadPlan
 
 WAIVER_WARNING = timedelta(days=7)
 
@@ -26,6 +27,8 @@ class ServerState:
     scan_delay: Cause | None
     """What the running scan is waiting for."""
     next_scan: NextScan | None
+    workload: WorkloadPlan
+    held_by_gateway: list[str]
 
     @property
     def is_expired(self) -> bool:
@@ -43,6 +46,7 @@ class ServerState:
         if self.publication:
             record, waiver_expiry = self.publication.record, self.publication.judgement.first_waiver_expiry
             moments += [record.valid_until, self.publication.expires_at, expiry_warning_time(self.publication)]
+            moments.append(record.predecessor.valid_until if record.predecessor else None)
             moments += [waiver.expires_at for waiver in record.spec.waivers]
             moments.append(waiver_expiry - WAIVER_WARNING if waiver_expiry else None)
         return min((moment for moment in moments if moment and moment > self.now), default=None)

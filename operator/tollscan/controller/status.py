@@ -28,6 +28,7 @@ def status_for(
         attestation=Attestation.model_validate(envelope) if envelope else previous.attestation,
         next_scan_time=state.next_scan.at if state.next_scan else None,
         policy=policy_status(published, previous.policy) if published else None,
+        gateway=state.workload.status,
         last_failure=state.failure,
         **(_scan_fields(publication) if publication and is_own else {}),
     )

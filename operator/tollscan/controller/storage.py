@@ -2,6 +2,8 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 
 from tollscan.api import names
 from tollscan.controller import events
@@ -12,9 +14,11 @@ from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import interpret
 from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Plan
+from tollscan.controller.serving.bundles import StoredBundle
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
 from tollscan.kube.resources import CONFIG_MAPS, ObjectKey
+from tollscan.policy.bundle import Bundle
 from tollscan.verdict.record import unseal
 
 _NOT_CARRIED_OVER = ("uid", "resourceVersion", "deletionTimestamp", "deletionGracePeriodSeconds", "finalizers")
@@ -45,6 +49,10 @@ class Storage:
             progress.observed = await asyncio.to_thread(interpret, server, record_map, self._keyring.trusted, archived)
         finally:
             await self.read_policies(progress)
+        bundle_map = progress.bundle.config_map if progress.bundle else None
+        is_foreign = bool(bundle_map and not owner.may_write(bundle_map, names.BUNDLE_ROLE))
+        is_foreign |= names.bundle_name(owner.name) in progress.observed.policy_names
+        progress.observed = replace(progress.observed, bundle_is_foreign=is_foreign)
 
     async def observe_by_record(self, key: ObjectKey) -> Progress | None:
         """Observe the McpServer as its record describes it. None if there is no record."""
@@ -60,11 +68,14 @@ class Storage:
         return progress
 
     async def read_policies(self, progress: Progress) -> None:
-        """Read all that can be read, then raise the last error."""
-        failure = None
+        """Read all that can be read, then raise the last error. A bundle that cannot be read is written anyway."""
+        owner, failure = progress.observed.owner, None
+        with suppress(ApiError):
+            bundle_map = await self._kube.get(CONFIG_MAPS, owner.namespace, names.bundle_name(owner.name))
+            progress.bundle = await asyncio.to_thread(StoredBundle.of, bundle_map, self._keyring.trusted)
         for name in progress.observed.policy_names:
             try:
-                if config_map := await self._kube.get(CONFIG_MAPS, progress.observed.owner.namespace, name):
+                if config_map := await self._kube.get(CONFIG_MAPS, owner.namespace, name):
                     progress.policy_maps[name] = config_map
             except ApiError as error:
                 progress.unread.add(name)
@@ -72,7 +83,7 @@ class Storage:
         if failure:
             raise failure
 
-    async def write(self, progress: Progress, wanted: Plan) -> None:
+    async def write(self, progress: Progress, wanted: Plan, now: datetime) -> None:
         for config_map in wanted.config_maps:
             name = config_map["metadata"]["name"]
             if config_map.get("immutable"):
@@ -87,22 +98,43 @@ class Storage:
             await self._delete(config_map)
             del progress.policy_maps[config_map["metadata"]["name"]]
         progress.is_stored = True
-        if wanted.archive:
-            await self._archive.put(progress.observed.owner.key, wanted.archive)
+        try:
+            await self._write_bundle(progress, wanted.serving.bundle, now)
+        finally:
+            if wanted.archive:
+                await self._archive.put(progress.observed.owner.key, wanted.archive)
 
-    async def close(self, progress: Progress, fallback: Plan) -> None:
-        """Write closed policies over any version, so that steady edits cannot keep one open."""
+    async def _write_bundle(self, progress: Progress, bundle: Bundle | None, now: datetime) -> None:
+        owner, stored = progress.observed.owner, progress.bundle or StoredBundle(None)
+        is_ours = stored.config_map is None or owner.may_write(stored.config_map, names.BUNDLE_ROLE)
+        if bundle and is_ours and names.bundle_name(owner.name) not in progress.observed.policy_names:
+            config_map = await asyncio.to_thread(stored.replacement, owner, bundle, self._keyring.signing, now)
+            if config_map and progress.bundle and stored.config_map is None:
+                await self._kube.create(CONFIG_MAPS, config_map)
+            elif config_map:
+                await self._overwrite(config_map, progress, is_unread=progress.bundle is None)
+        progress.is_bundle_stored = True
+
+    async def close(self, progress: Progress, fallback: Plan, now: datetime) -> None:
         for config_map in fallback.config_maps:
-            metadata = {key: value for key, value in config_map["metadata"].items() if key != "resourceVersion"}
+            name = config_map["metadata"]["name"]
             try:
-                if metadata["name"] in progress.unread:
-                    await self._overwrite_if_ours(config_map, progress.observed.owner)
-                elif config_map.get("immutable"):
-                    await self._recreate(config_map, progress)
-                else:
-                    await self._kube.replace(CONFIG_MAPS, config_map | {"metadata": metadata})
+                await self._overwrite(config_map, progress, is_unread=name in progress.unread)
             except ApiError:
-                progress.unwritable.add(metadata["name"])
+                progress.unwritable.add(name)
+        if not progress.is_bundle_stored:
+            with suppress(ApiError):
+                await self._write_bundle(progress, fallback.serving.bundle, now)
+
+    async def _overwrite(self, config_map: Object, progress: Progress, *, is_unread: bool) -> None:
+        """Write over any version, so that steady edits cannot keep a policy open."""
+        if is_unread:
+            await self._overwrite_if_ours(config_map, progress.observed.owner)
+        elif config_map.get("immutable"):
+            await self._recreate(config_map, progress)
+        else:
+            metadata = {key: value for key, value in config_map["metadata"].items() if key != "resourceVersion"}
+            await self._kube.replace(CONFIG_MAPS, config_map | {"metadata": metadata})
 
     async def _overwrite_if_ours(self, config_map: Object, owner: Owner) -> None:
         """Set the data of a ConfigMap that could not be read. The API server checks that it is not someone else's."""

@@ -79,6 +79,14 @@ def drift_cause(judgement: Judgement) -> Cause:
     )
 
 
+def held_by_gateway_cause(names: list[str]) -> Cause:
+    return Cause(
+        Reason.CHANGED_WHILE_RUNNING,
+        f"the gateway holds {name_a_few(names)}, which the running server declares otherwise than its scan did. "
+        "If the rescan sees the change too, approve it; if not, only the running server changed, so restart it",
+    )
+
+
 def expiry_cause(publication: Publication, now: datetime) -> Cause | None:
     if now >= expiry_warning_time(publication):
         ends = format_time(publication.record.valid_until)

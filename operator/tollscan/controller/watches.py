@@ -12,13 +12,13 @@ import kopf
 
 from tollscan.api import names
 from tollscan.controller.ownership import controller_of, owner_name
-from tollscan.controller.scans.runner import SCAN_SELECTOR
 from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, PODS, ObjectKey, Resource
 
+_CONFIG_MAP_ROLES = (names.POLICY_ROLE, names.RECORD_ROLE, names.BUNDLE_ROLE, names.GATEWAY_ROLE)
 SELECTORS = {
     MCP_SERVERS: "",
-    CONFIG_MAPS: f"{names.ROLE_LABEL} in ({names.POLICY_ROLE},{names.RECORD_ROLE})",
-    PODS: SCAN_SELECTOR,
+    CONFIG_MAPS: f"{names.ROLE_LABEL} in ({','.join(_CONFIG_MAP_ROLES)})",
+    PODS: f"{names.ROLE_LABEL} in ({names.SCAN_ROLE},{names.GATEWAY_ROLE},{names.SERVER_ROLE})",
 }
 
 
@@ -29,21 +29,27 @@ class WatchEvent(NamedTuple):
     version: str | None
     """The object's resourceVersion, or None if it was deleted."""
     owner: str | None
-    """The name of the McpServer that the object is or belongs to; for a pod, that of its Job."""
+    """The name of the McpServer that the object is or belongs to."""
     is_urgent: bool
     """False for an object in a first list, unless it is a McpServer whose spec has not been reconciled."""
+    job: str | None = None
+    """For a scan pod, the name of its Job. Only that Job's scan is told, so it has no `owner`."""
 
     @classmethod
     def of(cls, resource: Resource, body: Mapping[str, Any], event_type: str | None) -> "WatchEvent":
         metadata = body["metadata"]
-        is_urgent = event_type is not None
+        is_urgent, owner, job = event_type is not None, None, None
         if resource == MCP_SERVERS:
             owner = metadata["name"]
             is_urgent = is_urgent or body.get("status", {}).get("observedGeneration") != metadata["generation"]
+        elif resource != PODS:
+            owner = owner_name(metadata)
+        elif metadata.get("labels", {}).get(names.ROLE_LABEL) == names.SCAN_ROLE:
+            job = (controller_of(metadata) or {}).get("name")
         else:
-            owner = (controller_of(metadata) or {}).get("name") if resource == PODS else owner_name(metadata)
+            owner = metadata.get("annotations", {}).get(names.OWNER_ANNOTATION)
         version = None if event_type == "DELETED" else metadata["resourceVersion"]
-        return cls(resource, metadata["namespace"], metadata["name"], version, owner, is_urgent)
+        return cls(resource, metadata["namespace"], metadata["name"], version, owner, is_urgent, job)
 
     @property
     def key(self) -> ObjectKey | None:

@@ -16,19 +16,15 @@ from mcp_types import (
 )
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
 
-from tollscan import __version__
 from tollscan.discovery.client import Client, describe
+from tollscan.model.handshake import CAPABILITIES, CLIENT_INFO, initialize_params
 from tollscan.transport.errors import OtherProtocolError, TransportError
 
-_CLIENT_INFO = {"name": "tollscan", "version": __version__}
-# Servers show some tools only to a client that declares these. Some old ones refuse the newer, detailed form.
-_OLD_CAPABILITIES: dict[str, Any] = {"roots": {"listChanged": True}, "sampling": {}, "elicitation": {}}
-_CAPABILITIES: dict[str, Any] = _OLD_CAPABILITIES | {"sampling": {"tools": {}}, "elicitation": {"form": {}, "url": {}}}
 _STATELESS_PARAMS = {
     "_meta": {
         PROTOCOL_VERSION_META_KEY: LATEST_MODERN_VERSION,
-        CLIENT_CAPABILITIES_META_KEY: _CAPABILITIES,
-        CLIENT_INFO_META_KEY: _CLIENT_INFO,
+        CLIENT_CAPABILITIES_META_KEY: CAPABILITIES,
+        CLIENT_INFO_META_KEY: CLIENT_INFO,
     }
 }
 _REVISION = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -80,9 +76,7 @@ async def open_any(client: Client, *, is_one_stream: bool) -> Opening:
 
 
 async def _initialize(client: Client, offered: str) -> Opening | ErrorData:
-    capabilities = _CAPABILITIES if offered == LATEST_HANDSHAKE_VERSION else _OLD_CAPABILITIES
-    params = {"protocolVersion": offered, "capabilities": capabilities, "clientInfo": _CLIENT_INFO}
-    reply = await client.ask("initialize", params)
+    reply = await client.ask("initialize", initialize_params(offered))
     if isinstance(reply, ErrorData):
         return reply
     chosen = reply.get("protocolVersion")

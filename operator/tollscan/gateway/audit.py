@@ -34,8 +34,8 @@ class Attempt:
 
 
 class AuditLog:
-    def __init__(self, path: Path) -> None:
-        """Raises OSError if the file cannot be written."""
+    def __init__(self, path: Path | None) -> None:
+        """Without a path it is stdout. Raises OSError if the file cannot be written."""
         self._path = path
         self._append(b"")
 
@@ -60,7 +60,7 @@ class AuditLog:
 
     def _append(self, line: bytes) -> None:
         # Opening for each line follows a rotated log, and one append keeps apart the lines of several gateways.
-        descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600) if self._path else os.dup(1)
         try:
             while line:
                 line = line[os.write(descriptor, line) :]

@@ -12,7 +12,7 @@ from tollscan.gateway import metrics
 from tollscan.gateway.analyzers.calls import CallAnalyzer
 from tollscan.gateway.audit import Attempt
 from tollscan.gateway.client import Client, Request
-from tollscan.gateway.consent import Consent, InputRequired, Question, Round
+from tollscan.gateway.consent import AskedCall, Consent, InputRequired, Round
 from tollscan.gateway.core import Gateway
 from tollscan.gateway.enforce import Decision, LiveDeclaration, Outcome, decide_call, denial
 from tollscan.gateway.link import Link
@@ -58,7 +58,7 @@ class Calls:
         headers = param_headers(request, check.declared)
         decision, question = check.decision, None
         if decision.outcome is Outcome.PROMPT and check.declared and not self._gateway.settings.observe:
-            question = Question.about(attempt, decision, self._gateway.policy.rule_for(attempt.name), check.declared)
+            question = AskedCall.about(attempt, decision, self._gateway.policy.rule_for(attempt.name), check.declared)
             answer = await self._ask(question, check, request, earlier_round)
             if isinstance(answer, InputRequired):
                 self._gateway.record(attempt, decision)
@@ -120,7 +120,7 @@ class Calls:
         return _Check(decide_call(policy, attempt.name, assessment), declared)
 
     async def _ask(
-        self, question: Question, check: _Check, request: Request, earlier: Round | None
+        self, question: AskedCall, check: _Check, request: Request, earlier: Round | None
     ) -> Decision | InputRequired:
         try:
             answer = await self._consent.obtain(question, request, earlier)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tollscan.api.times import format_time, utc_now
-from tollscan.gateway.approvals import ANSWER_SECONDS, MAX_PENDING, TooManyPendingError
+from tollscan.gateway.approvals import ANSWER_SECONDS, MAX_PENDING, NotRecordedError, Question
 from tollscan.gateway.audit import Attempt
 from tollscan.gateway.client import Client, Request
 from tollscan.gateway.core import Gateway
@@ -31,7 +31,7 @@ _GRANT_SCOPES = {"arguments": "this same call", "tool": "this tool", "server": "
 
 
 @dataclass(frozen=True)
-class Question:
+class AskedCall:
     attempt: Attempt
     decision: Decision
     rule: Rule
@@ -39,7 +39,7 @@ class Question:
     """A digest of the tool as it is declared, and the exact arguments."""
 
     @classmethod
-    def about(cls, attempt: Attempt, decision: Decision, rule: Rule, tool: LiveDeclaration) -> "Question":
+    def about(cls, attempt: Attempt, decision: Decision, rule: Rule, tool: LiveDeclaration) -> "AskedCall":
         return cls(attempt, decision, rule, _digest(attempt.name, min(tool.pins), attempt.arguments))
 
     def answered(self, outcome: Outcome, reason: str) -> Decision:
@@ -57,7 +57,7 @@ class InputRequired:
 class Round:
     """What the gateway remembers between two rounds of a stateless call."""
 
-    question: Question
+    question: AskedCall
     is_approved: bool
     expires: float
 
@@ -72,9 +72,10 @@ class Consent:
         self._rounds: dict[str, Round] = {}
         self._state_prefix = f"tollscan-{secrets.token_hex(4)}"
 
-    async def obtain(self, question: Question, request: Request, earlier: Round | None) -> Decision | InputRequired:
+    async def obtain(self, question: AskedCall, request: Request, earlier: Round | None) -> Decision | InputRequired:
         """The outcome `allow` is a yes and `deny` a no. With `prompt`, the call waits in `tollscan approvals`."""
-        attempt, asks_in_client = question.attempt, question.rule.approval == "client"
+        attempt = question.attempt
+        asks_in_client = question.rule.approval == "client" and self._gateway.settings.asks_in_client
         if earlier is not None and (earlier.question.call, earlier.question.decision) == (
             question.call,
             question.decision,
@@ -84,18 +85,18 @@ class Consent:
                 return question.answered(Outcome.ALLOW, "It continues a call that was approved")
             if not earlier.is_approved and asks_in_client:
                 answer = object_at(request.params, "inputResponses", INPUT_KEY)
-                return self._judge(question, answer if time.monotonic() < earlier.expires else {})
+                return await self._judge(question, answer if time.monotonic() < earlier.expires else {})
         if asks_in_client and self.grants.cover(attempt.name, question.call, question.decision.risk):
             attempt.approval = "grant"
             return question.answered(Outcome.ALLOW, "An earlier approval covers it")
-        if answered := self._take_answer(question):
+        if answered := await self._take_answer(question):
             return answered
         if not (asks_in_client and self._client.can_show_forms(request)):
-            return self._leave_pending(question, "It needs a person's approval")
+            return await self._leave_pending(question, "It needs a person's approval")
         attempt.approval = "client"
         return await self._ask_in_client(question, request)
 
-    async def _ask_in_client(self, question: Question, request: Request) -> Decision | InputRequired:
+    async def _ask_in_client(self, question: AskedCall, request: Request) -> Decision | InputRequired:
         seconds = self._gateway.policy.approval_seconds
         form = {
             "method": "elicitation/create",
@@ -113,24 +114,26 @@ class Consent:
             reply = {}
         if not request.channel.is_open:
             return question.answered(Outcome.DENY, "The client left before it was answered")
-        return self._judge(question, object_at(reply, "result"))
+        return await self._judge(question, object_at(reply, "result"))
 
-    def _judge(self, question: Question, answer: dict[str, Any]) -> Decision:
+    async def _judge(self, question: AskedCall, answer: dict[str, Any]) -> Decision:
         if answer.get("action") == "accept" and object_at(answer, "content").get("approve") is True:
             return self._approved(question)
         if answer.get("action") in ("accept", "decline"):
             return question.answered(Outcome.DENY, "The person who was asked said no")
         # A client can declare elicitation and never show a form, or dismiss each one.
         seconds = self._gateway.policy.approval_seconds
-        return self._leave_pending(question, f"It needs approval, and the client gave no answer within {seconds:g} s")
+        return await self._leave_pending(
+            question, f"It needs approval, and the client gave no answer within {seconds:g} s"
+        )
 
-    def _approved(self, question: Question) -> Decision:
+    def _approved(self, question: AskedCall) -> Decision:
         if question.rule.grant:
             self.grants.add(question.rule.grant, question.attempt.name, question.call, question.decision.risk)
         return question.answered(Outcome.ALLOW, "A person approved it")
 
-    def _take_answer(self, question: Question) -> Decision | None:
-        answered = self._gateway.approvals.take_answer(self._owner(), question.call)
+    async def _take_answer(self, question: AskedCall) -> Decision | None:
+        answered = await self._gateway.approvals.take_answer(self._owner(), question.call)
         if answered is None:
             return None
         answer, question.attempt.id = answered
@@ -139,26 +142,25 @@ class Consent:
             return question.answered(Outcome.DENY, "The person who was asked said no")
         return self._approved(question)
 
-    def _leave_pending(self, question: Question, cause: str) -> Decision:
+    async def _leave_pending(self, question: AskedCall, cause: str) -> Decision:
         attempt = question.attempt
         attempt.approval = "command"
         try:
-            attempt.id = self._gateway.approvals.ask(self._owner(), question.call, self._facts(question))
-        except TooManyPendingError:
-            return question.answered(Outcome.DENY, f"{cause}, and {MAX_PENDING} other calls are waiting already")
-        except OSError as error:
-            return question.answered(Outcome.DENY, f"{cause}, which cannot be recorded: {error.strerror}")
+            attempt.id = await self._gateway.approvals.ask(self._owner(), question.call, self._facts(question))
+        except NotRecordedError as error:
+            return question.answered(Outcome.DENY, f"{cause}, which cannot be recorded: {error}")
+        command = f"tollscan approvals allow {attempt.id}{self._gateway.approvals.command_options}"
         return question.answered(
             Outcome.PROMPT,
-            f"{cause}. Ask the user to run `tollscan approvals allow {attempt.id}` in their own terminal, "
+            f"{cause}. Ask the user to run `{command}` in their own terminal, "
             f"and then make the same call again within {ANSWER_SECONDS // 60} minutes",
         )
 
     def _owner(self) -> str:
         return _digest(self._gateway.server.identity, self._client.caller)
 
-    def _facts(self, question: Question) -> dict[str, Any]:
-        """What a person needs to decide. The arguments are whole, since a cut could hide what matters."""
+    def _facts(self, question: AskedCall) -> Question:
+        """The arguments are whole, since a cut could hide what matters."""
         redactor, grant = self._gateway.server.redactor, question.rule.grant
         return {
             "id": question.attempt.id,
@@ -173,10 +175,10 @@ class Consent:
             "grants": f"{_GRANT_SCOPES[grant.scope]} for {grant.seconds:g} s" if grant else None,
         }
 
-    def _wording(self, question: Question) -> str:
+    def _wording(self, question: AskedCall) -> str:
         return "\n".join(describe(self._facts(question)))
 
-    def carry_over(self, question: Question, result: dict[str, Any]) -> None:
+    def carry_over(self, question: AskedCall, result: dict[str, Any]) -> None:
         """If the server asks for input, let the approval last into the call's next round."""
         if result.get("resultType") == "input_required":
             approved = Round(question, True, time.monotonic() + ANSWER_SECONDS)
@@ -204,7 +206,7 @@ class Consent:
         return call | {"params": params}, self._rounds.pop(token, None)
 
 
-def describe(facts: dict[str, Any]) -> list[str]:
+def describe(facts: Question) -> list[str]:
     """A question as lines for a person. No text from a model or a server can start a line of its own, or hide."""
     lines = [f"Run {facts['tool']} on {facts['server']}?"]
     if facts["message"]:

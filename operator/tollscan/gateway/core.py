@@ -22,6 +22,8 @@ class Settings:
     observe: bool = False
     """Log what would be refused, and refuse nothing."""
     call_seconds: float = 3600
+    asks_in_client: bool = True
+    """If not, every approval goes through `tollscan approvals`, whatever the policy says."""
 
 
 class Gateway:

@@ -36,10 +36,17 @@ class LiveDeclaration:
     """With and without the secrets masked, since the scan may have known fewer of them."""
 
 
+UNAPPROVED = Decision(Outcome.HOLD, "policy", reason="It is new or changed, and awaits approval")
+
+
 def denial(policy: Policy, kind: Kind, name: str) -> Decision | None:
-    """Refuse what needs no look at the server: everything under a refused policy, and tools that a rule denies."""
+    """Refuse what needs no look at the server: a refused policy, a rule that denies, and a hold that it signs."""
     if policy.refusal is not None:
         return Decision(Outcome.DENY, "policy", reason=policy.refusal)
+    if kind == "prompts" and name in policy.held_prompts:
+        return UNAPPROVED
+    if kind == "resourceTemplates" and policy.held_resources.everything:
+        return UNAPPROVED
     if kind != "tools":
         return None
     rule = policy.rule_for(name)

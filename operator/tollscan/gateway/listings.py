@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Coroutine, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,8 +17,10 @@ from tollscan.gateway.enforce import Decision, LiveDeclaration, Outcome, denial,
 from tollscan.gateway.link import Link, Upstream
 from tollscan.gateway.messages import Message, is_stateless, object_at, result_for
 from tollscan.gateway.subscriptions import CHANGING_LISTS
-from tollscan.model.pins import INSTRUCTIONS, SERVER_INFO, Kind, listed, server_text
+from tollscan.gateway.upstream.interface import ServerError
+from tollscan.model.pins import INSTRUCTIONS, PINNED_LISTS, SERVER_INFO, Kind, listed, server_text
 from tollscan.model.printable import printable
+from tollscan.model.surface import LIST_METHODS
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +35,35 @@ class Listings:
         self._caller = caller
         self._held: dict[tuple[Kind, frozenset[str]], LiveDeclaration] = {}
         self._advice: str | None = None
+        self._last_request: Message = {}
+        """Its `_meta` is what a stateless server needs in a listing of the gateway's own."""
 
-    def forget_held(self) -> None:
+    def forget_policy(self) -> Coroutine[Any, Any, None] | None:
+        """New pins may be of a newer surface than the last listing. Returns the work of finding what is still held."""
+        kinds = {kind for kind, _ in self._held} & {*PINNED_LISTS}
         self._held.clear()
         self._advice = None
+        for catalog in self._link.current.catalogs.values() if self._link.current else ():
+            catalog.note_change()
+        return self._look_again(kinds) if kinds and self._gateway.policy.refusal is None else None
+
+    async def _look_again(self, kinds: set[Kind]) -> None:
+        with suppress(ServerError):
+            upstream = await self._link.upstream()
+            for kind in kinds:
+                entries = await upstream.catalogs[kind].current("", self._last_request)
+                self._shown([each for namesakes in entries.values() for each in namesakes], LIST_METHODS[kind])
+
+    async def resources(self, request: Request) -> Message:
+        """Forward `resources/list`. Resources are data and have no pins, but a signed policy can hold them."""
+        reply = await (await self._link.upstream()).connection.request(request.message, request.channel)
+        held, result = self._gateway.policy.held_resources, object_at(reply, "result")
+        if held and result and not self._gateway.settings.observe:
+            _drop_lookalikes(result, "resources")
+            entries = result["resources"] if isinstance(result.get("resources"), list) else []
+            result["resources"] = [each for each in entries if object_at(each).get("uri") not in held]
+        _limit_caching(request.message, result)
+        return reply
 
     async def opening(self, request: Request) -> Message:
         """Forward `initialize` or `server/discover`, and take out the text that is not as it was scanned."""
@@ -66,7 +94,7 @@ class Listings:
     async def page(self, kind: Kind, request: Request) -> Message:
         """Forward a list request. The cursor passes both ways, also when nothing is left of the page."""
         upstream = await self._link.upstream()
-        catalog = upstream.catalogs[kind]
+        catalog, self._last_request = upstream.catalogs[kind], _envelope_of(request)
         changes_before = catalog.changes
         reply = await upstream.connection.request(request.message, request.channel)
         if "error" in reply:
@@ -88,6 +116,7 @@ class Listings:
         if name not in entries:
             return Decision(Outcome.HOLD, "pins", reason="The server lists nothing by that name")
         if held := hold(self._gateway.policy, entries[name]):
+            self._last_request = _envelope_of(request)
             self._note_held(each for namesakes in entries.values() for each in namesakes)
             return self._with_advice(held)
         return entries[name][0]
@@ -129,6 +158,10 @@ def empty_page(key: str, request: Request) -> Message:
     result: dict[str, Any] = {key: []}
     _limit_caching(request.message, result)
     return result_for(request.message, result)
+
+
+def _envelope_of(request: Request) -> Message:
+    return {"params": {"_meta": object_at(request.params, "_meta")}}
 
 
 def _drop_lookalikes(result: dict[str, Any], *keys: str) -> None:

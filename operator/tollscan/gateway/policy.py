@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from tollscan.api.levels import Action, Analyzer, Risk
+from tollscan.model.held import HOLD_NONE, Held
 from tollscan.model.pins import Pins
 from tollscan.model.rating import ToolRating
 
@@ -44,6 +45,8 @@ class Rule:
     """Shown in a refusal."""
     grant: GrantTerms | None = None
     approval: ApprovalRoute = "client"
+    is_glob: bool = True
+    """If not, `pattern` is a name that a server chose, in which `*` is a character like any other."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,9 @@ class Policy:
     default: Rule = field(default_factory=lambda: Rule("defaults", Action.PROMPT))
     pins: Pins = field(default_factory=dict)
     ratings: Mapping[str, ToolRating] = field(default_factory=dict)
+    held_prompts: Held = HOLD_NONE
+    held_resources: Held = HOLD_NONE
+    """These two were scanned, but await approval."""
     approval_seconds: float = 60
     refusal: str | None = None
     """Why everything is denied, if it is."""
@@ -71,4 +77,4 @@ class Policy:
 
     @cached_property
     def _globs(self) -> list[tuple[int, Rule]]:
-        return [(index, rule) for index, rule in enumerate(self.rules) if not set("*?[").isdisjoint(rule.pattern)]
+        return [(index, rule) for index, rule in enumerate(self.rules) if rule.is_glob and set("*?[") & {*rule.pattern}]

@@ -14,7 +14,7 @@ from tollscan.gateway.audit import Attempt
 from tollscan.gateway.calls import Calls, refusal_text
 from tollscan.gateway.client import Channel, Client, Request
 from tollscan.gateway.core import Gateway
-from tollscan.gateway.enforce import Decision, Outcome
+from tollscan.gateway.enforce import UNAPPROVED, Decision, Outcome
 from tollscan.gateway.link import Link
 from tollscan.gateway.listings import Listings, empty_page
 from tollscan.gateway.messages import REFUSED, Message, RequestId, RpcError, as_id, is_request, object_at
@@ -60,6 +60,8 @@ class Session:
             "server/discover": self._listings.opening,
             "tools/call": self._calls.call_tool,
             "prompts/get": self._calls.get_prompt,
+            "resources/list": self._listings.resources,
+            "resources/read": self._read_resource,
             LISTEN: self._listen,
             **{LIST_METHODS[kind]: partial(self._listings.page, kind) for kind in PINNED_LISTS},
         }
@@ -147,10 +149,19 @@ class Session:
         method = request.message["method"]
         if method in _LIST_KEYS:
             return empty_page(_LIST_KEYS[method], request)
-        attempt = Attempt(self.caller, "other", method, request.params)
         decision = Decision(Outcome.DENY, "policy", reason=self._gateway.policy.refusal)
+        raise self._refusal(Attempt(self.caller, "other", method, request.params), decision)
+
+    def _refusal(self, attempt: Attempt, decision: Decision) -> RpcError:
         self._gateway.record(attempt, decision)
-        raise RpcError(REFUSED, refusal_text(attempt, decision, str(decision.reason)))
+        return RpcError(REFUSED, refusal_text(attempt, decision, str(decision.reason)))
+
+    async def _read_resource(self, request: Request) -> Message:
+        if (uri := request.params.get("uri")) in self._gateway.policy.held_resources:
+            refusal = self._refusal(Attempt(self.caller, "resources/read", str(uri)), UNAPPROVED)
+            if not self._gateway.settings.observe:
+                raise refusal
+        return await self._forward(request)
 
     async def _forward(self, request: Request) -> Message:
         connection = (await self._link.upstream()).connection
@@ -205,7 +216,8 @@ class Session:
     # From the gateway
 
     def _on_policy_change(self) -> None:
-        self._listings.forget_held()
+        if recheck := self._listings.forget_policy():
+            self._tasks.start(recheck)
         self._calls.forget_policy()
         for part in self._advertised:
             self._client.send(list_changed(part))

@@ -39,7 +39,12 @@ class Informer:
         self._current_at = clock()
         self.namespace = namespace
         self.synced = asyncio.Event()
-        self.is_forbidden = False
+        self.refusal: int | None = None
+        """The HTTP status of the last attempt, if the API server turned it down."""
+
+    @property
+    def is_forbidden(self) -> bool:
+        return self.refusal == 403
 
     @property
     def age(self) -> float:
@@ -58,7 +63,7 @@ class Informer:
                 pause = _FIRST_RETRY_SECONDS
             except Exception as error:
                 was_forbidden = self.is_forbidden
-                self.is_forbidden = isinstance(error, ApiError) and error.status == 403
+                self.refusal = error.status if isinstance(error, ApiError) else None
                 # A deleted namespace stays forbidden for good, which is said once.
                 if not (was_forbidden and self.is_forbidden):
                     path = self._resource.path(self.namespace)
@@ -105,7 +110,7 @@ class Informer:
         for key in vanished:
             self._set(key, None)
         self._current_at = sent_at
-        self.is_forbidden = False
+        self.refusal = None
         self.synced.set()
         return version
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from tollscan.api.levels import Action, Analyzer, Risk, Verdict
 from tollscan.api.policy import LevelActions
+from tollscan.model.held import HOLD_ALL, HOLD_NONE, Held
 from tollscan.model.rating import ToolRating
-from tollscan.policy.held import HOLD_ALL, HOLD_NONE, Held, held_prompts, held_resources, server_text_is_held
+from tollscan.policy.held import held_prompts, held_resources, server_text_is_held
 from tollscan.verdict.judgement import Judgement
 
 SERVER_TEXT_HELD = "The server's instructions or description changed, and are held until the change is approved"

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
+from tollscan.model.held import HOLD_ALL, Held
 from tollscan.model.redaction import REDACTED
 from tollscan.model.report import Entry
 from tollscan.verdict.judgement import Judgement
@@ -15,24 +15,6 @@ _MAX_HELD_CHARACTERS = 10_000
 # Top-level keys whose value a client hands to the model: MCP's instructions, and an A2A card's name and description.
 _TEXT_KEYS = ("instructions", "name", "description")
 _SERVER_INFO = "serverInfo"
-
-
-@dataclass(frozen=True)
-class Held:
-    """The prompts (by name) or the resources (by URI) that a gateway should deny."""
-
-    names: frozenset[str] = frozenset()
-    everything: bool = False
-
-    def __bool__(self) -> bool:
-        return self.everything or bool(self.names)
-
-    def __or__(self, other: Self) -> "Held":
-        return HOLD_ALL if self.everything or other.everything else Held(self.names | other.names)
-
-
-HOLD_NONE = Held()
-HOLD_ALL = Held(everything=True)
 
 
 def held_prompts(judgement: Judgement) -> Held:

@@ -146,17 +146,21 @@ def header_variables(headers: Iterable[str]) -> list[str]:
     return variables
 
 
+def pinned_package(spec: McpServerSpec, version: str | None) -> str:
+    """An npm or PyPI source, at `version` if that is known."""
+    if spec.npm:
+        return f"{spec.npm[0]}{spec.npm[1:].partition('@')[0]}@{version}" if version else spec.npm
+    assert spec.pypi
+    return f"{re.split('[=~!<>]', spec.pypi)[0]}=={version}" if version else spec.pypi
+
+
 def package_argv(spec: McpServerSpec, version: str | None) -> list[str]:
     """The command for an npm or PyPI source, pinned if `version` is known."""
+    package = pinned_package(spec, version)
     if spec.npm:
-        name = spec.npm[0] + spec.npm[1:].partition("@")[0]
-        package = f"{name}@{version}" if version else spec.npm
         program = ["--package", package, "--", *spec.command] if spec.command else [package]
         return ["npx", "-y", *program, *spec.args]
-    assert spec.pypi
-    with_extras = re.split("[=~!<>]", spec.pypi)[0]
-    package = f"{with_extras}=={version}" if version else spec.pypi
-    return ["uvx", "--from", package, *(spec.command or [with_extras.partition("[")[0]]), *spec.args]
+    return ["uvx", "--from", package, *(spec.command or re.split(r"[\[=~!<>]", package)[:1]), *spec.args]
 
 
 def image_argv(spec: McpServerSpec, image: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""The scanner container of a scan Job, and the protocol that it speaks with the operator."""
+"""The scanner's side of a Job, and what the operator tells the pods that it starts."""

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from tollscan.api.spec import Transport
 from tollscan.model.frozen import Frozen
+from tollscan.model.pins import Pins
 from tollscan.model.report import Report
 
 # The scanner gets a spec's references only under these prefixes, so no spec can set PYTHONPATH or the like.
@@ -13,7 +14,7 @@ SECRET_FILES = "/var/run/tollscan/secrets"
 
 
 class Instructions(Frozen):
-    timeout: float
+    timeout: float = 0
     url: str | None = None
     """None for stdio."""
     transport: Transport | None = None
@@ -30,6 +31,7 @@ class Scanned(Frozen):
     report: Report
     transport: Transport | None
     env_from_names: tuple[str, ...]
+    pins: Pins | None = None
 
 
 class NotScanned(Frozen):

@@ -1,23 +1,26 @@
 """The scanner container: it lists and analyses the server, and it alone sees and redacts the Secrets."""
 
 import asyncio
+import json
 import os
 import sys
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from tollscan.analysis.analyse import analyse
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, discover_url
 from tollscan.discovery.stdio import discover_channel
+from tollscan.model.pins import accepted_forms, pins_of
 from tollscan.model.redaction import Redactor
 from tollscan.model.surface import Surface
 from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode, encode_data, encode_message
 from tollscan.sidecar.listeners import report_listeners
-from tollscan.sidecar.messages import SECRET_FILES, SECRET_PREFIX, Instructions, NotScanned, Result, Scanned
+from tollscan.sidecar.messages import Instructions, NotScanned, Result, Scanned
+from tollscan.sidecar.references import header_values, secret_values
 from tollscan.transport.credentials import mask_urls
 from tollscan.transport.errors import TransportError
+from tollscan.verdict.scan import MAX_PINS_BYTES
 from tollscan.verdict.trimming import smaller_reports
 
 
@@ -50,24 +53,14 @@ class RelayedServer:
         _send(encode_data(data))
 
 
-def _redactor() -> Redactor:
-    variables = [value for name, value in os.environ.items() if name.startswith(SECRET_PREFIX)]
-    files = [path.read_text(errors="replace") for path in Path(SECRET_FILES).glob("*/*") if path.is_file()]
-    return Redactor([*variables, *files])
-
-
 async def _discover(instructions: Instructions, server: RelayedServer) -> Surface:
     if instructions.url is None or instructions.transport == "stdio":
         return await discover_channel(server, timeout=instructions.timeout)
-    # A Secret made from a file usually ends in a newline, which no header may hold.
-    referenced = {
-        header: os.environ[name].strip() for header, name in instructions.header_variables.items() if name in os.environ
-    }
     discovery = asyncio.create_task(
         discover_url(
             instructions.url,
             transport=instructions.transport,
-            headers=instructions.headers | referenced,
+            headers=header_values(instructions),
             ca_pem=instructions.ca_pem,
             timeout=instructions.timeout,
             wait_for_listener=instructions.server_in_pod,
@@ -105,8 +98,11 @@ async def _scan(instructions: Instructions, server: RelayedServer, redactor: Red
         return _encoded(NotScanned(reason=error.reason, message=mask_urls(redactor.text(error.message))))
     _report(Frame.STAGE, "analysing what the server listed, which needs CPU (the chart's scan.scannerResources)")
     names = _env_from_names(instructions.env_from_prefixes)
+    pins = pins_of(accepted_forms(surface), redactor) if surface.protocol == "mcp" else None
+    if len(json.dumps(pins)) > MAX_PINS_BYTES:
+        pins = None
     for report in smaller_reports(analyse(surface, redactor)):
-        result = _encoded(Scanned(report=report, transport=surface.transport, env_from_names=names))
+        result = _encoded(Scanned(report=report, transport=surface.transport, env_from_names=names, pins=pins))
         if len(result) <= MAX_MESSAGE_BYTES:
             return result
     return _encoded(NotScanned(reason="SurfaceTooLarge", message="the tools' names alone are too large to report"))
@@ -126,7 +122,7 @@ async def serve() -> int:
     """Follows the operator's frames until it acknowledges, or goes away."""
     stdin = asyncio.StreamReader()
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(stdin), sys.stdin)
-    frames, server, redactor = FrameReader(), RelayedServer(), _redactor()
+    frames, server, redactor = FrameReader(), RelayedServer(), Redactor(secret_values())
     scan: asyncio.Task[None] | None = None
     while chunk := await stdin.read(256 * 1024):
         for kind, body in frames.feed(chunk):

@@ -50,6 +50,10 @@ class Record(Frozen):
     """None while no surface has been accepted."""
     incomplete_scans: int = 0
     """How many scans in a row, this one included, did not see everything."""
+    held_report_scans: int = 0
+    """How many scans in a row, this one included, followed a gateway's report of a changed surface."""
+    predecessor: "Record | None" = None
+    """The record of an earlier source, which the gateway goes on serving until this one is accepted."""
 
     @property
     def valid_until(self) -> datetime:
@@ -117,6 +121,15 @@ def compress(text: bytes) -> bytes | None:
 
 
 def _smaller_records(record: Record) -> Iterator[Record]:
+    if record.predecessor:
+        yield record
+        record = record.model_copy(update={"predecessor": None})
+    yield from _with_less_detail(record)
+    if record.scan.pins:
+        yield from _with_less_detail(record.model_copy(update={"scan": record.scan.model_copy(update={"pins": None})}))
+
+
+def _with_less_detail(record: Record) -> Iterator[Record]:
     yield record
     report, approved = record.scan.report, record.baseline.entries if record.baseline else None
     approved_hashes = {entry.key: entry.hash for entry in approved or ()}

@@ -8,9 +8,12 @@ from tollscan import __version__
 from tollscan.api.spec import Transport
 from tollscan.api.times import Time
 from tollscan.model.frozen import Frozen
+from tollscan.model.pins import Pins
 from tollscan.model.report import Report
 
 ENGINE = f"tollscan/{__version__}"
+MAX_PINS_BYTES = 700_000
+"""More would not fit in a bundle."""
 
 
 class Scan(Frozen):
@@ -27,6 +30,8 @@ class Scan(Frozen):
     env_from_names: tuple[str, ...] = ()
     """The variables that `envFrom` gave the server. Only the scan pod can see them."""
     egress_posture: str | None = None
+    pins: Pins | None = None
+    """None for an A2A agent, a surface that is too large for them, and a scan by 0.1.0."""
 
     @field_validator("scanned_at")
     @classmethod

@@ -142,6 +142,21 @@ class Cluster(Api):
         eventually(is_ready)
         return f"http://{name}.{namespace}.svc.cluster.local:{port}"
 
+    def kill(self, pod_name, namespace):
+        """SIGKILL, which deleting a pod cannot send without a SIGTERM first. False if it was not running."""
+        self.require_local("a container runtime that tests can reach")
+        pod = self.find("Pod", pod_name, namespace) or {"status": {}}
+        statuses = pod["status"].get("containerStatuses", [])
+        ids = [status.get("containerID", "").partition("://")[2] for status in statuses]
+        ctr = ("ctr", "--address", f"/proc/{node.pid()}/root/run/containerd/containerd.sock", "--namespace=k8s.io")
+        return any(run(*ctr, "tasks", "kill", "--signal=KILL", each, check=False).returncode == 0 for each in ids)
+
+    def token(self, account, namespace, audience="tollscan"):
+        """A token of a ServiceAccount, which is created if need be."""
+        self.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": account}}, namespace)
+        path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token"
+        return self.request("POST", path, {"spec": {"audiences": [audience] if audience else []}})["status"]["token"]
+
     def record_writes(self):
         """Return a function that lists the API writes since now, filtered by namespace or by a user name's prefix."""
         self.require_local("an audit log")

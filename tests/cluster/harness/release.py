@@ -3,10 +3,9 @@
 import json
 from contextlib import suppress
 
-from hack.devcluster import chart, node
+from hack.devcluster import chart
 from hack.devcluster.layout import REPOSITORY
 from tests.cluster.harness.api import ApiError, NotFound
-from tests.cluster.harness.cluster import run
 from tests.cluster.harness.waiting import eventually
 
 OPERATOR_LABEL = "app.kubernetes.io/component=operator"
@@ -94,22 +93,8 @@ class Release:
         self._wait_for_rollout()
 
     def kill(self, pod_name):
-        """SIGKILL, which deleting a pod cannot send without a SIGTERM first. False if it was not running."""
         self._cluster.require_exclusive("killing the operator")
-        self._cluster.require_local("a container runtime that tests can reach")
-        pod = self._cluster.find("Pod", pod_name, self.namespace) or {"status": {}}
-        ids = [
-            status.get("containerID", "").partition("://")[2] for status in pod["status"].get("containerStatuses", [])
-        ]
-        kill = (
-            "--address",
-            f"/proc/{node.pid()}/root/run/containerd/containerd.sock",
-            "--namespace=k8s.io",
-            "tasks",
-            "kill",
-            "--signal=KILL",
-        )
-        return any(run("ctr", *kill, identifier, check=False).returncode == 0 for identifier in ids)
+        return self._cluster.kill(pod_name, self.namespace)
 
     def stop(self):
         self._cluster.require_exclusive("stopping the operator")

@@ -25,7 +25,11 @@ CHANGES = {
 }
 READ_SERVER, WRITE_STATUS = ("get", "mcpservers", "notes"), ("replace", "mcpservers", "notes")
 READ_RECORD, WRITE_POLICY = ("get", "configmaps", "notes-scan"), ("replace", "configmaps", "notes-tollgate")
+WRITE_BUNDLE = ("replace", "configmaps", "notes-bundle")
 CALLS = [
+    WRITE_BUNDLE,
+    ("get", "configmaps", "notes-bundle"),
+    ("get", "configmaps", "notes-gateway-state"),
     READ_SERVER,
     WRITE_STATUS,
     READ_RECORD,
@@ -73,6 +77,8 @@ def check_that_it_failed_closed(operator, change, broken=()):
     is_unknowable = READ_SERVER in broken and (READ_RECORD in broken or operator.server["metadata"]["generation"] > 1)
     if WRITE_POLICY not in broken and not is_unknowable:
         assert looser_rules(operator.actions, CHANGES[change][1]) == []
+    if WRITE_BUNDLE not in broken and not is_unknowable:
+        assert looser_rules(operator.bundled_actions, CHANGES[change][1]) == []
     if change == "expiry" and not {READ_SERVER, WRITE_STATUS} & set(broken):
         assert "Ready" not in operator.conditions
 
@@ -114,6 +120,7 @@ def test_an_error_in_any_one_call_is_made_good_by_the_next_pass(change):
         operator.api.fail = lambda *call: None
         operator.settle()
         assert operator.actions == CHANGES[change][1], position
+        assert operator.bundled_actions == CHANGES[change][1] | CLOSED, position
         if next(calls) <= position:
             break
     assert position >= 4

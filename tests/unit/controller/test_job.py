@@ -5,8 +5,8 @@ import pytest
 from tests.support.reports import make_spec
 from tollscan.api.pod import Resources
 from tollscan.controller.config import JobConfig
-from tollscan.controller.gateways import keeps_old_pods
 from tollscan.controller.ownership import Owner
+from tollscan.controller.reloads import keeps_old_pods
 from tollscan.controller.scans.isolation import selects
 from tollscan.controller.scans.job import build_job
 from tollscan.controller.scans.pod_state import matches_template, start_failure

@@ -61,7 +61,7 @@ async def test_a_client_that_never_shows_the_form_meets_a_deadline_and_is_offere
     await client.reply(form, YES)
     await client.ask("ping")
     assert not rig.server.calls
-    rig.approvals.answer(refusal_id(refusal), "allowed")
+    await rig.approvals.answer(refusal_id(refusal), "allowed")
     assert "isError" not in await client.call("create_note", NOTE)
 
 
@@ -108,7 +108,7 @@ async def test_with_nobody_to_ask_a_call_is_refused_at_once_with_the_command_tha
     pending_id = refusal_id(refusal)
     assert f"`tollscan approvals allow {pending_id}`" in text_of(refusal)
     assert refusal_id(await client.call("create_note", NOTE)) == pending_id == rig.audit[0]["id"]
-    (pending,) = rig.approvals.pending()
+    (pending,) = await rig.approvals.pending()
     assert [pending[key] for key in ("id", "server", "tool", "arguments")] == [pending_id, "notes", "create_note", NOTE]
     assert not client.inbox
 
@@ -116,7 +116,7 @@ async def test_with_nobody_to_ask_a_call_is_refused_at_once_with_the_command_tha
 async def test_an_approval_is_for_the_same_caller_tool_and_arguments_and_runs_once(rig):
     client = await (await rig.start(asking())).client()
     pending_id = refusal_id(await client.call("create_note", {"text": "milk", "pin": 1}))
-    rig.approvals.answer(pending_id, "allowed")
+    await rig.approvals.answer(pending_id, "allowed")
     stranger = await rig.client(caller="stranger")
     await stranger.call("create_note", {"text": "milk", "pin": 1})
     await client.call("create_note", {"text": "milk", "pin": True})
@@ -130,7 +130,7 @@ async def test_an_approval_is_for_the_same_caller_tool_and_arguments_and_runs_on
 
 async def test_an_approval_lapses_after_five_minutes(rig):
     client = await (await rig.start()).client()
-    rig.approvals.answer(refusal_id(await client.call("create_note", NOTE)), "allowed")
+    await rig.approvals.answer(refusal_id(await client.call("create_note", NOTE)), "allowed")
     (path,) = rig.approvals.folder.iterdir()
     os.utime(path, (time.time() - 301,) * 2)
     assert (await client.call("create_note", NOTE))["isError"]
@@ -139,16 +139,16 @@ async def test_an_approval_lapses_after_five_minutes(rig):
 async def test_a_no_stands_and_takes_back_an_unspent_yes(rig):
     client = await (await rig.start()).client()
     pending_id = refusal_id(await client.call("create_note", NOTE))
-    assert rig.approvals.answer(pending_id, "allowed")
-    assert rig.approvals.answer(pending_id, "denied")
-    assert not rig.approvals.answer(pending_id, "allowed")
+    assert await rig.approvals.answer(pending_id, "allowed")
+    assert await rig.approvals.answer(pending_id, "denied")
+    assert not await rig.approvals.answer(pending_id, "allowed")
     assert "said no" in text_of(await client.call("create_note", NOTE))
-    assert not rig.approvals.pending()
+    assert not await rig.approvals.pending()
 
 
 async def test_an_approval_does_not_outrank_a_later_denial(rig):
     client = await (await rig.start()).client()
-    rig.approvals.answer(refusal_id(await client.call("create_note", NOTE)), "allowed")
+    await rig.approvals.answer(refusal_id(await client.call("create_note", NOTE)), "allowed")
     rig.gateway.update(rig.policy({"*": "deny"}))
     assert (await client.call("create_note", NOTE))["isError"]
 
@@ -159,7 +159,7 @@ async def test_pending_approvals_are_capped_for_each_caller(rig, monkeypatch):
     results = [await client.call("create_note", {"text": str(number)}) for number in range(3)]
     assert ["waiting already" in text_of(result) for result in results] == [False, False, True]
     await (await rig.client(caller="other")).call("create_note", NOTE)
-    assert len(rig.approvals.pending()) == 3
+    assert len(await rig.approvals.pending()) == 3
 
 
 async def test_a_policy_can_require_the_command(rig, revision):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +9,8 @@ from tests.support.relay import LEGACY, RULES, STATELESS, refusal_id, text_of, u
 from tollscan.gateway import catalog
 from tollscan.gateway.messages import RpcError
 from tollscan.gateway.policy import Policy
+from tollscan.model.held import HOLD_ALL, Held
+from tollscan.model.pins import declarations_in, pins_of
 
 pytestmark = pytest.mark.anyio
 
@@ -274,7 +277,7 @@ async def test_observing_logs_what_would_be_refused_and_refuses_nothing(rig):
         ("prompt", False),
         ("hold", False),
     ]
-    assert not rig.approvals.pending()
+    assert not await rig.approvals.pending()
 
 
 async def test_a_call_that_cannot_be_logged_does_not_run(rig):
@@ -297,3 +300,32 @@ async def test_an_audit_line_names_the_caller_masks_secrets_and_follows_a_rotati
     assert line["arguments"] == {"note": "use [REDACTED]\n", "password": "[REDACTED]"}
     assert rig.audit_path.stat().st_mode & 0o777 == 0o600
     assert rig.server.calls[0]["arguments"]["password"] == "swordfish"
+
+
+async def test_new_pins_are_checked_against_a_new_listing_and_what_still_differs_is_reported(rig):
+    client = await (await rig.start()).client()
+    await client.call("list_notes")
+    rig.server.surface["tools"][0]["description"] = "Lists every note."
+    rig.pins = pins_of(declarations_in(rig.server.surface), rig.gateway.server.redactor)
+    rig.gateway.update(rig.policy(RULES))
+    assert "isError" not in await client.call("list_notes")
+
+    rig.server.surface["tools"][0]["description"] = "Lists some notes."
+    assert "list_notes" not in await client.tools()
+    rig.held = []
+    rig.gateway.update(rig.policy({"*": "allow"}))
+    assert await until(lambda: rig.held) == ["list_notes"]
+
+
+async def test_prompts_and_resources_that_await_approval_are_hidden_and_refused(rig, revision):
+    client = await (await rig.start()).client(revision)
+    rig.gateway.update(
+        replace(rig.gateway.policy, held_prompts=HOLD_ALL, held_resources=Held(frozenset({"notes://index"})))
+    )
+    assert ((await client.ask("prompts/list"))["prompts"], (await client.ask("resources/list"))["resources"]) == (
+        [],
+        [],
+    )
+    for refused in (client.ask("prompts/get", name="summarise"), client.ask("resources/read", uri="notes://index")):
+        assert "awaits approval" in (await refused)["error"]["message"]
+    assert "contents" in await client.ask("resources/read", uri="notes://other")

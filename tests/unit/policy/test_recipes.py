@@ -6,7 +6,7 @@ import yaml
 
 from tests.support.gateways import decisions_for
 from tollscan.api.spec import McpServerSpec
-from tollscan.controller.gateways import servers_to_follow
+from tollscan.controller.reloads import servers_to_follow
 from tollscan.policy.formats import render_policy
 from tollscan.policy.launch import launch_for
 

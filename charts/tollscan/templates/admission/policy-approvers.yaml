@@ -48,7 +48,8 @@ spec:
             variables.driftRank[variables.old.?onDrift.orValue('Hold')] ? '' : 'onDrift',
           duration(variables.new.?scan.?validFor.orValue('168h')) <=
             duration(variables.old.?scan.?validFor.orValue('168h')) ? '' : 'scan.validFor',
-          !variables.new.?allowDegraded.orValue(false) || variables.old.?allowDegraded.orValue(false) ? '' : 'allowDegraded'
+          !variables.new.?allowDegraded.orValue(false) || variables.old.?allowDegraded.orValue(false) ? '' : 'allowDegraded',
+          !variables.new.?gateway.?anonymous.orValue(false) || variables.old.?gateway.?anonymous.orValue(false) ? '' : 'gateway.anonymous'
         ].filter(field, field != '')
   validations:
     - expression: size(variables.loosened) == 0

@@ -6,18 +6,22 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
+from typing import Any
 
+from tollscan.api.times import utc_now
 from tollscan.cli.errors import CliError
 from tollscan.cli.gateway import first_scan, held
+from tollscan.cli.gateway.bundle_file import follow_bundle_file
 from tollscan.cli.gateway.options import GatewayOptions, Listener, parse
 from tollscan.cli.gateway.policy_files import PolicyFiles
 from tollscan.cli.render.text import report_lines
 from tollscan.cli.terminal import show
-from tollscan.gateway.approvals import Approvals
+from tollscan.gateway.approvals import FileApprovals
 from tollscan.gateway.audit import AuditLog
-from tollscan.gateway.core import Gateway
+from tollscan.gateway.bundles import BundleFollower
+from tollscan.gateway.core import Gateway, ReportHeld
 from tollscan.gateway.enforce import LiveDeclaration
 from tollscan.gateway.policy import Policy
 from tollscan.gateway.serve.http import PATH, serving_http
@@ -25,6 +29,7 @@ from tollscan.gateway.serve.stdio import serve_stdio
 from tollscan.gateway.server import Server
 from tollscan.gateway.state import make_private_folder, state_folder
 from tollscan.model.printable import printable
+from tollscan.runtime.memory import settle_heap
 from tollscan.runtime.signals import stop_event
 
 log = logging.getLogger(__name__)
@@ -36,7 +41,21 @@ def run(argv: list[str]) -> int:
     options = parse(argv)
     logging.basicConfig(format="tollscan: %(message)s")
     logging.getLogger("tollscan").setLevel(logging.INFO)
-    files = PolicyFiles(options)
+    if options.bundle is not None:
+        return _run_on_bundle(follow_bundle_file(options.bundle, options), options)
+    return _run_on_policy(PolicyFiles(options), options)
+
+
+def _run_on_bundle(bundles: BundleFollower, options: GatewayOptions) -> int:
+    """A bundle that denies is served too, since the next may not."""
+    audit = AuditLog(None) if options.listener and not options.audit else _open_audit_log(options)
+    advice = "To release it, have the McpServer scanned again, and approve the change"
+    gateway = _gateway(*bundles.current(utc_now()), options, audit, lambda _: advice)
+    asyncio.run(_serve(gateway, bundles.follow(gateway), options.listener))
+    return 0
+
+
+def _run_on_policy(files: PolicyFiles, options: GatewayOptions) -> int:
     audit = _open_audit_log(options)
     policy, server = _load(files, options)
     if policy.refusal is not None and not options.settings.observe:
@@ -51,13 +70,15 @@ def run(argv: list[str]) -> int:
             )
         )
 
-    approvals = Approvals(state_folder() / "approvals")
     log.info("The policy is %s.", printable(str(files.path)))
-    gateway = Gateway(
-        server, policy, settings=options.settings, audit=audit, approvals=approvals, report_held=report_held
-    )
-    asyncio.run(_serve(gateway, files, options.listener))
+    gateway = _gateway(policy, server, options, audit, report_held)
+    asyncio.run(_serve(gateway, files.follow(gateway), options.listener))
     return 0
+
+
+def _gateway(policy: Policy, server: Server, options: GatewayOptions, audit: AuditLog, report: ReportHeld) -> Gateway:
+    approvals = FileApprovals(state_folder() / "approvals")
+    return Gateway(server, policy, settings=options.settings, audit=audit, approvals=approvals, report_held=report)
 
 
 def _open_audit_log(options: GatewayOptions) -> AuditLog:
@@ -83,12 +104,13 @@ def _load(files: PolicyFiles, options: GatewayOptions) -> tuple[Policy, Server]:
     return files.load()
 
 
-async def _serve(gateway: Gateway, files: PolicyFiles, listener: Listener | None) -> None:
+async def _serve(gateway: Gateway, following: Coroutine[Any, Any, None], listener: Listener | None) -> None:
+    settle_heap()
     stop = stop_event()
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)
     serving = _serve_http(gateway, listener) if listener else serve_stdio(gateway, _user_name())
-    tasks = [asyncio.create_task(work) for work in (serving, files.follow(gateway), stop.wait())]
+    tasks = [asyncio.create_task(work) for work in (serving, following, stop.wait())]
     done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     for task in running:
         task.cancel()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tollscan.api.digests import digest_json
+from tollscan.cli.inputs import read_pem
 from tollscan.cli.scan.credentials import argument_credentials, credentials_in, url_credentials
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options
 from tollscan.cli.scan.target import Target, from_command_line, inherited_secrets
@@ -81,7 +82,10 @@ def from_config(name: str, config: ServerConfig, options: Options) -> ServerPlan
         url = expand(config.url, os.environ)
         headers = {header: expand(value, os.environ) for header, value in config.headers.items()}
         secrets = [*headers.values(), *url_credentials(url), *inherited_secrets()]
-        target = Target(name, name, timeout, url=url, transport=config.transport, headers=headers, secrets=secrets)
+        ca_pem = read_pem(options.ca_file) if options.ca_file else None
+        target = Target(
+            name, name, timeout, url=url, transport=config.transport, headers=headers, ca_pem=ca_pem, secrets=secrets
+        )
         return ServerPlan(target, cwd, roots)
     if not config.command:
         raise ConfigError(f"servers.{name} needs a command or a url")

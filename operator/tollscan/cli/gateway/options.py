@@ -9,14 +9,16 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError, decode, read_bytes
 from tollscan.cli.scan.options import Options, add_target_options, options_from
 from tollscan.gateway.core import Settings
-from tollscan.gateway.policy import ApprovalRoute
 from tollscan.gateway.serve.access import Access, admit_anyone, admit_tokens, is_loopback
 from tollscan.gateway.serve.sessions import SessionLimits
 from tollscan.model.printable import printable
 
 MIN_TOKEN_LENGTH = 16
 
-_USAGE = "tollscan gateway [options] -- <package | command | URL> [args...]\n       tollscan gateway [options] -c FILE"
+_USAGE = """\
+tollscan gateway [options] -- <package | command | URL> [args...]
+       tollscan gateway [options] -c FILE
+       tollscan gateway [options] --bundle FILE --key PEM_OR_FOLDER [-- <package | command | URL> [args...]]"""
 _EPILOG = """\
 examples:
   tollscan gateway -- npx -y @modelcontextprotocol/server-memory
@@ -39,9 +41,10 @@ class GatewayOptions:
     scan: Options
     """The target, if there is one, and how to scan it."""
     config: Path | None
+    bundle: Path | None
+    keys: tuple[Path, ...]
     server: str | None
     roots: tuple[str, ...]
-    approval: ApprovalRoute | None
     audit: Path | None
     settings: Settings
     listener: Listener | None
@@ -51,20 +54,23 @@ def parse(argv: list[str]) -> GatewayOptions:
     given = _parser().parse_args(argv)
     given.argv = given.argv[1:] if given.argv[:1] == ["--"] else given.argv
     scan = options_from(given)
-    if bool(scan.argv) == bool(given.config):
-        raise CliError("give either a server after `--`, or a policy with -c; see `tollscan gateway --help`")
+    if bool(scan.argv or given.bundle) == bool(given.config):
+        raise CliError("give either a server after `--`, a policy with -c, or --bundle; see `tollscan gateway --help`")
+    if bool(given.bundle) != bool(given.key):
+        raise CliError("--bundle and --key go together: a bundle is believed only under a key that you trust")
     if given.config and (scan.env or scan.server_name):
         raise CliError("-e and -n are for a server on the command line. With -c, use its `env`, and pick it with -s")
-    if given.server and not given.config:
-        raise CliError("-s picks a server from the file that -c names")
+    if given.server and not (given.config or given.bundle):
+        raise CliError("-s names the server in the file of -c or --bundle")
     return GatewayOptions(
         scan=scan,
         config=given.config,
+        bundle=given.bundle,
+        keys=tuple(given.key),
         server=given.server,
         roots=tuple(str(Path(root).expanduser().absolute()) for root in given.root),
-        approval=given.approval,
         audit=given.audit,
-        settings=Settings(given.observe, given.call_timeout),
+        settings=Settings(given.observe, given.call_timeout, asks_in_client=given.approval is None),
         listener=_listener(given),
     )
 
@@ -85,7 +91,11 @@ def _parser() -> _Parser:
     parser.add_argument("argv", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     add = parser.add_argument_group("the policy").add_argument
     add("-c", "--config", type=_path, metavar="FILE", help="a tollgate.yaml, with its pins in the .lock beside it")
-    add("-s", "--server", metavar="NAME", help="the server in that file, if it has several")
+    add("--bundle", type=_path, metavar="FILE", help="a signed bundle that the operator published")
+    add("--key", type=_path, action="append", default=[], metavar="PEM_OR_FOLDER", help="the keys that may sign it")
+    add(
+        "-s", "--server", metavar="NAME", help="the server in the policy; or whose bundle it must be, as NAMESPACE/NAME"
+    )
     add("--observe", action="store_true", help="log what would be refused, and refuse nothing")
     add("--approval", choices=["command"], help="never ask in the client, only through `tollscan approvals`")
     add("--root", action="append", default=[], metavar="DIR", help="a folder in which the server is meant to work")

@@ -46,9 +46,6 @@ class PolicyFiles:
         if scanned is None:
             raise CliError(printable(f"{self.lock_path} has no pins for {self.name}. Restart the gateway to scan it"))
         policy = replace(policy, pins=scanned.pins, ratings=scanned.ratings, refusal=scanned.refusal)
-        if approval := self._options.approval:
-            rules = tuple(replace(rule, approval=approval) for rule in policy.rules)
-            policy = replace(policy, rules=rules, default=replace(policy.default, approval=approval))
         plan = self._plan_of(config, policy)
         return policy, replace(plan, roots=self._options.roots or plan.roots).server(scanned.transport)
 

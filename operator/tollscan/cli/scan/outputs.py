@@ -26,7 +26,7 @@ from tollscan.discovery.saved import dump_surface
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
 from tollscan.policy.counts import count
-from tollscan.verdict.bundle import sigstore_bundle
+from tollscan.verdict.sigstore import sigstore_bundle
 from tollscan.verdict.statement import build_statement, sign_statement
 
 

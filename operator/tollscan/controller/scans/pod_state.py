@@ -3,9 +3,11 @@
 import re
 
 from tollscan.api.images import ImageReference
+from tollscan.api.names import SERVER_CONTAINER
 from tollscan.controller.ownership import controller_of
+from tollscan.controller.pods import INSTALLER
 from tollscan.controller.reasons import Cause, Reason
-from tollscan.controller.scans.job import INSTALLER, SCANNER, SERVER
+from tollscan.controller.scans.job import SCANNER
 from tollscan.kube.client import Object
 
 _CANNOT_START = {
@@ -62,7 +64,9 @@ def termination(pod: Object, container: str) -> Object | None:
 
 def has_started(pod: Object) -> bool:
     """Whether the scanner runs, and the server, if there is one, runs or has ended."""
-    server_started = _state(pod, SERVER, "running") is not None or termination(pod, SERVER) is not None
+    server_started = (
+        _state(pod, SERVER_CONTAINER, "running") is not None or termination(pod, SERVER_CONTAINER) is not None
+    )
     return _state(pod, SCANNER, "running") is not None and (server_started or not _server(pod))
 
 
@@ -71,7 +75,7 @@ def is_installing(pod: Object) -> bool:
 
 
 def _server(pod: Object) -> Object:
-    return next((container for container in pod["spec"]["containers"] if container["name"] == SERVER), {})
+    return next((container for container in pod["spec"]["containers"] if container["name"] == SERVER_CONTAINER), {})
 
 
 def _server_has_token(pod: Object) -> bool:
@@ -117,7 +121,7 @@ def start_failure(pod: Object) -> Cause | None:
         return Cause(
             Reason.POD_REFUSED, "an admission webhook gave the server a service-account token; exempt scan pods"
         )
-    for container in (INSTALLER, SCANNER, SERVER):
+    for container in (INSTALLER, SCANNER, SERVER_CONTAINER):
         if cause := _cannot_start(pod, container):
             return cause
     if (ended := termination(pod, INSTALLER)) and ended["exitCode"]:
@@ -158,7 +162,7 @@ def image_digest(pod: Object, image: str) -> str | None:
     onto the node. That digest need not exist in this repository.
     """
     wanted = ImageReference.parse(image)
-    reported = ImageReference.parse(_status(pod, SERVER).get("imageID", "").rpartition("://")[2])
+    reported = ImageReference.parse(_status(pod, SERVER_CONTAINER).get("imageID", "").rpartition("://")[2])
     return reported.digest if reported.digest and reported.repository == wanted.repository else wanted.digest
 
 

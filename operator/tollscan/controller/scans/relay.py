@@ -1,44 +1,14 @@
-"""Attach to a scan pod, copy the server's stdio to and from the scanner unparsed, and read the scanner's messages."""
+"""Copy a scan pod's server's stdio to and from the scanner unparsed, and read the scanner's messages."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
-
-import aiohttp
+from collections.abc import AsyncIterator, Callable
 
 from tollscan.controller.reasons import Reason, ScanError
-from tollscan.kube.client import Kube, Object
-from tollscan.kube.resources import PODS
+from tollscan.kube.attach import Stdio
 from tollscan.model.surface import MAX_SURFACE_BYTES
 from tollscan.sidecar.frames import BrokenMessageError, Frame, FrameReader, MessageReader, encode, encode_data
 
 MAX_RELAYED_BYTES = 4 * MAX_SURFACE_BYTES
-_STDIN, _STDOUT = b"\x00", b"\x01"
-
-
-class Stdio:
-    """A container's stdin and stdout. Its stderr stays in the pod's log."""
-
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
-        self._socket = socket
-
-    async def output(self) -> AsyncIterator[bytes]:
-        async for message in self._socket:
-            if message.type is aiohttp.WSMsgType.BINARY and message.data[:1] == _STDOUT and len(message.data) > 1:
-                yield message.data[1:]
-
-    async def send(self, chunks: Iterable[bytes]) -> None:
-        # A container that is gone shows as the end of its output, which is where that is handled.
-        with suppress(ConnectionError):
-            for chunk in chunks:
-                await self._socket.send_bytes(_STDIN + chunk)
-
-
-@asynccontextmanager
-async def attach(kube: Kube, pod: Object, container: str) -> AsyncIterator[Stdio]:
-    path = PODS.path(pod["metadata"]["namespace"], pod["metadata"]["name"], "attach")
-    async with kube.socket(path, {"container": container, "stdin": "true", "stdout": "true"}) as socket:
-        yield Stdio(socket)
 
 
 class ScannerGoneError(Exception):

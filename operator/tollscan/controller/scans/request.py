@@ -30,6 +30,6 @@ class Outcome:
 
 def attempt_digest(owner: Owner, spec: McpServerSpec, rescan_token: str | None, config: JobConfig) -> str:
     """Digest all that shapes a Job. When it changes, a running scan is void and a failed one is retried at once."""
-    unrelated = dict.fromkeys([*DecisionSettings.model_fields, "suspend"], True)
+    unrelated = dict.fromkeys([*DecisionSettings.model_fields, "suspend", "gateway"], True)
     shape = spec.model_dump_json(exclude_defaults=True, exclude={**unrelated, "scan": {"interval", "valid_for"}})
     return digest_json([owner.uid, shape, rescan_token, config.model_dump_json()])

@@ -126,4 +126,5 @@ class JobRunner:
             package_version=pod_state.package_version(pod),
             env_from_names=scanned.env_from_names,
             egress_posture="no_network" if cut_off else None,
+            pins=scanned.pins,
         )

@@ -6,11 +6,13 @@ from contextlib import AsyncExitStack, suppress
 
 from pydantic import ValidationError
 
+from tollscan.api.names import SERVER_CONTAINER
 from tollscan.controller.reasons import Cause, Reason, ScanError
 from tollscan.controller.scans import pod_state
-from tollscan.controller.scans.job import SCANNER, SERVER
+from tollscan.controller.scans.job import SCANNER
 from tollscan.controller.scans.pod_watch import TIMEOUT_REMEDY, PodWatch
-from tollscan.controller.scans.relay import ScannerGoneError, ScannerLink, Stdio, attach
+from tollscan.controller.scans.relay import ScannerGoneError, ScannerLink
+from tollscan.kube.attach import Stdio, attach
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
 from tollscan.kube.resources import PODS
@@ -71,12 +73,12 @@ class ScanSession:
 
     async def _attach(self, stack: AsyncExitStack) -> tuple[Stdio, Stdio | None]:
         scanner = await stack.enter_async_context(attach(self._kube, self._pod, SCANNER))
-        if self._instructions.url or pod_state.termination(self._pod, SERVER):
+        if self._instructions.url or pod_state.termination(self._pod, SERVER_CONTAINER):
             return scanner, None
         try:
-            return scanner, await stack.enter_async_context(attach(self._kube, self._pod, SERVER))
+            return scanner, await stack.enter_async_context(attach(self._kube, self._pod, SERVER_CONTAINER))
         except ApiError:
-            if await self._how_it_ended(SERVER):
+            if await self._how_it_ended(SERVER_CONTAINER):
                 return scanner, None
             raise
 
@@ -101,7 +103,7 @@ class ScanSession:
     async def _follow_server(self, link: ScannerLink, server: Stdio | None) -> None:
         if not self._instructions.server_in_pod:
             return
-        await (link.forward(server) if server else self._watch.ended(SERVER))
+        await (link.forward(server) if server else self._watch.ended(SERVER_CONTAINER))
         await link.send(Frame.GONE)
 
     async def _how_it_ended(self, container: str) -> Object | None:
@@ -117,7 +119,7 @@ class ScanSession:
             cause = Cause(failure.reason, f"{failure.message.rstrip('.')}. {TIMEOUT_REMEDY}")
         if not self._instructions.server_in_pod:
             return cause
-        ended = await self._how_it_ended(SERVER) if failure.reason == Reason.SERVER_EXITED else None
+        ended = await self._how_it_ended(SERVER_CONTAINER) if failure.reason == Reason.SERVER_EXITED else None
         if ended:
             cause = pod_state.server_failure(ended)
         output = (
@@ -131,7 +133,9 @@ class ScanSession:
     async def _log(self) -> bytes:
         path = PODS.path(self._pod["metadata"]["namespace"], self._pod["metadata"]["name"], "log")
         try:
-            log = await self._kube.read(path, {"container": SERVER, "tailLines": "20", "limitBytes": str(_LOG_BYTES)})
+            log = await self._kube.read(
+                path, {"container": SERVER_CONTAINER, "tailLines": "20", "limitBytes": str(_LOG_BYTES)}
+            )
         except ApiError:
             return b""
         return log if len(log) < _LOG_BYTES else log.rpartition(b"\n")[0]

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from ssl import SSLContext
 from typing import Any
 
 from aiohttp import web
@@ -43,7 +44,7 @@ _SHUTDOWN_SECONDS = 1
 
 @asynccontextmanager
 async def serving_http(
-    gateway: Gateway, host: str, port: int, access: Access, limits: SessionLimits
+    gateway: Gateway, host: str | None, port: int, access: Access, limits: SessionLimits, tls: SSLContext | None = None
 ) -> AsyncIterator[int]:
     """Serve until the block ends, and then end every session. Yields the port, which is chosen if `port` is 0."""
     sessions = Sessions(gateway, limits)
@@ -52,7 +53,7 @@ async def serving_http(
     await runner.setup()
     expiring = asyncio.create_task(sessions.expire_forever())
     try:
-        await web.TCPSite(runner, host, port).start()
+        await web.TCPSite(runner, host, port, ssl_context=tls).start()
         yield runner.addresses[0][1]
     finally:
         expiring.cancel()

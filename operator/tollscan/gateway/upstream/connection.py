@@ -51,13 +51,18 @@ class _Exchange:
 
 class Connection:
     def __init__(
-        self, on_message: Callable[["Connection", Message, Channel | None], None], call_seconds: float
+        self,
+        on_message: Callable[["Connection", Message, Channel | None], None],
+        call_seconds: float,
+        last_id: int = 0,
+        on_end: Callable[[str], None] = lambda cause: None,
     ) -> None:
         """`on_message` gets the server's notifications and requests, with the channel of the request behind each."""
         self.is_open = True
         self._on_message = on_message
         self._call_seconds = call_seconds
-        self._last_id = 0
+        self._last_id = last_id
+        self._on_end = on_end
         self._exchanges: dict[Any, _Exchange] = {}
         self._transport: Transport | None = None
         self._tasks = Tasks()
@@ -167,6 +172,7 @@ class Connection:
         self.is_open = False
         for request_id in self._exchanges:
             self._settle(request_id, unanswered(cause))
+        self._on_end(cause)
         self._closing = self._closing or asyncio.create_task(self._close_transport())
         return self._closing
 

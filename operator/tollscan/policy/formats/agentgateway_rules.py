@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from tollscan.model.held import HOLD_ALL, HOLD_NONE, Held
 from tollscan.policy.decisions import Decisions
 from tollscan.policy.formats.allowlist import allows_by_default, exceptions
-from tollscan.policy.held import HOLD_ALL, HOLD_NONE, Held
 
 # An AgentgatewayPolicy takes 16,384 characters an expression. The rest is for the names that bound a range.
 _LIST_CHARACTERS = 12_000

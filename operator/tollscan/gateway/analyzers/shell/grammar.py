@@ -11,10 +11,11 @@ from tollscan.gateway.analyzers.assessment import quoted
 
 MOST_TOKENS = 500
 
+# Atomic groups, since a possessive group can crash or match too much in Python 3.11.
 _PART = r"""
       (?P<plain>[\w@%+=:,./~^*?\[\]\#-]+)
     | '(?P<single>[^']*)'
-    | "(?P<double>(?:[^"\\$`!]|\\[^\n]|[$!](?=["\ ]))*+)"
+    | "(?P<double>(?>(?:[^"\\$`!]|\\[^\n]|[$!](?=["\ ]))*))"
     | \\(?P<escaped>[^\n])
 """
 _PARTS = re.compile(_PART, re.VERBOSE)
@@ -23,7 +24,7 @@ _TOKEN = re.compile(
       (?P<blank>[ \t]+ | (?<=[ \t])\\\n | \#[\w \t.,:/-]*(?=\n|\Z) | [12]?>&[12](?=[ \t\n;|&]|\Z))
     | (?P<redirection>(?:[12&]?>>?|<)(?![<>&|(]))
     | (?P<operator>&& | \|\| | [|;\n])
-    | (?P<word>(?![0-9]+[<>]|\#)(?:{_PART})++)
+    | (?P<word>(?![0-9]+[<>]|\#)(?>(?:{_PART})+))
     | (?P<other>.)
     """,
     re.VERBOSE | re.DOTALL,

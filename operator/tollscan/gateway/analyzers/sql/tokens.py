@@ -17,8 +17,8 @@ _TOKEN = re.compile(
     r"""
       (?P<space>[ \t\r\n]+)
     | (?P<comment>--+(?:[ \t][^\r\n]*)?(?=\r?\n|\Z) | /\*(?![!+]|[Mm]!).*?\*/)
-    | (?P<string>'(?:[^']|'')*+')
-    | (?P<name>"(?:[^"\\]|"")*+" | `[^`]*`)
+    | (?P<string>'(?>(?:[^']|'')*)')
+    | (?P<name>"(?>(?:[^"\\]|"")*)" | `[^`]*`)
     | (?P<ambiguous>
           -- | /\* | //                 # MySQL runs --x and /*! */, and // starts a comment in Snowflake
         | [Nn]?[Qq]' | [Uu]&["']        # Oracle's own quotes, and PostgreSQL's escapes
@@ -36,7 +36,7 @@ _TOKEN = re.compile(
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029]")
 _CODE_IN_BACKTICKS = re.compile(r"""[;'"\\\[]|--|/\*|\$\w*\$""")
-_ESCAPED_QUOTE = re.compile(r"(?<!\\)(?:\\\\)*+\\'")
+_ESCAPED_QUOTE = re.compile(r"(?<!\\)(?>(?:\\\\)*)\\'")
 _NESTING = {"(": 1, "[": 1, "case": 1, ")": -1, "]": -1, "]]": -2, "end": -1}
 
 

@@ -1,0 +1,1 @@
+"""The gateway that the operator runs for a McpServer with `spec.gateway`."""
