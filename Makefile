@@ -62,7 +62,7 @@ generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/
 lock: | $(BIN)/uv ## Update requirements/*.txt from pyproject.toml
 	hack/lock
 
-demo: ## Scan two servers on a local cluster
+demo: ## Scan two servers on a local cluster, and call one through its gateway
 	@$(PYTHON) hack/cluster demo
 
 demo-down: ## Stop the local cluster

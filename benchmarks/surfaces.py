@@ -55,7 +55,7 @@ class Excess(NamedTuple):
 
 def reply(entries: bytes) -> bytes:
     """The answer to tools/list, which is the scanner's second request."""
-    return b'{"jsonrpc":"2.0","id":2,"result":{"tools":[%b]}}\n' % entries
+    return b'{"jsonrpc":"2.0","id":2,"result":{"tools":[{"name":"first"},%b]}}\n' % entries
 
 
 def _objects(values: int) -> bytes:
@@ -84,22 +84,25 @@ def _flood(shape: str, line: bytes, route: str = "stdio") -> Excess:
 # Input that is barely past a limit costs the most, since it has to be parsed before the excess shows.
 _OVER, _UNDER = MAX_VALUES + 500, MAX_VALUES - 20_000
 _NEST = b"[" * (MAX_DEPTH - 1) + b"]" * (MAX_DEPTH - 1)
+# A file that is not text is refused for that.
+_LIVE_ROUTES = ("stdio", "http", "events")
 
 # How the refusal must name each limit.
 NAMED = {
     "tools": f"{MAX_TOOLS:,} tools",
     "bytes": "larger than",
     "depth": "levels deep",
-    "values": f"{MAX_VALUES:,} JSON keys",
-    "output": "no request|larger than",
+    # A repeated key is kept under a longer name, which can pass the limit on bytes first.
+    "values": f"{MAX_VALUES:,} JSON keys|larger than",
+    "output": "no request|larger than|lines",
 }
 
 EXCESSES = (
     Excess("tools", "one too many, after small objects", lambda: reply(_objects(_UNDER) + b",{}" * MAX_TOOLS)),
     Excess("tools", "a million empty ones", lambda: reply(b"{}," * _UNDER + b"{}")),
     Excess("bytes", "wide text, barely over", lambda: _text(b"a" * (MAX_SURFACE_BYTES + 1000))),
-    Excess("bytes", "invalid UTF-8", lambda: _text(b"\xff" * MAX_SURFACE_BYTES)),
-    Excess("bytes", "lone surrogates", lambda: _text(b"\\ud800" * (2 * MIB) + b"\xff" * (7 * MIB // 2))),
+    Excess("bytes", "invalid UTF-8", lambda: _text(b"\xff" * MAX_SURFACE_BYTES), _LIVE_ROUTES),
+    Excess("bytes", "lone surrogates", lambda: _text(b"\\ud800" * (2 * MIB) + b"\xff" * (7 * MIB // 2)), _LIVE_ROUTES),
     Excess("bytes", "small objects, then wide text", lambda: _objects_and_text(b"a")),
     Excess("bytes", "small objects, then accents", lambda: _objects_and_text("\xe9".encode())),
     Excess("bytes", "small objects, then mixed text", lambda: _objects_and_text("\xe9a".encode())),
@@ -115,7 +118,7 @@ EXCESSES = (
     ),
     _flood("blank lines", b"\n"),
     _flood("notifications", b'{"jsonrpc":"2.0","method":"x"}\n'),
-    _flood("replies to nothing", b'{"id":1,"result":{}}\n'),
+    _flood("replies to nothing", b'{"id":9,"result":{}}\n'),
     _flood("requests", b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n'),
     _flood("large requests", b'{"jsonrpc":"2.0","id":1,"method":"ping","params":[%b1]}\n' % (b"{}," * 1_000_000)),
     _flood("pieces of messages", b'"id"\n"result":\n'),

@@ -1,5 +1,6 @@
 """The chart and deploy/, rendered. These need helm and kubectl, which come with the cluster, but no API server."""
 
+import json
 import os
 import re
 import shutil
@@ -13,10 +14,17 @@ from hack.devcluster.layout import REPOSITORY
 from hack.devcluster.process import search_path
 from tollscan.controller import metrics
 from tollscan.controller.config import OperatorConfig
+from tollscan.gateway import metrics as gateway_metrics
 
 CHART = REPOSITORY / "charts/tollscan"
 DEPLOY = REPOSITORY / "deploy"
-MONITORED = {"metrics": {"serviceMonitor": {"enabled": True}, "alerts": {"enabled": True, "labels": {"team": "sre"}}}}
+MONITORED = {
+    "metrics": {
+        "dashboard": {"enabled": True},
+        "serviceMonitor": {"enabled": True},
+        "alerts": {"enabled": True, "labels": {"team": "sre"}},
+    }
+}
 
 
 @pytest.fixture(scope="module")
@@ -135,15 +143,19 @@ def test_the_service_monitor_finds_the_metrics_port(render):
     ]
 
 
-def test_the_alerts_use_only_exported_metrics(render):
-    rule = render(MONITORED)["PrometheusRule", "tollscan"]
+def test_the_alerts_and_the_dashboard_use_only_exported_metrics(render):
+    rendered = render(MONITORED)
+    rule = rendered["PrometheusRule", "tollscan"]
     assert rule["metadata"]["labels"]["team"] == "sre"
     assert rule["spec"] == yaml.safe_load((CHART / "files/alerts.yaml").read_text())
-    exported = {sample.name for family in REGISTRY.collect() for sample in family.samples}
-    exported |= {family.name for family in metrics.FLEET.collect()}
-    for alert in (alert for group in rule["spec"]["groups"] for alert in group["rules"]):
-        # What is left without label matchers, ranges, functions and operators.
-        bare = re.sub(r"\{.*?\}|\[.*?\]|\w+\(|\b(?:and|or|unless)\b", " ", alert["expr"])
+    dashboard = json.loads(rendered["ConfigMap", "tollscan-dashboard"]["data"]["tollscan.json"])
+    queries = [alert["expr"] for group in rule["spec"]["groups"] for alert in group["rules"]]
+    queries += [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
+    families = [*REGISTRY.collect(), *metrics.FLEET.collect(), *gateway_metrics.DECISIONS.collect()]
+    suffixes = {"counter": "_total", "histogram": "_bucket"}
+    exported = {family.name + suffixes.get(family.type, "") for family in families}
+    for query in queries:
+        # What is left without label matchers and lists, ranges, functions and operators.
+        bare = re.sub(r"\{.*?\}|\[.*?\]|sum by \(.*?\)|\w+\(|\b(?:and|or|unless)\b", " ", query)
         used = set(re.findall(r"[a-z_]\w*", bare))
-        assert used
-        assert used <= exported, alert["alert"]
+        assert used and used <= exported, query

@@ -1,12 +1,15 @@
 """The `tollscan` command. It imports only the subcommand that runs, so that a scan loads no cluster library."""
 
 import argparse
+import gc
 import io
 import os
 import sys
 import traceback
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from tollscan import __version__
 from tollscan.cli.errors import EXIT_NO_RESULT, CliError
@@ -37,7 +40,7 @@ def main(argv: list[str] | None = None) -> int:
     try:
         _prepare_streams()
         try:
-            status: int = import_module(_parser().parse_args(argv[:1]).module).run(argv[1:])
+            status: int = _load(_parser().parse_args(argv[:1]).module).run(argv[1:])
             return status
         finally:
             sys.stdout.flush()
@@ -55,6 +58,21 @@ def main(argv: list[str] | None = None) -> int:
     except BaseException as error:
         _report_crash(error)
     return EXIT_NO_RESULT
+
+
+@cache
+def _load(command_module: str) -> ModuleType:
+    """Import a command, and keep the garbage collector away from what that creates, which lasts to the end.
+
+    Looking through it is a fifth of a scan's time. It would also put off a gateway's full collections, which wait until
+    the heap has grown by a quarter.
+    """
+    gc.disable()
+    try:
+        return import_module(command_module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -78,6 +78,10 @@ class Link:
         for request in list(self._settings.values()):
             await connection.request(request)
 
+    def forget(self) -> None:
+        self.current = None
+        self._on_message = lambda *_: None
+
     async def close(self, cause: str) -> None:
         if self.current is not None:
             await self.current.connection.close(cause)

@@ -78,6 +78,9 @@ class Session:
         self._gateway.on_policy_change.discard(self._on_policy_change)
         await self._tasks.cancel()
         await self._link.close("The session has ended.")
+        # These refer back to the session, which would otherwise stay in memory until a full garbage collection.
+        self._handlers.clear()
+        self._link.forget()
 
     # From the client
 

@@ -4,6 +4,7 @@ The SDK keeps the session, resumes streams and routes messages. Under it, an htt
 the `Origin`, passes every reply through the `MessageReader`, and explains failures that the SDK would flatten.
 """
 
+import itertools
 import json
 import re
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable
@@ -14,6 +15,7 @@ import anyio
 import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
+from mcp.shared.message import SessionMessage
 from mcp_types import INTERNAL_ERROR, ErrorData, JSONRPCError, JSONRPCMessage, JSONRPCResponse
 
 from tollscan.transport.errors import TransportError, unreadable
@@ -50,6 +52,9 @@ class _CheckedTransport(httpx2.AsyncBaseTransport):
         self._reader = reader
         self._failure: TransportError | None = None
         self._forwarding = anyio.CancelScope()
+        self._results: dict[int, dict[str, Any]] = {}
+        """The SDK is given only a number in place of each, since parsing a large one again doubles its cost."""
+        self._numbers = itertools.count()
 
     @asynccontextmanager
     async def open(
@@ -63,6 +68,8 @@ class _CheckedTransport(httpx2.AsyncBaseTransport):
             with to_client, suppress(anyio.BrokenResourceError):
                 with self._forwarding:
                     async for item in from_sdk:
+                        if isinstance(item, SessionMessage) and isinstance(item.message, JSONRPCResponse):
+                            item.message.result = self._results.pop(item.message.result["number"])
                         await to_client.send(item)
                 await to_client.send(self._failure or self._lost("ended its event stream before it answered"))
 
@@ -135,6 +142,9 @@ class _CheckedTransport(httpx2.AsyncBaseTransport):
         for message in messages:
             if isinstance(message, JSONRPCError):
                 message.error.message = self._origin.redact(message.error.message)
+            elif isinstance(message, JSONRPCResponse):
+                self._results[number := next(self._numbers)] = message.result
+                message.result = {"number": number}
         return b"".join(b"data: %b\n\n" % each.model_dump_json(exclude_unset=True).encode() for each in messages)
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +28,7 @@ DUPLICATE_KEY = Deviation(
     "duplicate-key", "An object repeated a key. The last value has the key; others are kept as 'KEY (duplicate N)'."
 )
 
+_CONTAINERS = (dict, list)
 _MAX_EXACT_INTEGER = 2**53 - 1
 _MAX_QUOTED_NAME = 200
 _STRING = re.compile(r'"[^"]*"')
@@ -80,17 +82,20 @@ def _without_escaped_quotes(text: str) -> str:
 
 def check_depth(value: Any, limit: int) -> None:
     """Refuse a value that is nested too deeply, naming the tool or other entry at fault."""
-    level = [("", value)] if isinstance(value, dict | list) else []
+    levels = [[value] if isinstance(value, _CONTAINERS) else []]
     for _ in range(limit):
-        level = [
-            (name or _name_of(child), child)
-            for name, parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-    if level:
-        name = level[0][0]
-        raise too_large(f"the entry '{name}' {_TOO_DEEP}" if name else f"the surface {_TOO_DEEP}")
+        levels.append([child for parent in levels[-1] for child in _children(parent) if isinstance(child, _CONTAINERS)])
+    if not levels[-1]:
+        return
+    path = [levels.pop()[0]]
+    for level in reversed(levels[1:]):
+        path.append(next(parent for parent in level if any(child is path[-1] for child in _children(parent))))
+    name = next(filter(None, map(_name_of, reversed(path))), "")
+    raise too_large(f"the entry '{name}' {_TOO_DEEP}" if name else f"the surface {_TOO_DEEP}")
+
+
+def _children(parent: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return parent.values() if isinstance(parent, dict) else parent
 
 
 def _name_of(value: Any) -> str:

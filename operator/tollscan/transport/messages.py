@@ -42,7 +42,7 @@ class MessageReader:
         self._messages_left = MAX_STRAY_MESSAGES
         self._json_bytes_left = json_text.MAX_SOURCE_BYTES
         self._values_left = json_text.MAX_SOURCE_VALUES
-        self._reply_hashes: dict[str, int] = {}
+        self._first_results: dict[str, dict[str, Any] | None] = {}
 
     def expect_reply(self) -> None:
         self._messages_left += 1
@@ -100,13 +100,12 @@ class MessageReader:
             elif isinstance(message, JSONRPCError) and message.id is None:
                 self.unaddressed_error = message.error
             elif isinstance(message, JSONRPCError):
-                self._reply_hashes.setdefault(str(message.id), 0)
+                self._first_results.setdefault(str(message.id), None)
         return messages
 
     def _note_result(self, reply: JSONRPCResponse) -> None:
         """The dispatcher drops a second reply, which another client might take. Echoed input can be the first."""
-        result_hash = hash(json_text.compact(reply.result))
-        if self._reply_hashes.setdefault(str(reply.id), result_hash) != result_hash:
+        if self._first_results.setdefault(str(reply.id), reply.result) != reply.result:
             raise unreadable("two different replies to one request")
 
 

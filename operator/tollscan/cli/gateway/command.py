@@ -29,7 +29,6 @@ from tollscan.gateway.serve.stdio import serve_stdio
 from tollscan.gateway.server import Server
 from tollscan.gateway.state import make_private_folder, state_folder
 from tollscan.model.printable import printable
-from tollscan.runtime.memory import settle_heap
 from tollscan.runtime.signals import stop_event
 
 log = logging.getLogger(__name__)
@@ -105,7 +104,6 @@ def _load(files: PolicyFiles, options: GatewayOptions) -> tuple[Policy, Server]:
 
 
 async def _serve(gateway: Gateway, following: Coroutine[Any, Any, None], listener: Listener | None) -> None:
-    settle_heap()
     stop = stop_event()
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)

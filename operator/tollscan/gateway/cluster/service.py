@@ -29,7 +29,6 @@ from tollscan.kube.client import Kube, Object, RateLimit
 from tollscan.kube.informer import Informer
 from tollscan.kube.resources import CONFIG_MAPS, ObjectKey
 from tollscan.policy.bundle import BUNDLE_KEY, Bundle, Grant
-from tollscan.runtime.memory import settle_heap
 from tollscan.runtime.servers import listening, probe_app
 from tollscan.runtime.signals import stop_event
 from tollscan.sidecar.gateway_config import MCP_PORT, PROBE_PORT, TLS_FOLDER, GatewayConfig
@@ -69,7 +68,6 @@ class GatewayPod:
         )
 
     async def run(self) -> None:
-        settle_heap()
         stop, settings = stop_event(), self._config.settings
         certificate = Certificate(Path(TLS_FOLDER)) if settings.tls else None
         work = [self._reporter.run(), self._bundles.follow(self._gateway), *(each.run() for each in self._informers)]

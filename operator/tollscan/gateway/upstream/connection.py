@@ -178,8 +178,9 @@ class Connection:
 
     async def _close_transport(self) -> None:
         await self._tasks.cancel()
-        if self._transport is not None:
-            await self._transport.close()
+        transport, self._transport = self._transport, None
+        if transport is not None:
+            await transport.close()
 
 
 def _renumbered(request: Message, request_id: int) -> Message:
