@@ -94,7 +94,7 @@ NAMED = {
     "depth": "levels deep",
     # A repeated key is kept under a longer name, which can pass the limit on bytes first.
     "values": f"{MAX_VALUES:,} JSON keys|larger than",
-    "output": "no request|larger than|lines",
+    "output": "no request|larger than|lines|JSON keys",
 }
 
 EXCESSES = (
