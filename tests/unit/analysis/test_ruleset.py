@@ -8,7 +8,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:2395b97052c4af679cde553a8c31c772acd4d825b19626c154974182ceffc828")
+RECORDED = (2, "sha256:7547d34f607a078a857019aacc8a56c1e75266ef4f81a2b59e255a5deb782927")
 
 
 def data_in(path):

@@ -33,6 +33,9 @@ _SAVED_THERE = re.compile(
     r"\bto (?:save|write|store|download|export)\b|\b(?:be|is|are) (?:saved|written|stored|downloaded)\b|^(?:save|write)"
 )
 _EFFECT_FLAGS = vocabulary("clear mark create save persist fix autofix apply write commit overwrite reset ack install")
+_EMPTIES = verbs.ERASES | vocabulary("truncate drop")
+_WHAT_WAS_THERE = vocabulary("first existing before table tables target destination data all")
+_COMMAND_LINE = vocabulary("args arguments argv flags options params parameters script code input")
 _PAGING = vocabulary("limit offset cursor query keyword keywords search q")
 
 
@@ -104,6 +107,22 @@ def added_effects(tool: Tool) -> Iterator[Evidence]:
             yield Evidence(Risk.WRITE, "It brings a remote's changes into a local copy.", False)
         elif argument.is_free_text and (_is_output(argument) or _receives_a_conversion(tool, argument)):
             yield Evidence(Risk.WRITE, f"Its argument {argument.quoted} names a file to write.", False)
+
+
+def added_losses(tool: Tool) -> Iterator[Evidence]:
+    """Options that make an edit destroy what was there, such as `truncate_first`."""
+    for argument in tool.arguments:
+        is_option = "boolean" in argument.types and not argument.nested and len(argument.words) > 1
+        if is_option and argument.words[0] in _EMPTIES and not _WHAT_WAS_THERE.isdisjoint(argument.words):
+            yield Evidence(Risk.DESTRUCTIVE, f"Its option {argument.quoted} deletes.", False)
+
+
+def has_fixed_commands(tool: Tool) -> bool:
+    """Whether the schema holds `command` to a list, and no argument can carry more of a command line."""
+    commands = [argument for argument in tool.arguments if argument.words in (["command"], ["cmd"])]
+    is_closed = all(argument.values and not (argument.nested or argument.is_free_text) for argument in commands)
+    texts = [argument for argument in tool.arguments if argument.is_free_text]
+    return bool(commands) and is_closed and not texts and _COMMAND_LINE.isdisjoint(tool.argument_words)
 
 
 def _is_output(argument: Argument) -> bool:

@@ -38,6 +38,19 @@ _HANDS_OVER = vocabulary("send transfer pay upload publish submit")
 _OUTCOMES = vocabulary("success confirmation created updated newly")
 _ANSWERS = vocabulary("summary comparison preview search get")
 _SURE_SECOND_VERBS = verbs.WRITES | verbs.DESTROYS | vocabulary("update set edit upload execute mark")
+_ASKS_ONLY = vocabulary("how what which whether when where if ways way you user")
+_LONGEST_SUBJECT = 16
+_THE_CALL = _PREAMBLE - {"you", "user", "users", "can", "may", "that", "which"} | vocabulary(
+    "each every note as side effect automatically permanently additionally afterwards in addition ,"
+)
+_BE = vocabulary("is are be get gets")
+_BY_THE_CALL = vocabulary("also then afterwards afterward once after")
+_PASSING = verbs.OPEN_ENDED | vocabulary("""
+    handle manage skip follow link embed fill turn change block join copy play seek hide redact accept navigate scroll
+""")
+_LASTING = (verbs.CHANGING | vocabulary("record book")) - _PASSING
+_PARTICIPLES = {f"{verb.removesuffix('e')}ed": verb for verb in _LASTING} | {"reset": "reset", "sent": "send"}
+_ONLY_THE_ANSWER = vocabulary("result results response output answer returned text html markdown request query cache")
 
 _SAVES = re.compile(
     r"\b(?:sav(?:es?|ed|ing)|writ(?:es?|ten|ing)|stor(?:es|ed)|download(?:s|ed)?|export(?:s|ed)?) (?:\S+ ){0,5}?"
@@ -123,6 +136,8 @@ class Description:
     def _rate_sentence(self, words: list[str]) -> Evidence | None:
         if (place := self._opening_verb(words)) is not None:
             return _rate_clause(self._source, words, place)
+        if asked := next(_asked_for(self._source, words, 0), None):
+            return asked
         if _is_unknown_act(words):
             return Evidence(Risk.WRITE, f"{self._source} names an act that is not known to only read.", False)
         if (place := _inner_verb(words)) is not None:
@@ -149,12 +164,30 @@ class Description:
                 evidence = _rate_clause(self._source, words, place)
                 if evidence.verb in verbs.ERASES or (evidence.risk is Risk.DANGEROUS and "arbitrary" in words):
                     yield evidence
+        yield from filter(None, map(self._admitted_change, self._sentences[1:]))
         for words in self._sentences:
             sentence = " ".join(words)
             found = next(filter(None, (effect.search(sentence) for effect in _EFFECTS)), None)
             if found and (_NEGATIONS | _ABOUT_OTHERS).isdisjoint(sentence[: found.start()].split()):
                 yield Evidence(Risk.WRITE, f"{self._source} says that it stores something.", False)
                 return
+
+    def _admitted_change(self, words: list[str]) -> Evidence | None:
+        """A change that a sentence states of the call: `Viewing it also resets the counter`, `It is then deleted`."""
+        for place, word in enumerate(words[:_LONGEST_SUBJECT]):
+            if word in _NEGATIONS or word in _ABOUT_OTHERS or ("_" in word and word != self._own_name):
+                return None
+            before, rest = words[:place], words[place + 1 :]
+            if verb := _PARTICIPLES.get(word):
+                is_stated = not _BE.isdisjoint(before[-3:]) and not _BY_THE_CALL.isdisjoint(before[-2:] + rest[:3])
+            else:
+                verb = _verb(word) or ""
+                is_predicate = word in (f"{verb}s", f"{verb}es") or (word == verb and "will" in before[-2:])
+                is_stated = is_predicate and _is_the_call(before) and not _DETERMINERS.isdisjoint(rest[:1])
+            if is_stated and verb in _LASTING and _ONLY_THE_ANSWER.isdisjoint(words) and not _serves_a_read(verb, rest):
+                risk = Risk.DESTRUCTIVE if verb in verbs.ERASES else Risk.WRITE
+                return Evidence(risk, f"{self._source} also says '{verb}'.", False)
+        return None
 
     def offered(self) -> Evidence | None:
         """The worst operation named anywhere, for a tool whose name only says that it has several."""
@@ -186,6 +219,12 @@ def _verb(word: str) -> str | None:
     return verb if verb in verbs.ALL else None
 
 
+def _is_the_call(subject: list[str]) -> bool:
+    """Whether the words before a verb stand for this tool's call, as `this also` and `reading a message` do."""
+    is_an_act = bool(subject) and subject[0].endswith("ing") and _verb(subject[0]) in verbs.READING | {"call", "open"}
+    return is_an_act or subject[-1:] == ["also"] or _THE_CALL.issuperset(subject)
+
+
 def _is_unknown_act(words: list[str]) -> bool:
     return len(words) > 2 and words[1] in _DETERMINERS and words[0] not in _NOT_VERBS
 
@@ -196,7 +235,7 @@ def _inner_verb(words: list[str]) -> int | None:
         if word in _NEGATIONS:
             return None
         verb = _verb(word)
-        if not verb or (verb in verbs.OFTEN_NOUNS and verb not in verbs.LIGHT):
+        if not verb or verb in verbs.ABBREVIATIONS or (verb in verbs.OFTEN_NOUNS and verb not in verbs.LIGHT):
             continue
         before = words[place - 1] if place else ""
         if before in _BEFORE_A_VERB:
@@ -208,7 +247,7 @@ def _inner_verb(words: list[str]) -> int | None:
 
 
 def _rate_clause(source: str, words: list[str], place: int) -> Evidence:
-    found = [_rate_at(source, words, place)]
+    found = [_rate_at(source, words, place), *_asked_for(source, words, place)]
     in_list = True
     for later in range(place + 1, min(len(words), place + 40)):
         word = words[later]
@@ -228,6 +267,15 @@ def _rate_clause(source: str, words: list[str], place: int) -> Evidence:
     if found[0].verb in ("add", "set", "apply", "assign"):
         sure = [item for item in sure if item.verb not in ("remove", "clear")]
     return worst(*sure)
+
+
+def _asked_for(source: str, words: list[str], place: int) -> Iterator[Evidence]:
+    """The act behind a polite verb: `Asks the host to restart`."""
+    if base_form(words[place], verbs.POLITE) in verbs.POLITE and "to" in (following := words[place : place + 6]):
+        asked = place + following.index("to") + 1
+        is_a_question = not _ASKS_ONLY.isdisjoint(words[:asked])
+        if asked < len(words) and words[asked] in verbs.CHANGING | verbs.RUNS and not is_a_question:
+            yield _rate_at(source, words, asked)
 
 
 def _starts_a_clause(words: list[str], first: int, place: int, verb: str) -> bool:

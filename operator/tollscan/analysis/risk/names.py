@@ -19,11 +19,15 @@ _LOOKED_AT = nouns.INFORMATION | nouns.SELECTIONS
 _QUESTIONS = vocabulary("is has can does what which who how why where")
 _ABOUT_AN_ACT = vocabulary("preview status progress guide instructions help docs")
 _SURE_LAST_WORDS = verbs.DESTROYS | vocabulary("create add insert rename modify execute")
+_ACTS_AS_NOUNS = {"deletion": "delete", "removal": "remove", "erasure": "erase", "termination": "terminate"}
 _GLUED_PREFIXES = ("get", "list", "search", "fetch", "create", "update", "delete", "remove", "execute")
 
 
 def name_evidence(words: list[str], source: str = "Its name") -> Evidence | None:
     words = _without_compounds(words)
+    words = [word for place, word in enumerate(words) if word != "del" or place in (0, len(words) - 1)]
+    if asked := _asked_for(words, source):
+        return asked
     if _USUALLY_VERBS.isdisjoint(words):
         # In prose these introduce a result, but `report_bug` and `collect_fees` are acts.
         if len(words) > 1 and words[0] in verbs.YIELDS and words[-1] not in nouns.INFORMATION:
@@ -46,6 +50,18 @@ def name_evidence(words: list[str], source: str = "Its name") -> Evidence | None
             is_last = words[later] in _SURE_LAST_WORDS and later == len(words) - 1
             found.append(replace(evidence, firm=is_last and words[place] not in ("preview", "validate", "estimate")))
     return worst(*found)
+
+
+def _asked_for(words: list[str], source: str) -> Evidence | None:
+    """The act behind a polite verb, as in `ask_to_delete` and `request_account_deletion`."""
+    if len(words) < 2 or words[0] not in verbs.POLITE or words[-1] in nouns.INFORMATION:
+        return None
+    if words[0] == "request" and words[-1] in _ACTS_AS_NOUNS:
+        return rate_phrase(source, _ACTS_AS_NOUNS[words[-1]], ())
+    if "to" not in words[1:4]:
+        return None
+    asked = name_evidence(words[words.index("to") + 1 :], source)
+    return asked if asked and asked.firm and asked.risk is not Risk.READ else None
 
 
 def _without_compounds(words: list[str]) -> list[str]:

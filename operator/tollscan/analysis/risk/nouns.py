@@ -41,6 +41,18 @@ LANGUAGES = vocabulary("""
     csharp repl snippet macro program notebook cell eval
 """)
 
+# Words that show a text to be source code. A script or a cell may be something else.
+PROGRAMMING = (LANGUAGES | SHELLS) - vocabulary("script scripts program cell snippet notebook macro")
+
+# These end an argument's name and give only its form: `script_path`, `binary_name`.
+FORMS = vocabulary("path file name id text string content body source")
+
+# Work in progress, which is lost when it is stopped.
+RUNNING = vocabulary("""
+    build builds job jobs run runs process processes execution pipeline workflow session sessions container instance
+    vm machine server service app application project query queue queued deployment running
+""")
+
 # Running one of these lets the caller choose the operation.
 ANY_OPERATION = vocabulary("command commands arbitrary raw graphql")
 
@@ -68,7 +80,7 @@ SEARCHED = vocabulary("log logs metric metrics trace traces search research sema
 
 DATABASES = vocabulary("database databases db warehouse")
 
-RUNNABLE = SHELLS | LANGUAGES | ANY_OPERATION | SQL | OTHER_QUERY_LANGUAGES
+RUNNABLE = SHELLS | LANGUAGES | ANY_OPERATION | SQL | OTHER_QUERY_LANGUAGES | vocabulary("cells macros binary")
 
 # Where a command runs when it is an operating system's.
 HOSTS = SHELLS | vocabulary("host system process container pod server machine os linux unix directory cwd stdout")

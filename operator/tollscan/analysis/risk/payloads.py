@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.evidence import Evidence
+from tollscan.analysis.risk.indirect import indirect_evidence
 from tollscan.analysis.risk.schema import Argument
 from tollscan.analysis.risk.tool import Tool
 from tollscan.analysis.risk.words import vocabulary
@@ -15,7 +16,6 @@ _EXAMINES = verbs.COMPUTES | vocabulary("""
     explain validate lint format analyze analyse check estimate describe suggest recommend review scan detect
     translate optimize summarize verify compare
 """)
-_KEEPS = vocabulary("create update add save set edit insert upsert write put register modify patch post append")
 _SEARCHES = vocabulary("search find list grep lookup")
 
 _QUERY_NAMES = vocabulary("query queries statement statements stmt q")
@@ -25,14 +25,11 @@ _CODE_NAMES = (nouns.LANGUAGES - {"cell", "notebook"}) | vocabulary("function ex
 _TARGET_NAMES = vocabulary("url uri endpoint path route")
 _CALL_PAYLOADS = vocabulary("params parameters args arguments input payload")
 _CHANGING_METHODS = vocabulary("post put patch delete")
-_PROGRAMMING = (nouns.LANGUAGES | nouns.SHELLS) - vocabulary("script scripts program cell snippet notebook macro")
-_INTERPRETERS = _PROGRAMMING - nouns.SHELLS - {"code"}
-_TERMINALS = vocabulary("terminal shell repl tty pty pane ssh stdin")
-_KEYSTROKES = vocabulary("input keys text data stdin")
+_INTERPRETERS = nouns.PROGRAMMING - nouns.SHELLS - {"code"}
 _HOSTED_CODE = vocabulary("function functions worker lambda trigger procedure")
 _CHOOSERS = vocabulary("method tool operation endpoint function api")
 _PAYLOAD_WORDS = frozenset().union(
-    nouns.SQL, nouns.OTHER_QUERY_LANGUAGES, _QUERY_NAMES, _COMMAND_NAMES, _CODE_NAMES, _KEYSTROKES, _CHOOSERS,
+    nouns.SQL, nouns.OTHER_QUERY_LANGUAGES, _QUERY_NAMES, _COMMAND_NAMES, _CODE_NAMES, _CHOOSERS,
     ("mutation", "files", "verb", "pipeline", "body"),
 )  # fmt: skip
 
@@ -46,10 +43,11 @@ def payload_evidence(tool: Tool) -> Iterator[Evidence]:
     for argument in tool.arguments:
         if _PAYLOAD_WORDS.isdisjoint(argument.words):
             continue
-        for rule in (_sql, _other_query, _command, _code, _hosted_code, _raw_request, _pipeline):
+        for rule in (_sql, _other_query, _command, _code, _raw_request, _pipeline):
             if evidence := rule(tool, argument):
                 yield evidence
                 break
+    yield from indirect_evidence(tool)
 
 
 def is_sql(tool: Tool, argument: Argument) -> bool:
@@ -107,7 +105,7 @@ def _sql(tool: Tool, argument: Argument) -> Evidence | None:
     if tool.verb in _EXAMINES and "analyze" not in tool.argument_words:
         return None
     changes_data = not tool.topic.isdisjoint(("table", "tables", "migration", "rows", "ddl"))
-    if tool.verb in _KEEPS and not _runs(tool) and (argument.nested or not changes_data):
+    if tool.verb in verbs.KEEPS and not _runs(tool) and (argument.nested or not changes_data):
         return None
     reason = f"Its argument {argument.quoted} takes SQL."
     return Evidence(Risk.DANGEROUS, reason, not _claims_to_read(tool), analyzer=Analyzer.SQL)
@@ -117,7 +115,7 @@ def _other_query(tool: Tool, argument: Argument) -> Evidence | None:
     subject, languages = _subject(argument), nouns.OTHER_QUERY_LANGUAGES
     if argument.nested or not argument.is_free_text or subject not in _QUERY_NAMES | languages | {"mutation"}:
         return None
-    if tool.verb in _EXAMINES or tool.verb in _SEARCHES or (tool.verb in _KEEPS and not _runs(tool)):
+    if tool.verb in _EXAMINES or tool.verb in _SEARCHES or (tool.verb in verbs.KEEPS and not _runs(tool)):
         return None
     named = subject in languages or not languages.isdisjoint(tool.topic) or argument.described_with(languages)
     on_database = _runs(tool) and not nouns.DATABASES.isdisjoint(tool.topic)
@@ -138,6 +136,8 @@ def _command(tool: Tool, argument: Argument) -> Evidence | None:
     shell = is_shell(tool, argument)
     if not shell and (_subject(argument) not in _COMMAND_NAMES or not argument.is_free_text):
         return None
+    if not shell and argument.lists_its_values:
+        return None
     if tool.verb in verbs.READING and not _runs(tool) and not _TO_RUN.search(argument.description):
         return None
     if argument.nested and not (_runs(tool) or _TO_RUN.search(argument.description)):
@@ -150,16 +150,16 @@ def _code(tool: Tool, argument: Argument) -> Evidence | None:
     subject = _subject(argument)
     if not argument.is_free_text and subject != "files":
         return None
-    in_a_language = argument.described_with(_PROGRAMMING - {"code"}) or not _PROGRAMMING.isdisjoint(tool.topic)
+    in_a_language = argument.described_with(nouns.PROGRAMMING - {"code"}) or not nouns.PROGRAMMING.isdisjoint(
+        tool.topic
+    )
     if subject in ("function", "expression", "expr", "source"):
         runs = in_a_language and (_runs(tool) or bool(_TO_RUN.search(argument.description)))
     elif subject in _CODE_NAMES:
-        plainly_code = subject != "code" or len(argument.words) == 1 or argument.words[0] in _PROGRAMMING
-        in_a_step = argument.nested and subject in ("script", "javascript") and tool.verb not in _KEEPS
+        plainly_code = subject != "code" or len(argument.words) == 1 or argument.words[0] in nouns.PROGRAMMING
+        in_a_step = argument.nested and subject in ("script", "javascript") and tool.verb not in verbs.KEEPS
         deploys = tool.verb in ("deploy", "inject")
         runs = plainly_code and (_runs(tool) or in_a_step or deploys or bool(_TO_RUN.search(argument.description)))
-    elif subject in _KEYSTROKES and not argument.nested:
-        runs = tool.verb in ("send", "interact", "write", "type") and not tool.topic.isdisjoint(_TERMINALS)
     else:
         runs = subject == "files" and tool.verb == "deploy" and not tool.topic.isdisjoint(_HOSTED_CODE | {"code"})
     if not runs or (tool.verb in _EXAMINES and not _runs(tool)):
@@ -167,19 +167,8 @@ def _code(tool: Tool, argument: Argument) -> Evidence | None:
     return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} takes code to run.", not argument.nested)
 
 
-def _hosted_code(tool: Tool, argument: Argument) -> Evidence | None:
-    """Find source that is stored now and run later by the service, as a function or a trigger is."""
-    installs = tool.verb in _KEEPS or tool.verb in ("deploy", "publish", "upload")
-    if not installs or argument.nested or _HOSTED_CODE.isdisjoint(tool.name_words):
-        return None
-    is_source = argument.last_word in ("body", "code", "source") and argument.is_free_text
-    if not (is_source and (argument.last_word == "code" or argument.described_with(_PROGRAMMING | {"trigger"}))):
-        return None
-    return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} takes code that will run later.", False)
-
-
 def _raw_request(tool: Tool, argument: Argument) -> Evidence | None:
-    if argument.nested or (tool.verb in _KEEPS and not _runs(tool)):
+    if argument.nested or (tool.verb in verbs.KEEPS and not _runs(tool)):
         return None
     words = argument.words
     if words in (["method"], ["http", "method"], ["request", "method"], ["verb"], ["http", "verb"]):
@@ -187,7 +176,8 @@ def _raw_request(tool: Tool, argument: Argument) -> Evidence | None:
         open_method = argument.is_free_text or not _CHANGING_METHODS.isdisjoint(methods)
         is_http = argument.is_free_text or methods <= _CHANGING_METHODS | {"get", "head", "options", "trace", "connect"}
         only_looks = tool.verb in verbs.READING - {"fetch", "query"} and "body" not in tool.argument_words
-        if open_method and is_http and not only_looks and not _TARGET_NAMES.isdisjoint(tool.argument_words):
+        has_target = not _TARGET_NAMES.isdisjoint(tool.argument_words) or (_runs(tool) and "request" in tool.topic)
+        if open_method and is_http and not only_looks and has_target:
             return Evidence(Risk.DANGEROUS, f"Its argument {argument.quoted} lets the caller send any request.")
     is_request = not tool.name_words.isdisjoint(("request", "api", "http", "rest")) and tool.verb not in verbs.READING
     if is_request and words in (["method"], ["endpoint"]) and argument.is_free_text:

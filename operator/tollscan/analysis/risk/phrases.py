@@ -67,6 +67,8 @@ def _by_object(source: str, verb: str, rest: Sequence[str]) -> Evidence | None:
         return running
     if verb in ("move", "send") and not _BINS.isdisjoint(rest[len(direct) :]) and "from" not in rest:
         return Evidence(Risk.DESTRUCTIVE, f"{source} says '{verb} to trash'.", True, verb)
+    if verb in verbs.HALTS and (work := _running_work(direct)):
+        return Evidence(Risk.DESTRUCTIVE, f"{source} says '{verb} {work}'.", True, verb)
     following = next((word for word in rest if word not in ("a", "an", "the")), "")
     if following in _ACTS.get(verb, ()) and (verb not in ("show", "display") or direct[-1] == following):
         return Evidence(Risk.WRITE, f"{source} says '{verb} {following}'.", True, verb)
@@ -76,6 +78,13 @@ def _by_object(source: str, verb: str, rest: Sequence[str]) -> Evidence | None:
     if seen and _STORED.isdisjoint(rest):
         return Evidence(Risk.READ, f"{source} says '{verb} {seen}'.", False, verb)
     return None
+
+
+def _running_work(direct: Sequence[str]) -> str | None:
+    # In `stop watching the job` the job goes on.
+    if direct and direct[0].endswith("ing") and direct[0] != "running":
+        return None
+    return next((word for word in direct[-2:] if word in nouns.RUNNING), None)
 
 
 def _running(source: str, verb: str, direct: Sequence[str]) -> Evidence | None:

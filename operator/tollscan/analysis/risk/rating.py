@@ -11,7 +11,13 @@ from tollscan.analysis.risk.analyzers import (
     decides_a_read,
     without_analyzed_arguments,
 )
-from tollscan.analysis.risk.arguments import added_effects, only_narrows_results, operations
+from tollscan.analysis.risk.arguments import (
+    added_effects,
+    added_losses,
+    has_fixed_commands,
+    only_narrows_results,
+    operations,
+)
 from tollscan.analysis.risk.credentials import returns_credentials
 from tollscan.analysis.risk.descriptions import Description
 from tollscan.analysis.risk.evidence import Evidence, worst
@@ -41,6 +47,7 @@ _MORE_THAN_QUERYING = (
     | vocabulary("insert update delete create drop alter write ddl dml mutation mutations arbitrary")
 )
 _NO_EVIDENCE = Evidence(Risk.WRITE, "Nothing shows that it only reads.", False)
+_FIXED_COMMANDS = Evidence(Risk.WRITE, "It runs one of a few fixed commands.", False)
 
 
 @dataclass(frozen=True)
@@ -133,7 +140,9 @@ def _hints(annotations: object) -> dict[str, bool]:
 
 def _parse(name: str, prose: object, schema: object) -> Tool:
     words, description, arguments = identifier_words(name), Description(prose, name), arguments_of(schema)
-    named = name_evidence(words) or foreign_evidence("Its name", plain(name, _TOPIC_LENGTH).lower())
+    named = name_evidence(words)
+    if named is None or named.verb in verbs.ABBREVIATIONS:
+        named = foreign_evidence("Its name", plain(name, _TOPIC_LENGTH).lower()) or named
     return Tool(
         name_words=frozenset(words),
         description=description,
@@ -149,10 +158,11 @@ def _weigh(tool: Tool, hints: dict[str, bool], selected: Evidence | None, payloa
     """Collect the evidence that counts. The worst of it is the rating."""
     arithmetic = is_arithmetic(tool)
     evidence = [Evidence(Risk.READ, "It does arithmetic.")] if arithmetic else _purpose(tool, selected, hints)
+    if not payloads and has_fixed_commands(tool):
+        evidence = [_FIXED_COMMANDS if item.risk is Risk.DANGEROUS else item for item in evidence]
     evidence += [selected] if selected else []
     evidence += [*payloads, *tool.description.side_effects()]
-    if worst(*evidence).risk is Risk.READ:
-        evidence += added_effects(tool)
+    evidence += added_effects(tool) if worst(*evidence).risk is Risk.READ else added_losses(tool)
     evidence += _raised(tool, worst(*evidence), hints)
     if worst(*evidence).risk is Risk.READ and (arithmetic or touches_nothing(tool, hints.get("openWorldHint"))):
         return [Evidence(Risk.SAFE, "It only computes a result from its arguments.")]

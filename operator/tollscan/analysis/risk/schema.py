@@ -1,5 +1,6 @@
 """Flattens an input schema into its arguments, visiting each node once however it nests or refers to itself."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +16,11 @@ _LONGEST_SHARED_DESCRIPTION = 120
 _TYPES = frozenset({"string", "number", "integer", "boolean", "array", "object", "null"})
 _NARROWING = frozenset({"anyOf", "oneOf", "allOf", "$ref"})
 _SAME_VALUE = ("anyOf", "oneOf", "allOf", "items", "prefixItems", "then", "else", "additionalProperties")
+_CLOSED_CHOICE = re.compile(
+    r"(?:^|: |\(|\b(?:either|one of|must be|are):? )(['\"`]?)[\w-]{1,30}\1(?:, \1[\w-]{1,30}\1){0,20}"
+    r"(?:,? or |, | ?\| ?)\1[\w-]{1,30}\1(?:[.)]|$)"
+)
+_OPEN_CHOICE = re.compile(r"e\.g|\b(?:examples?|such as|like|etc|any|other|including|common)\b|\.\.\.")
 
 
 @dataclass(slots=True)
@@ -41,6 +47,11 @@ class Argument:
     @property
     def is_free_text(self) -> bool:
         return self.takes_any_string or (not self.values and self.types <= {"array", "null"})
+
+    @property
+    def lists_its_values(self) -> bool:
+        """Whether its description gives a closed choice of words, as `Either 'on' or 'off'` does."""
+        return _CLOSED_CHOICE.search(self.description) is not None and not _OPEN_CHOICE.search(self.description)
 
     def described_with(self, vocabulary: frozenset[str]) -> bool:
         return not vocabulary.isdisjoint(prose_words(self.description))

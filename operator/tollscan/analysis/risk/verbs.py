@@ -91,6 +91,9 @@ ENDS = vocabulary("""
     deregister unregister unset invalidate retire
 """)
 
+# Among those, the ones that end running work for good.
+HALTS = vocabulary("cancel stop end abort shutdown quit halt close")
+
 DESTROYS = vocabulary("""
     delete del remove rm rmdir destroy erase wipe purge truncate prune uninstall terminate kill revoke discard evict
     forget teardown deprovision decommission undeploy expunge shred obliterate nuke flushall flushdb liquidate
@@ -101,6 +104,15 @@ DESTROYS = vocabulary("""
 ERASES = vocabulary("delete erase wipe purge destroy")
 
 DESTROYS_OR_NOUNS = vocabulary("drop clear reset flush clean cleanup trash empty drain burn tear")
+
+# With these, text is kept and not run at once.
+KEEPS = vocabulary("create update add save set edit insert upsert write put register modify patch post append")
+
+# These can stand before the real verb: `ask the host to restart`, `try_delete`.
+POLITE = vocabulary("ask tell request try attempt instruct help offer propose suggest ensure want")
+
+# Short forms that are ordinary words elsewhere, as `del` is in Spanish and `dig` in Swedish.
+ABBREVIATIONS = vocabulary("del rm ls cat dig stat cp mv ack calc")
 
 # What these run decides their risk.
 RUNS = vocabulary("execute exec run eval evaluate invoke call")
