@@ -10,7 +10,7 @@ CRD := mcpservers.tollscan.dev.yaml
 ALONE := (exclusive or reconfigures)
 
 .PHONY: help test test-stages test-slow lint unit cluster-test cluster-test-shared cluster-test-alone
-.PHONY: generate lock demo demo-down bench
+.PHONY: generate lock demo demo-down bench eval
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
@@ -70,6 +70,9 @@ demo-down: ## Stop the local cluster
 
 bench: $(VENV) ## Run the benchmarks
 	$(BIN)/python -m benchmarks
+
+eval: $(VENV) ## Print the accuracy figures; EVAL_ARGS="--development --misses" while tuning
+	$(BIN)/python -m evaluation $(EVAL_ARGS)
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tollscan needs Python 3.11 or later")'

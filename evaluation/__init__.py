@@ -1,0 +1,1 @@
+"""Measures the detector on samples and servers that it was not trained on."""
