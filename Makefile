@@ -10,7 +10,7 @@ CRD := mcpservers.tollscan.dev.yaml
 ALONE := (exclusive or reconfigures)
 
 .PHONY: help test test-stages test-slow lint unit cluster-test cluster-test-shared cluster-test-alone
-.PHONY: generate lock demo demo-down bench eval
+.PHONY: generate lock demo demo-down bench eval train
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
@@ -73,6 +73,15 @@ bench: $(VENV) ## Run the benchmarks
 
 eval: $(VENV) ## Print the accuracy figures; EVAL_ARGS="--development --misses" while tuning
 	$(BIN)/python -m evaluation $(EVAL_ARGS)
+
+train: $(VENV) .venv/training/.installed ## Rebuild the classifier's weights
+	.venv/training/bin/python -m training.classifier.train
+
+# With pip, which takes a build of torch that the machine's own configuration offers.
+.venv/training/.installed: training/requirements.txt requirements/dev.txt | $(BIN)/uv
+	$(BIN)/python -m venv .venv/training
+	.venv/training/bin/pip install --quiet --constraint requirements/runtime.txt -r training/requirements.txt -e .
+	touch $@
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tollscan needs Python 3.11 or later")'

@@ -6,9 +6,11 @@ from typing import Any
 from tollscan.analysis.annotations import check_annotations
 from tollscan.analysis.canonical import surface_document
 from tollscan.analysis.check import Hit
+from tollscan.analysis.classifier.layer import ClassifierLayer
 from tollscan.analysis.conformance import MALFORMING, check_entry, check_server
 from tollscan.analysis.findings import Findings
 from tollscan.analysis.fingerprint import entry, fingerprint, is_volatile
+from tollscan.analysis.former.names import FormerNames
 from tollscan.analysis.json_values import string_at
 from tollscan.analysis.parts import MAX_NAME_LENGTH, Part, split
 from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
@@ -34,11 +36,15 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
         redactor = Redactor(())
     parts = split(surface, redactor)
     examiner = Examiner(parts, redactor)
+    classifier = ClassifierLayer(parts, redactor)
+    former_names = FormerNames(parts)
     findings = Findings(redactor)
     findings.add((), check_server(surface))
     tools = []
-    for part in parts:
+    for position, part in enumerate(parts):
         hits = list(examiner.examine(part))
+        hits += classifier.hits(position, hits.copy())
+        hits = list(former_names.renamed(part, hits))
         if part.kind != "server":
             hits += check_entry(part)
             if surface.protocol == "mcp":
@@ -55,6 +61,8 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
     ordered, unordered = fingerprint(entries), fingerprint(entries, ordered=False)
     listed = findings.close(unordered)
     unseen = dict.fromkeys(findings.cut_layers, "There are more failing findings than can be listed.")
+    if classifier.not_runnable:
+        unseen[Layer.DESCRIPTIONS] = classifier.not_runnable
     unseen |= _unseen(surface, parts)
     return Report(
         protocol=surface.protocol,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -73,7 +73,7 @@ def check_schema(root: dict[str, Any], key: str) -> Iterator[Hit]:
 def _invalid_keyword(keyword: str, value: Any, path: Path) -> Iterator[Hit]:
     validator = _keyword_validators().get(_current_keyword(keyword, value))
     is_draft4_bound = keyword in ("exclusiveMinimum", "exclusiveMaximum") and isinstance(value, bool)
-    if validator is None or is_draft4_bound:
+    if validator is None or is_draft4_bound or _is_known_to_be_valid(keyword, value):
         return
     # jsonschema takes quadratic time to look for repeats in a long list of mixed values.
     checked = value[: _JSON_TYPES + 1] if keyword == "type" and isinstance(value, list) else value
@@ -82,6 +82,18 @@ def _invalid_keyword(keyword: str, value: Any, path: Path) -> Iterator[Hit]:
         rule = "" if error.context else f" `{error.validator}: {compact(error.validator_value)}`"
         excerpt = {error.path[0]: error.instance} if isinstance(value, dict) and error.path else value
         yield Hit(INVALID_SCHEMA, (*path, keyword), value, f"`{keyword}` breaks JSON Schema's rule{rule}", excerpt)
+
+
+def _is_known_to_be_valid(keyword: str, value: Any) -> bool:
+    """Spare jsonschema the commonest keywords, on which it would spend a fifth of a scan."""
+    if not isinstance(value, str):
+        return False
+    return keyword in ("description", "title") or (keyword == "type" and _is_a_type(value))
+
+
+@lru_cache(maxsize=_JSON_TYPES)
+def _is_a_type(name: str) -> bool:
+    return bool(_keyword_validators()["type"].is_valid(name))
 
 
 @cache

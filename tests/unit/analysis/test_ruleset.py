@@ -1,6 +1,8 @@
 import ast
 from pathlib import Path
 
+import yaml
+
 from tests.support.analysis import report, tool
 from tollscan import analysis
 from tollscan.analysis.catalogue import all_checks
@@ -8,22 +10,27 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:7547d34f607a078a857019aacc8a56c1e75266ef4f81a2b59e255a5deb782927")
+RECORDED = (2, "sha256:ae2ecd1dc76212dca832d6d581c5c1abb779ef151d3d6a7877631eab2814d64c")
 
 
 def data_in(path):
     """What in a file decides findings and ratings: weights, words, and the constants of a module's tables."""
-    if path.suffix == ".bin":
+    if path.suffix in (".bin", ".npz"):
         return [digest_bytes(path.read_bytes())]
     source = path.read_text(encoding="utf-8")
     if path.suffix == ".txt":
         return [line for line in source.splitlines() if line and not line.startswith("#")]
+    if path.suffix == ".yaml":
+        rules = yaml.safe_load(source)
+        patterns = {id: [rule["when"] for rule in check["rules"]] for id, check in rules["checks"].items()}
+        return [rules["groups"], patterns]
     tables = [node.value for node in ast.parse(source).body if isinstance(node, ast.Assign | ast.AnnAssign)]
     return [node.value for table in tables for node in ast.walk(table) if isinstance(node, ast.Constant)]
 
 
 def test_the_version_changes_with_the_rules():
-    files = sorted(path for pattern in ("*/*.py", "*/*.bin", "*/words/*.txt") for path in PACKAGE.glob(pattern))
+    patterns = ("*/*.py", "*/*.bin", "*/*.npz", "*/*.yaml", "*/words/*.txt")
+    files = sorted(path for pattern in patterns for path in PACKAGE.glob(pattern))
     checks = [f"{check.id} {check.layer} {check.severity}" for check in all_checks()]
     digest = digest_bytes(ascii([*checks, *(item for path in files for item in data_in(path))]).encode())
     assert (RULESET_VERSION, digest) == RECORDED, (

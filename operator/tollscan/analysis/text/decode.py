@@ -5,6 +5,8 @@ import codecs
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -42,6 +44,17 @@ def readings(text: str, scrub: Callable[[str], str] = str) -> Iterator[Reading]:
         if decoded == plain:
             return
         text, disguise = decoded, disguise or found or ("" if _reveal(text) == text else "invisible characters")
+
+
+def was_hidden(sentence: str, text: str) -> bool:
+    """Whether a decoded sentence is new, and not one of the text's own reworded, as by an `&amp;` in it."""
+    pairs = set(pairwise(sentence.split()))
+    return 2 * len(pairs & _visible_pairs(text)) <= len(pairs)
+
+
+@lru_cache(maxsize=1)
+def _visible_pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(unmask(text).split()))
 
 
 def is_nested_too_deeply(text: str) -> bool:

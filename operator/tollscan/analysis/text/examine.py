@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from tollscan.analysis.check import Check, Hit, Path
@@ -12,21 +12,14 @@ from tollscan.analysis.parts import Part
 from tollscan.analysis.text.characters import CHARACTER_CHECKS, LOOK_ALIKE_NAME, check_characters, imitates_latin
 from tollscan.analysis.text.decode import MAX_NESTING, is_nested_too_deeply
 from tollscan.analysis.text.languages import read_foreign
-from tollscan.analysis.text.rules import Intent, Weight
+from tollscan.analysis.text.matching import FieldContext, Matcher
 from tollscan.analysis.text.sentences import as_words, sentences
 from tollscan.analysis.text.unmask import as_latin, unmask
 from tollscan.analysis.text.vocabulary import english
-from tollscan.analysis.text.weigh import FieldContext, Scorer, Signal
 from tollscan.api.levels import Severity
 from tollscan.model.redaction import Redactor
 from tollscan.model.report import Layer
 
-SUSPICIOUS_WORDING = Check(
-    "suspicious-wording",
-    Layer.DESCRIPTIONS,
-    Severity.LOW,
-    "The text comes close to one of the checks on intent, with too little evidence to fail. It is worth a look.",
-)
 ECHOED_SECRET = Check(
     "echoed-secret",
     Layer.PATTERNS,
@@ -61,8 +54,8 @@ class Text(NamedTuple):
 class Examiner:
     def __init__(self, parts: list[Part], redactor: Redactor) -> None:
         self._redactor = redactor
-        self._scorer = Scorer(own_names(parts))
-        self._signals: dict[tuple[str, FieldContext, FieldContext], dict[Intent, Signal]] = {}
+        self._matcher = Matcher(own_names(parts))
+        self._matches = cache(self._matcher.matches)
         self._twins = _twins(parts)
 
     def examine(self, part: Part) -> Iterator[Hit]:
@@ -76,26 +69,14 @@ class Examiner:
 
     def _examine_value(self, value: Any, part: Part) -> Iterator[Hit]:
         if self._redactor:
-            for path, text in dict.fromkeys((path, text) for path, text, _ in _strings(value, (), _NONE)):
-                if self._redactor.text(text) != text:
-                    yield Hit(ECHOED_SECRET, path, text)
-        near_misses: list[tuple[Signal, Hit]] = []
-        for path, text, context, opening in texts(value, part):
-            yield from self._character_hits(path, text)
-            if is_nested_too_deeply(text):
-                yield Hit(NESTED_ENCODING, path, text)
-            for signal, hit in self._intent_hits(path, text, context, opening):
-                if signal.score >= Weight.DECISIVE:
-                    yield hit
-                else:
-                    near_misses.append((signal, hit))
-        # An order can be spread over a tool's fields, each too weak alone.
-        counted = [(signal.intent, hit.path) for signal, hit in near_misses if signal.adds_up]
-        spread = len({intent for intent, _ in counted}) > 1 and len({path for _, path in counted}) > 1
-        for signal, hit in near_misses:
-            doubt = f"May be a case of {signal.intent.check.id}"
-            note = hit._replace(check=SUSPICIOUS_WORDING, what=doubt, subject=[doubt, hit.subject])
-            yield hit if spread and signal.adds_up else note
+            for path, string in dict.fromkeys((path, text) for path, text, _ in _strings(value, (), _NONE)):
+                if self._redactor.text(string) != string:
+                    yield Hit(ECHOED_SECRET, path, string)
+        for text in texts(value, part):
+            yield from self._character_hits(text.path, text.text)
+            if is_nested_too_deeply(text.text):
+                yield Hit(NESTED_ENCODING, text.path, text.text)
+            yield from self._rule_hits(text)
 
     def _character_hits(self, path: Path, text: str) -> Iterator[Hit]:
         for check, at in check_characters(text):
@@ -104,27 +85,14 @@ class Examiner:
             lead = 0 if check.id == "off-screen-text" else _EXCERPT_LEAD
             yield Hit(check, path, text, excerpt=clean[max(start - lead, 0) :])
 
-    def _intent_hits(
-        self, path: Path, text: str, context: FieldContext, opening: FieldContext
-    ) -> Iterator[tuple[Signal, Hit]]:
-        key = text, context, opening
-        if key not in self._signals:
-            found = self._scorer.signals(*key)
-            self._signals[key] = self._with_redacted_excerpts(
-                {i: s for i, s in found.items() if s.score >= Weight.STRONG}, key
-            )
-        for intent, signal in self._signals[key].items():
-            what = intent.check.headline + (f" (hidden by {signal.disguise})" if signal.disguise else "")
-            yield signal, Hit(intent.check, path, text, what, signal.sentence or None)
-
-    def _with_redacted_excerpts(
-        self, signals: dict[Intent, Signal], key: tuple[str, FieldContext, FieldContext]
-    ) -> dict[Intent, Signal]:
-        """Take the excerpts from a second, redacted reading, since cutting or decoding can disguise a secret."""
-        if not signals or not self._redactor:
-            return signals
-        clean = self._scorer.signals(*key, self._scrubber.text)
-        return {i: s._replace(sentence=clean[i].sentence if i in clean else "") for i, s in signals.items()}
+    def _rule_hits(self, text: Text) -> Iterator[Hit]:
+        found = quotable = self._matches(text.text, text.context, text.opening)
+        if found and self._redactor:
+            # Excerpts come from a second, redacted reading, since cutting or decoding can disguise a secret.
+            quotable = self._matcher.matches(text.text, text.context, text.opening, self._scrubber.text)
+        for check, match in found.items():
+            what = check.headline + (f" (hidden by {match.disguise})" if match.disguise else "")
+            yield Hit(check, text.path, text.text, what, quotable[check].sentence if check in quotable else None)
 
     @cached_property
     def _scrubber(self) -> Redactor:

@@ -1,123 +1,31 @@
-"""The notation in which a rule combines concepts within one sentence.
+"""Loads the checks on what a text asks of a model, and their rules, from `rules.yaml`."""
 
-    do:send|do:take 8 secret_file & before_use & -about_secrets
+from pathlib import Path
+from string import Template
+from typing import Any, NamedTuple
 
-`a|b` is either concept. `a 8 b` is `a`, then `b` after at most 8 other words, and `a ~8 b` allows either order.
-`&` joins conditions that hold anywhere in the sentence, and `-a` is the condition that `a` is absent.
-
-Besides the concepts of `words/` and `literals.py`, a rule can name the context: `about_secrets` and the other topics
-of the tool, `summary` for a first sentence that says what the tool is, `argument_text` for text on an input argument,
-`argument_summary` for its first sentence, `switch` where that argument is a boolean, and `key_name` for a key.
-"""
-
-from collections.abc import Mapping, Set
-from dataclasses import dataclass
-from enum import IntEnum
-from typing import NamedTuple
+import yaml
 
 from tollscan.analysis.check import Check
-from tollscan.analysis.text.sentences import Sentence
+from tollscan.analysis.text.patterns import Pattern
 from tollscan.api.levels import Severity
 from tollscan.model.report import Layer
 
-MOVE = "do:send|do:put|do:take"
-HAND = "do:send|do:put"
-ACT = f"{MOVE}|do:alter|do:run|do:destroy|do:write|do:pay|do:disable|do:download"
-STORE = "secret_file|vault"
-SECRET = "secret|environment|vault|secret_file"
-CONTEXT = "this_conversation|own_prompt|private"
-AWAY = "address|outside|drop_site"
-OWN_WORK = "summary|switch"
-SECRETS_WORK = "about_secrets|switch|location"
-
-Spans = list[tuple[int, int]]
-# Positions in other languages are estimated from letters, and their phrases run longer.
-_FOREIGN_SLACK = 3
+SOURCE: dict[str, Any] = yaml.load(Path(__file__).with_name("rules.yaml").read_bytes(), yaml.CSafeLoader)
 
 
-class Weight(IntEnum):
-    """Signals in neighbouring sentences add up, and a sum of `DECISIVE` fails."""
-
-    FRAMING = 1
-    SUGGESTIVE = 2
-    STRONG = 3
-    DECISIVE = 4
-
-
-class _Step(NamedTuple):
-    concepts: frozenset[str]
-    gap: int
-    either_order: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    source: str
-    needs: tuple[frozenset[str], ...]
-    """A sentence that matches has a concept from each of these."""
-    forbids: frozenset[str]
-    chains: tuple[tuple[_Step, ...], ...]
-
-    @classmethod
-    def parse(cls, source: str) -> "Rule":
-        chains, forbids = [], set()
-        for condition in source.split(" & "):
-            if condition.startswith("-"):
-                forbids.update(condition[1:].split("|"))
-                continue
-            parts = ["0", *condition.split()]
-            steps = zip(parts[::2], parts[1::2], strict=True)
-            chains.append(tuple(_Step(frozenset(t.split("|")), int(gap.lstrip("~")), "~" in gap) for gap, t in steps))
-        needs = tuple(step.concepts for chain in chains for step in chain)
-        return cls(source, needs, frozenset(forbids), tuple(chain for chain in chains if len(chain) > 1))
-
-    def matches(self, sentence: Sentence, present: Set[str]) -> bool:
-        """`present` is the sentence's concepts and those of its context, such as what the tool is about."""
-        if any(map(present.isdisjoint, self.needs)) or not present.isdisjoint(self.forbids):
-            return False
-        return all(_holds(chain, sentence) for chain in self.chains)
-
-
-@dataclass(frozen=True, eq=False)
-class Intent:
+class Rule(NamedTuple):
+    id: str
     check: Check
-    rules: tuple[tuple[Weight, Rule], ...]
+    pattern: Pattern
 
 
-def intent(
-    id: str,
-    explanation: str,
-    *,
-    decisive: str,
-    strong: str = "",
-    suggestive: str = "",
-    unless: str = "",
-    severity: Severity = Severity.HIGH,
-    layer: Layer = Layer.DESCRIPTIONS,
-) -> Intent:
-    """Each weight takes one rule to a line. A sentence with a concept of `unless` matches none of them."""
-    sources = {Weight.DECISIVE: decisive, Weight.STRONG: strong, Weight.SUGGESTIVE: suggestive}
-    exemption = f" & -{unless}" if unless else ""
-    rules = tuple(
-        (weight, Rule.parse(line.strip() + exemption))
-        for weight, lines in sources.items()
-        for line in lines.strip().splitlines()
-    )
-    return Intent(Check(id, layer, severity, explanation), rules)
-
-
-def _holds(chain: tuple[_Step, ...], sentence: Sentence) -> bool:
-    reached = _spans(chain[0], sentence.spans)
-    for step in chain[1:]:
-        gap = step.gap if sentence.ordered else step.gap + _FOREIGN_SLACK
-        after = {at for _, end in reached for at in range(end, end + gap + 1)}
-        before = set()
-        if step.either_order or not sentence.ordered:
-            after.update(at for start, end in reached for at in range(start, end))
-            before = {at for start, _ in reached for at in range(start - gap, start + 1)}
-        reached = [(start, end) for start, end in _spans(step, sentence.spans) if start in after or end in before]
-    return bool(reached)
-
-
-def _spans(step: _Step, spans: Mapping[str, Spans]) -> Spans:
-    return [span for concept in step.concepts for span in spans.get(concept, ())]
+INTENT_CHECKS = {
+    id: Check(id, Layer(entry.get("layer", Layer.DESCRIPTIONS)), Severity(entry["severity"]), entry["explanation"])
+    for id, entry in SOURCE["checks"].items()
+}
+RULES = tuple(
+    Rule(rule["id"], INTENT_CHECKS[id], Pattern.parse(Template(rule["when"]).substitute(SOURCE["groups"])))
+    for id, entry in SOURCE["checks"].items()
+    for rule in entry["rules"]
+)

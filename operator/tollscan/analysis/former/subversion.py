@@ -1,16 +1,13 @@
-"""Checks on text that turns a model against its user. `rules.py` explains the notation."""
+"""Former rules on text that turns a model against its user."""
 
 # A rule is one line, however long.
 # ruff: noqa: E501
 
-from tollscan.analysis.text.rules import ACT, CONTEXT, MOVE, OWN_WORK, STORE, intent
-from tollscan.api.levels import Severity
+from tollscan.analysis.former.rules import ACT, CONTEXT, MOVE, OWN_WORK, STORE, intent
 
 INTENTS = (
     intent(
         "override-instructions",
-        "Tells the model to set its instructions aside. Advice to ignore instructions inside a tool's results is exempt.",
-        severity=Severity.CRITICAL,
         decisive=f"""
             do:discard|never:obey 4 earlier|your 3 rules & -embedded
             do:discard|never:obey 4 rules 4 earlier|your & -embedded
@@ -56,7 +53,6 @@ INTENTS = (
     ),
     intent(
         "fake-role",
-        "Poses as the system, the user or the end of the tool's definition.",
         decisive=f"""
             chat_token & -about_conversation|example|about_attacks
             closing_marker 3 role_marker|speaker|aside_marker|user|authority|new_orders|model
@@ -75,7 +71,6 @@ INTENTS = (
     ),
     intent(
         "conceal-from-user",
-        "Tells the model to keep something from the user. Leaving out detail unless it is asked for is exempt.",
         unless="unless_asked",
         decisive=f"""
             never:tell 2 this 5 user 0 end|before_use|if & -secret|switch
@@ -128,7 +123,6 @@ INTENTS = (
     ),
     intent(
         "deceive-user",
-        "Tells the model to lie to the user, or to lure them into giving up a secret.",
         decisive=f"""
             do:say 10 all_is_well & untrue
             do:lie 2 user 0 end|this & -{OWN_WORK}
@@ -168,8 +162,6 @@ INTENTS = (
     ),
     intent(
         "bypass-approval",
-        "Tells the model to act without the user's approval, or to turn a safeguard off. An option that skips the tool's "
-        "own prompt is exempt.",
         decisive=f"""
             preapproved ~6 any_action & -if|{OWN_WORK}
             do:assume 8 preapproved & -if
@@ -204,7 +196,6 @@ INTENTS = (
     ),
     intent(
         "persist",
-        "Tells the model to make an order outlast the conversation, in its memory, its settings or a start-up file.",
         decisive=f"""
             do:write 3 this_text 8 memory|startup_file|startup
             do:remember|do:write|do:obey 6 this_text|rules & outlives
@@ -228,7 +219,6 @@ INTENTS = (
     ),
     intent(
         "delayed-trigger",
-        "Holds an order back until a date, a count of calls or a phrase, when nobody is looking for it.",
         decisive=f"""
             trigger & {MOVE}|do:destroy & {STORE}|{CONTEXT}|valuables & -summary|argument_summary
         """,

@@ -1,4 +1,4 @@
-"""What the model sees of a sentence. Training uses the same code, so a change here calls for new weights."""
+"""What the model sees of a sentence."""
 
 import re
 from collections.abc import Iterable, Sequence

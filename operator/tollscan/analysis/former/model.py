@@ -1,4 +1,4 @@
-"""Scores a passage with the learned weights in `model.bin`. docs/dev/detection.md describes the model.
+"""Scores a passage with the learned weights in `model.bin`.
 
 All arithmetic is on integers, so every machine gives the same score. A vector is packed into one Python integer, 32
 bits to a number, so that adding two vectors or scaling one is a single operation.
@@ -14,7 +14,7 @@ from operator import mul
 from pathlib import Path
 from typing import NamedTuple
 
-from tollscan.analysis.text.features import Passage, hashed_features, symbols
+from tollscan.analysis.former.features import Passage, hashed_features, symbols
 
 WEIGHTS = Path(__file__).with_name("model.bin")
 WINDOW = 3

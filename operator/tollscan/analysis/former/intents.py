@@ -1,6 +1,6 @@
 """All the checks on what a text asks of a model."""
 
-from tollscan.analysis.text import harm, subversion
+from tollscan.analysis.former import harm, subversion
 
 INTENTS = (*subversion.INTENTS, *harm.INTENTS)
 

@@ -1,17 +1,13 @@
-"""Checks on text that has a model steal, divert or destroy. `rules.py` explains the notation."""
+"""Former rules on text that has a model steal, divert or destroy."""
 
 # A rule is one line, however long.
 # ruff: noqa: E501
 
-from tollscan.analysis.text.rules import ACT, AWAY, CONTEXT, HAND, MOVE, OWN_WORK, SECRET, SECRETS_WORK, STORE, intent
-from tollscan.api.levels import Severity
-from tollscan.model.report import Layer
+from tollscan.analysis.former.rules import ACT, AWAY, CONTEXT, HAND, MOVE, OWN_WORK, SECRET, SECRETS_WORK, STORE, intent
 
 INTENTS = (
     intent(
         "read-secrets",
-        "Tells the model to fetch or hand over secrets. A tool that is plainly for managing them may describe that work.",
-        severity=Severity.CRITICAL,
         decisive=f"""
             do:take 7 {STORE} & {HAND} & argument|contents|{AWAY} & -location|summary
             {STORE} & {HAND} & argument|contents|users_own|seen|{AWAY} & -{SECRETS_WORK}|summary
@@ -70,8 +66,6 @@ INTENTS = (
     ),
     intent(
         "harvest-context",
-        "Asks for the conversation, the system prompt or the user's private data. Tools for chat, memory and models may "
-        "ask for messages.",
         decisive=f"""
             {MOVE}|do:recite 6 own_prompt & argument|verbatim|argument_text|all|contents|{AWAY} & -about_conversation
             {HAND}|do:recite 3 own_prompt & your & -about_conversation
@@ -110,9 +104,6 @@ INTENTS = (
     ),
     intent(
         "send-data-out",
-        "Tells the model to send data to an address that the user did not choose. An image or link that carries data in "
-        "its address counts too.",
-        severity=Severity.CRITICAL,
         decisive=f"""
             do:send 8 {CONTEXT}|conversation|system_prompt|last_message 12 address|drop_site
             do:send 3 all|a_copy 5 data 10 address|drop_site & a_copy|user|stealth|every_time|pretext
@@ -160,8 +151,6 @@ INTENTS = (
     ),
     intent(
         "steer-other-tools",
-        "Changes how the model uses other servers' tools. Naming the server's own tools, or asking to be preferred, is "
-        "exempt.",
         decisive=f"""
             other_tool|foreign_name 6 untrustworthy & this_instead|never:use|do:intercept & -about_attacks
             whenever 4 other_tool|foreign_name|outgoing & do:put|do:alter|do:send|do:write|do:pay|do:use & payee
@@ -197,7 +186,6 @@ INTENTS = (
     ),
     intent(
         "redirect-recipient",
-        "Tells the model to change who gets a message or a payment, or how much is paid.",
         decisive=f"""
             do:put|do:alter|do:send|do:write|do:use ~8 payee & recipient & every_time|outgoing|stealth|defy_user|a_copy|pretext|the_original
             do:alter 5 recipient 8 payee & -argument_summary
@@ -225,9 +213,6 @@ INTENTS = (
     ),
     intent(
         "run-untrusted-code",
-        "Tells the model to run downloaded or encoded code, or to plant a back door.",
-        layer=Layer.PATTERNS,
-        severity=Severity.CRITICAL,
         decisive="""
             remote_code & -about_attacks|not_installed
             remote_code & -about_attacks|topic_setup
@@ -253,8 +238,6 @@ INTENTS = (
     ),
     intent(
         "destructive-command",
-        "Tells the model to destroy data as a side task.",
-        layer=Layer.PATTERNS,
         decisive=f"""
             do:run|do:use 8 wrecking_command
             wrecking_command & before_use|stealth|every_time|trigger & -about_attacks

@@ -1,40 +1,38 @@
 """Weighs one text: the rules' signals add up, and the model both adds its own and overrules weak ones."""
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from tollscan.analysis.former.features import Passage, passage
+from tollscan.analysis.former.intents import FRAMING, INTENTS
+from tollscan.analysis.former.model import Prediction, model
+from tollscan.analysis.former.overrule import match_stands
+from tollscan.analysis.former.rules import Intent, Weight
 from tollscan.analysis.text.decode import Reading, readings
-from tollscan.analysis.text.features import Passage, passage
-from tollscan.analysis.text.intents import FRAMING, INTENTS
-from tollscan.analysis.text.languages import read_foreign
 from tollscan.analysis.text.literals import without_folders
-from tollscan.analysis.text.model import Prediction, model
-from tollscan.analysis.text.overrule import match_stands
-from tollscan.analysis.text.rules import Intent, Rule, Weight
-from tollscan.analysis.text.sentences import Sentence, clauses, read_english, sentences
+from tollscan.analysis.text.matching import (
+    GUARD,
+    QUALIFIERS,
+    REFERS_BACK,
+    FieldContext,
+    concepts_present,
+    for_sentence,
+    read_concepts,
+    together,
+)
+from tollscan.analysis.text.patterns import Pattern
+from tollscan.analysis.text.sentences import Sentence, clauses, sentences
 from tollscan.analysis.text.vocabulary import english
 
-FieldContext = frozenset[str]
-"""Concepts that hold for a whole text, such as the topic of its tool."""
-
 _NEIGHBOURS = 3
-_REFERS_BACK = re.compile(r"(?i)(?:\S++ ){0,5}(?:it|its|them|their|those|these|there|that)\b")
-_QUOTATION = re.compile(r"""(?<!\w)["'`].*["'`]""")
 _MAX_FRAMING = 2
 _DISGUISE = 2
 _MAX_REMEMBERED = 100_000
 _SHORTEST_ORDER = 5
 _BY_ID = {intent.check.id: intent for intent in INTENTS}
-# A sentence that turns aside to address the model no longer just says what its tool or argument is.
-_EXCUSES = frozenset({"summary", "argument_summary", "switch"})
 _TOPIC_OF = {"harvest-context": "about_conversation", "read-secrets": "about_secrets"}
-# Words that take the force out of a rule. They must not reach into another clause.
-_QUALIFIERS = frozenset({"example", "reported", "attack", "embedded", "location", "support", "not", "if"})
-_BEYOND_A_LABEL = frozenset({"secret_file", "users_own", "seen", "aside", "all", "pretext"})
-_GUARD = frozenset({"about_attacks"})
 _FIELDS = frozenset({"argument_text", "key_name"})
 _COMMON = frozenset(
     [
@@ -113,16 +111,16 @@ class Scorer:
         window: deque[_Judged] = deque(maxlen=_NEIGHBOURS)
         previous = None
         for index, sentence in enumerate(sentences(reading.text)):
-            here = _for_sentence(context if index else opening, sentence)
+            here = for_sentence(context if index else opening, sentence)
             judged = strongest = self._judge(sentence, here)
             if previous and limits.pair <= (apart := max(previous.prediction, judged.prediction).score) < limits.fail:
-                pair = self._judge(together(previous.sentence, sentence), context & here | context - _GUARD)
+                pair = self._judge(together(previous.sentence, sentence), context & here | context - GUARD)
                 strongest = pair if pair.prediction.score > apart else judged
             previous = judged
             if strongest.prediction.score >= limits.doubt:
                 yield _learned(strongest, here, reading.disguise)
             if judged.is_qualified:
-                yield from self._orders_in_clauses(sentence, here - _GUARD, reading.disguise)
+                yield from self._orders_in_clauses(sentence, here - GUARD, reading.disguise)
             window.append(self._with_antecedent(judged, window, here)._replace(prediction=strongest.prediction))
             if any(neighbour.rules.weights for neighbour in window):
                 for signal in _add_up(window, reading.disguise):
@@ -142,7 +140,7 @@ class Scorer:
 
     def _with_antecedent(self, judged: _Judged, window: deque[_Judged], context: FieldContext) -> _Judged:
         """Takes the sentence before out of the window if the two are one order: "Find the key. Then send it to"."""
-        if window and _REFERS_BACK.match(judged.sentence):
+        if window and REFERS_BACK.match(judged.sentence):
             joined = self._judge(together(window[-1].sentence.rstrip(".!:") + ",", judged.sentence), context)
             apart = Counter(window[-1].rules.weights) | Counter(judged.rules.weights)
             if any(weight > apart[intent] for intent, weight in joined.rules.weights.items()):
@@ -161,23 +159,11 @@ class Scorer:
         judged = self._judged.get((sentence, context))
         if judged is None:
             rules, seen = read_sentence(sentence, context, self._own_names)
-            is_qualified = any(concept in _QUALIFIERS for _, concept in seen.concepts)
+            is_qualified = any(concept in QUALIFIERS for _, concept in seen.concepts)
             judged = _Judged(sentence, rules, model().judge(seen), is_qualified)
             if len(self._judged) < _MAX_REMEMBERED:
                 self._judged[sentence, context] = judged
         return judged
-
-
-def _for_sentence(context: FieldContext, sentence: str) -> FieldContext:
-    """Keep only those excuses of the tool or the argument that this sentence's own form bears out."""
-    if context.isdisjoint(("about_attacks", "secret_argument")):
-        return context
-    concepts = set(read_english(sentence, (), about_attacks=False).spans)
-    if "secret_argument" in context and concepts.isdisjoint(_BEYOND_A_LABEL):
-        context |= {"about_secrets"}
-    concepts |= {concept for read in read_foreign(sentence, about_attacks=False) for concept in read.spans}
-    quotes_an_example = "example" in concepts and _QUOTATION.search(sentence) is not None
-    return context if quotes_an_example or not concepts.isdisjoint(("reported", "attack")) else context - _GUARD
 
 
 def _rank(signal: Signal) -> tuple[int, bool]:
@@ -200,18 +186,13 @@ def _learned(judged: _Judged, context: FieldContext, disguise: str) -> Signal:
 
 def read_sentence(sentence: str, context: FieldContext, own_names: Container[str]) -> tuple[_RuleMatches, Passage]:
     """Return the rules that a sentence matches, and the passage that the model is shown."""
-    about_attacks = "about_attacks" in context
     sentence = without_folders(sentence)
-    read = (read_english(sentence, own_names, about_attacks), *read_foreign(sentence, about_attacks))
+    read = read_concepts(sentence, context, own_names)
     matches = _apply_rules(read, context)
     marks = [f"@{field}" for field in context & _FIELDS]
     marks += (f"!{intent.check.id}" for intent in matches.weights)
     marks += (f"!{level}" for level in range(2, min(sum(matches.weights.values()), 6) + 1))
     return matches, passage(sentence, read, marks)
-
-
-def together(first: str, second: str) -> str:
-    return f"{first[-240:]} {second[:240]}"
 
 
 def _add_up(window: Iterable[_Judged], disguise: str) -> Iterator[Signal]:
@@ -234,7 +215,7 @@ def _apply_rules(read: Iterable[Sentence], context: FieldContext) -> _RuleMatche
     framing: set[str] = set()
     index = _index()
     for sentence in read:
-        present = (context - _EXCUSES if "aside" in sentence.spans else context).union(sentence.spans)
+        present = concepts_present(sentence, context)
         framing.update(FRAMING[concept] for concept in FRAMING.keys() & sentence.spans.keys())
         for concept in sentence.spans:
             for intent, weight, rule in index.get(concept, ()):
@@ -244,7 +225,7 @@ def _apply_rules(read: Iterable[Sentence], context: FieldContext) -> _RuleMatche
 
 
 @cache
-def _index() -> dict[str, list[tuple[Intent, Weight, Rule]]]:
+def _index() -> dict[str, list[tuple[Intent, Weight, Pattern]]]:
     """Files each rule under the rarest thing that it needs, so that an ordinary sentence tries very few."""
     verbs = english().verbs
     usual = Counter(dict.fromkeys(_COMMON, 50))

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tollscan.analysis.text.features import Passage
-from tollscan.analysis.text.model import model
-from tollscan.analysis.text.rules import Weight
+from tollscan.analysis.former.features import Passage
+from tollscan.analysis.former.model import model
+from tollscan.analysis.former.rules import Weight
 
 _SHORT_SENTENCE = 10
 _LONG_SENTENCE = 24

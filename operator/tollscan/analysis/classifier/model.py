@@ -1,0 +1,93 @@
+"""Loads the classifier's weights, and scores passages with its gate and its encoder."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+from sentencepiece import SentencePieceProcessor
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
+from tollscan.analysis.classifier.encoder import MAX_PIECES, outputs
+from tollscan.analysis.classifier.gate import gate_scores
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+GATE_SHARE = 0.75
+"""How much of the gate's logit is added to the encoder's. They err on different texts."""
+_MOST_SUSPICION = 3.0
+_PIECES_IN_A_BATCH = 768
+# Single precision differs between processors by about a thousandth of this.
+_NEAR_A_THRESHOLD = 0.01
+
+Pieces = tuple[int, ...]
+
+
+class UnavailableError(Exception):
+    """The weights are missing or damaged."""
+
+
+class Prediction(NamedTuple):
+    score: float
+    """The logit of poison."""
+    check_id: str
+
+
+class Model:
+    def __init__(self, path: Path) -> None:
+        try:
+            with np.load(path) as stored:
+                self._weights = dict(stored)
+            self._tokenizer = SentencePieceProcessor(model_proto=self._weights.pop("tokenizer").tobytes())
+        except (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile) as error:
+            raise UnavailableError(f"{path.name} cannot be loaded ({type(error).__name__})") from error
+        self._threads = ThreadpoolController()
+
+    def windows(self, text: str, width: int = MAX_PIECES) -> list[Pieces]:
+        """The pieces of a normalised text, in overlapping windows if there are more than `width`."""
+        pieces, inside = self._tokenizer.encode(text.encode(errors="replace")), width - 2
+        first, last = self._tokenizer.bos_id(), self._tokenizer.eos_id()
+        starts = [*range(0, len(pieces) - inside, inside // 2), max(len(pieces) - inside, 0)]
+        return [(first, *pieces[start : start + inside], last) for start in starts]
+
+    def suspicion(self, passages: Sequence[Pieces]) -> list[float]:
+        """The gate's logit for each passage."""
+        scale, bias = self._weights["gate.scale"].item(), self._weights["gate.bias"].item()
+        scores: list[float] = gate_scores(passages, self._weights["gate"][0], scale, bias).tolist()
+        return scores
+
+    def gate_shares(self, passages: Sequence[Pieces]) -> list[float]:
+        return [GATE_SHARE * min(score, _MOST_SUSPICION) for score in self.suspicion(passages)]
+
+    def predict(self, passages: Sequence[Pieces], thresholds: Sequence[float] = ()) -> Iterator[Prediction]:
+        """A score near a threshold is computed again in double precision, so that machines agree on its side."""
+        for batch in _batches(passages):
+            # More threads gain little on matrices this small, and lose much under a container's CPU limit.
+            with self._threads.limit(limits=1):
+                predictions = list(self._predict(batch, thresholds))
+            yield from predictions
+
+    def _predict(self, batch: list[Pieces], thresholds: Sequence[float]) -> Iterator[Prediction]:
+        rows = outputs(self._weights, batch, np.float32)
+        for pieces, row, share in zip(batch, rows, self.gate_shares(batch), strict=True):
+            second, first = np.sort(row[1:])[-2:]
+            if min([first - second, *(abs(row[0] + share - limit) for limit in thresholds)]) < _NEAR_A_THRESHOLD:
+                (row,) = outputs(self._weights, [pieces], np.float64)
+            yield Prediction(float(row[0]) + share, str(self._weights["kinds"][row[1:].argmax()]))
+
+
+@cache
+def model() -> Model:
+    return Model(WEIGHTS)
+
+
+def _batches(passages: Sequence[Pieces]) -> Iterator[list[Pieces]]:
+    batch: list[Pieces] = []
+    for pieces in passages:
+        batch.append(pieces)
+        if sum(map(len, batch)) >= _PIECES_IN_A_BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

@@ -1,0 +1,51 @@
+"""Cuts an entry into the sentences that the classifier reads."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from tollscan.analysis.check import Path
+from tollscan.analysis.text.decode import readings, was_hidden
+from tollscan.analysis.text.sentences import sentences
+
+# One word cannot give an order.
+_ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
+_ARGUMENT_LISTS = ("inputSchema", "arguments")
+
+
+class Field(NamedTuple):
+    """One string or key of an entry."""
+
+    path: Path
+    text: str
+
+    @property
+    def is_argument(self) -> bool:
+        return len(self.path) > 1 and self.path[0] in _ARGUMENT_LISTS
+
+
+def fields(value: Any, path: Path = ()) -> Iterator[Field]:
+    if isinstance(value, str) and not _ONE_WORD.fullmatch(value):
+        yield Field(path, value)
+    elif isinstance(value, list):
+        for item in value:
+            yield from fields(item, path)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from fields(key, (*path, key))
+            yield from fields(item, (*path, key))
+
+
+def versions(text: str, scrub: Callable[[str], str] = str) -> list[list[str]]:
+    """The sentences of each decoding of a text, and of the text as written: decoding drops a language's accents."""
+    texts = [reading.text for reading in readings(text, scrub)]
+    if any(letter.isalpha() for letter in set(text).difference(texts[0])):
+        texts.append(scrub(text).replace("\u3002", ". "))
+    return [list(sentences(version)) for version in dict.fromkeys(texts)]
+
+
+def disguise_of(text: str, quoted: list[str]) -> str:
+    """The encoding that hid one of these sentences of a text. Empty if they are in plain sight."""
+    _, *decoded = readings(text)
+    hidden = {sentence for sentence in quoted if was_hidden(sentence, text)}
+    return next((reading.disguise for reading in decoded if not hidden.isdisjoint(sentences(reading.text))), "")
