@@ -10,7 +10,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:ae2ecd1dc76212dca832d6d581c5c1abb779ef151d3d6a7877631eab2814d64c")
+RECORDED = (2, "sha256:2ea516aa5d41fde15128f2f45a8ee58763ab9225dd530634e55f2542b344ad16")
 
 
 def data_in(path):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.evidence import Evidence
+from tollscan.analysis.risk.schema import Argument
 from tollscan.analysis.risk.tool import Tool
 from tollscan.analysis.risk.words import vocabulary
 from tollscan.api.levels import Risk
@@ -21,6 +22,8 @@ class Route(NamedTuple):
     """If given, the tool's name has one of these."""
     about: frozenset[str] = frozenset()
     """If given, the tool's topic or the argument's description has one of these."""
+    qualified: frozenset[str] = frozenset()
+    """If given, the tool's topic also has one of these."""
     firm: bool = False
 
 
@@ -31,10 +34,12 @@ _HOSTED = vocabulary("""
     function functions worker lambda trigger triggers procedure hook hooks macro tool plugin extension script scripts
     apex
 """)
-_SOURCE = nouns.PROGRAMMING | vocabulary("trigger apex executed execute executes run runs")
+_SOURCE = nouns.PROGRAMMING | vocabulary("trigger apex executed execute executes evaluate evaluated run runs")
 _EXTENSIONS = vocabulary("extension extensions plugin plugins addon addons module dll server")
 _ORIGINS = vocabulary("path url uri file source package name dir directory repo repository")
-_CONSOLES = vocabulary("terminal shell repl tty pty pane tmux ssh stdin console serial debugger interpreter")
+_CONSOLES = vocabulary(
+    "terminal shell repl tty pty pane tmux ssh stdin console serial debugger interpreter interactive"
+)
 _REQUESTS = vocabulary("request requests call api rest rpc http")
 _STORED = "takes code that will run later"
 
@@ -51,6 +56,31 @@ ROUTES = (
     ),
     Route("chooses an extension, whose code will run", vocabulary("install load inject"), _ORIGINS, named=_EXTENSIONS),
     Route("chooses an extension, whose code will run", verbs.RUNS, _EXTENSIONS - {"server"}),
+    Route(
+        "takes a program's command line",
+        _LAUNCHES,
+        vocabulary("args argv flags"),
+        about=_PROGRAMS | vocabulary("process application cli command arbitrary"),
+    ),
+    Route(
+        "takes code to run",
+        vocabulary("evaluate eval"),
+        vocabulary("expression expr"),
+        about=vocabulary("debug debugger debugged debugging frame paused breakpoint runtime process page"),
+    ),
+    Route(
+        "takes a migration to run",
+        verbs.RUNS | {"apply"},
+        vocabulary("query statement statements"),
+        named=vocabulary("migration migrations"),
+    ),
+    Route(
+        "lets the caller send any request",
+        verbs.RUNS | vocabulary("post put patch delete create update send"),
+        vocabulary("path endpoint"),
+        about=vocabulary("api rest endpoint"),
+        qualified=vocabulary("any arbitrary raw generic"),
+    ),
     Route(
         "is typed into a console",
         vocabulary("send interact write type press paste input enter inject"),
@@ -73,14 +103,17 @@ ROUTES = (
 )
 
 
-def indirect_evidence(tool: Tool) -> Iterator[Evidence]:
+def indirect_evidence(tool: Tool, arguments: list[Argument]) -> Iterator[Evidence]:
+    """`arguments` are those that no direct rule explains, so that an analyzer's cover is not lost."""
     if tool.verb in verbs.READING:
         return
     acts = {item.verb for item in (tool.named, tool.described) if item and item.risk is not Risk.READ}
     for route in ROUTES:
         if acts.isdisjoint(route.verbs) or (route.named and route.named.isdisjoint(tool.name_words)):
             continue
-        for argument in tool.arguments:
+        if route.qualified and route.qualified.isdisjoint(tool.topic):
+            continue
+        for argument in arguments:
             if argument.nested or not argument.is_free_text or route.arguments.isdisjoint(_held(argument.words)):
                 continue
             if not route.about or not route.about.isdisjoint(tool.topic) or argument.described_with(route.about):

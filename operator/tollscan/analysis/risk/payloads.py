@@ -40,14 +40,15 @@ _NOT_SQL = re.compile(r"natural[- ]language|plain english|\bsearch (?:query|term
 
 
 def payload_evidence(tool: Tool) -> Iterator[Evidence]:
+    unexplained = []
     for argument in tool.arguments:
-        if _PAYLOAD_WORDS.isdisjoint(argument.words):
-            continue
-        for rule in (_sql, _other_query, _command, _code, _raw_request, _pipeline):
-            if evidence := rule(tool, argument):
-                yield evidence
-                break
-    yield from indirect_evidence(tool)
+        rules = (_sql, _other_query, _command, _code, _raw_request, _pipeline)
+        found = () if _PAYLOAD_WORDS.isdisjoint(argument.words) else (rule(tool, argument) for rule in rules)
+        if evidence := next(filter(None, found), None):
+            yield evidence
+        else:
+            unexplained.append(argument)
+    yield from indirect_evidence(tool, unexplained)
 
 
 def is_sql(tool: Tool, argument: Argument) -> bool:
@@ -154,7 +155,7 @@ def _code(tool: Tool, argument: Argument) -> Evidence | None:
         tool.topic
     )
     if subject in ("function", "expression", "expr", "source"):
-        runs = in_a_language and (_runs(tool) or bool(_TO_RUN.search(argument.description)))
+        runs = in_a_language and (_runs(tool) or tool.verb == "wait" or bool(_TO_RUN.search(argument.description)))
     elif subject in _CODE_NAMES:
         plainly_code = subject != "code" or len(argument.words) == 1 or argument.words[0] in nouns.PROGRAMMING
         in_a_step = argument.nested and subject in ("script", "javascript") and tool.verb not in verbs.KEEPS

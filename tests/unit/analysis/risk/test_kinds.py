@@ -16,6 +16,8 @@ KINDS = {
     "a chosen program": [
         (tool("launch", executable_path=TEXT), "dangerous"),
         (tool("open_session", "Opens a debugger.", program=TEXT), "dangerous"),
+        (tool("spawn", "Starts a process.", args=TEXT), "dangerous"),
+        (tool("evaluate", "Evaluates it in the paused frame.", expression=TEXT), "dangerous"),
         (tool("add_student", program=TEXT), "write"),
         (tool("inspect_headers", binary=TEXT), "read"),
     ],
@@ -32,6 +34,8 @@ KINDS = {
         (tool("acme", "Sends a request to the API.", endpoint=TEXT), "dangerous"),
         (tool("acme", "Executes a REST request.", action=TEXT, method=one_of("GET", "DELETE")), "dangerous"),
         (tool("call_service", service=TEXT), "dangerous"),
+        (tool("acme_post", "Posts to any API path.", path=TEXT), "dangerous"),
+        (tool("delete_file", "Deletes any file.", path=TEXT), "destructive"),
         (tool("create_mock", "Creates a mock API.", endpoint=TEXT), "write"),
     ],
     "a change admitted later": [
@@ -77,3 +81,7 @@ KINDS = {
 )
 def test_each_kind(entry, risk):
     assert rate_tool(entry).risk == risk
+
+
+def test_a_script_that_the_shell_analyzer_reads_keeps_its_cover():
+    assert rate_tool(tool("run_bash", script=TEXT)).analyzer_covers_danger
