@@ -23,7 +23,9 @@ from tollscan.api.times import utc_now
 from tollscan.controller.config import JobConfig, OperatorConfig, Runner
 from tollscan.controller.keyring import OWN_SECRET, SECRET_KEY
 from tollscan.controller.observed import interpret
+from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Context, plan
+from tollscan.controller.serving.bundles import StoredBundle
 from tollscan.verdict.keys import load_private_key
 from tollscan.verdict.record import Record, unseal
 
@@ -107,7 +109,9 @@ def _clone(cluster: Cluster, record: Record, name: str, image: str, key: Ed25519
     job = JobConfig(scanner_image="", npm=Runner(image=""), pypi=Runner(image=""))
     context = Context(OperatorConfig(namespace=chart.NAMESPACE, job=job), key, record.ruleset, utc_now())
     wanted = plan(replace(interpret(server, None, [key.public_key()]), record=copy), {}, context)
-    for config_map in wanted.config_maps:
+    assert wanted.serving.bundle, "a record has a bundle"
+    bundle_map = StoredBundle(None).replacement(Owner.of(server), wanted.serving.bundle, key, context.now)
+    for config_map in (*wanted.config_maps, bundle_map):
         cluster.create(config_map)
     status = wanted.status.to_json()
     status["policy"].pop("rolloutPending", None)
