@@ -56,6 +56,7 @@ def run(argv: list[str]) -> int:
 async def _act(approvals: Approvals, given: argparse.Namespace) -> None:
     where = printable(f"for {given.server}" if given.server else f"in {state_folder()}")
     if given.action == "list":
+        where += "" if given.server else ". For a gateway in a cluster, give -n NAMESPACE --server NAME"
         _show_pending(await approvals.pending(), where, approvals.command_options, given.json)
         return
     answer: Answer = "allowed" if given.action == "allow" else "denied"

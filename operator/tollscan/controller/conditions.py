@@ -86,7 +86,10 @@ def _readiness_of_verdict(publication: Publication, state: ServerState) -> tuple
     if publication.decisions.refusal is None:
         return (Readiness.RECONCILING, state.workload.delay) if state.workload.delay else (Readiness.READY, cause)
     if gateway and gateway.source:
-        cause = Cause(cause.reason, f"the gateway still serves {gateway.source}. For the new source: {cause.message}")
+        cause = Cause(
+            cause.reason,
+            f"the gateway still serves {gateway.source} as it was accepted. For the upgrade: {cause.message}",
+        )
     return Readiness.STALLED, cause
 
 

@@ -76,14 +76,19 @@ def _is_served(record: Record, now: datetime) -> bool:
 
 
 def without_spent_predecessor(record: Record, now: datetime) -> Record:
-    """Keep the earlier record only while it stands in for a refused upgrade. A verdict on its own source ends that."""
+    """Keep the earlier record only while it stands in for a refused upgrade. A verdict on its own version ends that."""
     old = record.predecessor
     if old is None:
         return record
-    is_refused_upgrade = old.spec.source != record.spec.source and not _is_served(record, now)
+    is_refused_upgrade = _release_of(old) != _release_of(record) and not _is_served(record, now)
     if record.spec.gateway and is_refused_upgrade and now < old.valid_until:
         return record.model_copy(update={"predecessor": old.model_copy(update={"predecessor": None})})
     return record.model_copy(update={"predecessor": None})
+
+
+def _release_of(record: Record) -> tuple[str, str | None]:
+    """A tag that moved, or a package without a version, is upgraded under the same source."""
+    return record.spec.source, record.scan.image_digest or record.scan.package_version
 
 
 def updated_record(observed: Observed, now: datetime) -> Record | None:

@@ -49,10 +49,7 @@ class Storage:
             progress.observed = await asyncio.to_thread(interpret, server, record_map, self._keyring.trusted, archived)
         finally:
             await self.read_policies(progress)
-        bundle_map = progress.bundle.config_map if progress.bundle else None
-        is_foreign = bool(bundle_map and not owner.may_write(bundle_map, names.BUNDLE_ROLE))
-        is_foreign |= names.bundle_name(owner.name) in progress.observed.policy_names
-        progress.observed = replace(progress.observed, bundle_is_foreign=is_foreign)
+        progress.observed = replace(progress.observed, bundle_is_foreign=_bundle_is_foreign(progress))
 
     async def observe_by_record(self, key: ObjectKey) -> Progress | None:
         """Observe the McpServer as its record describes it. None if there is no record."""
@@ -106,8 +103,7 @@ class Storage:
 
     async def _write_bundle(self, progress: Progress, bundle: Bundle | None, now: datetime) -> None:
         owner, stored = progress.observed.owner, progress.bundle or StoredBundle(None)
-        is_ours = stored.config_map is None or owner.may_write(stored.config_map, names.BUNDLE_ROLE)
-        if bundle and is_ours and names.bundle_name(owner.name) not in progress.observed.policy_names:
+        if bundle and not _bundle_is_foreign(progress):
             config_map = await asyncio.to_thread(stored.replacement, owner, bundle, self._keyring.signing, now)
             if config_map and progress.bundle and stored.config_map is None:
                 await self._kube.create(CONFIG_MAPS, config_map)
@@ -166,3 +162,10 @@ class Storage:
         held = await self._kube.get(CONFIG_MAPS, namespace, name) if metadata.get("finalizers") else None
         if held and held["metadata"]["uid"] == metadata["uid"]:
             await self._kube.replace(CONFIG_MAPS, held | {"metadata": held["metadata"] | {"finalizers": []}})
+
+
+def _bundle_is_foreign(progress: Progress) -> bool:
+    """Whether the bundle's name is taken. The policy takes it only if no bundle was there first."""
+    owner, stored = progress.observed.owner, progress.bundle or StoredBundle(None)
+    is_policy = names.bundle_name(owner.name) in progress.observed.policy_names
+    return stored.is_foreign(owner) or (is_policy and stored.bundle is None)

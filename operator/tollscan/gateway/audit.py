@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tollscan.gateway.enforce import Decision
-from tollscan.gateway.masking import mask
+from tollscan.gateway.masking import FOR_LOGS
 from tollscan.gateway.messages import encode
 from tollscan.model.redaction import Redactor
 
@@ -52,9 +52,9 @@ class AuditLog:
             "enforced": enforced,
             "rule": decision.rule,
             "risk": decision.risk,
-            "reason": mask(decision.reason, redactor),
+            "reason": FOR_LOGS.mask(decision.reason, redactor),
             "approval": attempt.approval,
-            "arguments": mask(attempt.arguments, redactor, MAX_LOGGED_CHARACTERS),
+            "arguments": FOR_LOGS.mask(attempt.arguments, redactor, MAX_LOGGED_CHARACTERS),
         }
         self._append(encode(line) + b"\n")
 

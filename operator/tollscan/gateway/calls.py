@@ -17,7 +17,7 @@ from tollscan.gateway.core import Gateway
 from tollscan.gateway.enforce import Decision, LiveDeclaration, Outcome, decide_call, denial
 from tollscan.gateway.link import Link
 from tollscan.gateway.listings import Listings
-from tollscan.gateway.masking import mask
+from tollscan.gateway.masking import FOR_LOGS
 from tollscan.gateway.messages import REFUSED, Message, RpcError, lookalike_key, object_at, result_for
 from tollscan.gateway.param_headers import param_headers
 from tollscan.gateway.policy import Policy
@@ -144,7 +144,7 @@ class Calls:
             decision = _UNLOGGED
         elif decision.outcome is Outcome.ALLOW or self._gateway.settings.observe:
             return None
-        return refusal_text(attempt, decision, mask(decision.reason, self._gateway.server.redactor))
+        return refusal_text(attempt, decision, FOR_LOGS.mask(decision.reason, self._gateway.server.redactor))
 
     async def _connection(self) -> Connection:
         """The connection on which the call was checked. If that has ended, sending fails and all is checked again."""

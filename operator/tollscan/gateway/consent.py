@@ -15,7 +15,7 @@ from tollscan.gateway.client import Client, Request
 from tollscan.gateway.core import Gateway
 from tollscan.gateway.enforce import Decision, LiveDeclaration, Outcome
 from tollscan.gateway.grants import Grants
-from tollscan.gateway.masking import mask
+from tollscan.gateway.masking import FOR_APPROVERS
 from tollscan.gateway.messages import Message, is_stateless, object_at
 from tollscan.gateway.policy import Rule
 from tollscan.model.printable import printable
@@ -168,9 +168,9 @@ class Consent:
             "server": self._gateway.policy.server,
             "caller": self._client.caller,
             "tool": redactor.name(question.attempt.name),
-            "arguments": mask(question.attempt.arguments, redactor),
+            "arguments": FOR_APPROVERS.mask(question.attempt.arguments, redactor),
             "risk": question.decision.risk,
-            "reason": mask(question.decision.reason, redactor),
+            "reason": FOR_APPROVERS.mask(question.decision.reason, redactor),
             "message": question.rule.message,
             "grants": f"{_GRANT_SCOPES[grant.scope]} for {grant.seconds:g} s" if grant else None,
         }

@@ -24,9 +24,14 @@ class Upstream:
 
 
 class Link:
-    def __init__(self, gateway: Gateway, on_message: Callable[[Connection, Message, Channel | None], None]) -> None:
+    def __init__(
+        self, gateway: Gateway, caller: str, on_message: Callable[[Connection, Message, Channel | None], None]
+    ) -> None:
         self.current: Upstream | None = None
+        self.is_refused = False
+        """The server turned down the client's handshake when it was repeated, so the client must start anew."""
         self._gateway = gateway
+        self._caller = caller
         self._on_message = on_message
         self._opening = asyncio.Lock()
         self._initialize: Message | None = None
@@ -54,7 +59,7 @@ class Link:
 
     async def _open(self, server: Server) -> Upstream:
         await self.close("The gateway has been told to reach the server in another way.")
-        connection = Connection(self._on_message, self._gateway.settings.call_seconds)
+        connection = Connection(self._on_message, self._gateway.settings.call_seconds, caller=self._caller)
         catalogs = {kind: Catalog(kind, connection, server) for kind in PINNED_LISTS}
         self.current = upstream = Upstream(server, connection, catalogs)
         try:
@@ -72,7 +77,8 @@ class Link:
         """Repeat the client's handshake, log level and subscriptions, none of which changes anything outside."""
         if self._initialize is None:
             return
-        if "error" in await connection.request(self._initialize):
+        self.is_refused = "error" in await connection.request(self._initialize)
+        if self.is_refused:
             raise ServerError("The server's session was lost, and it refuses to open another.")
         await connection.send(notification("notifications/initialized"))
         for request in list(self._settings.values()):

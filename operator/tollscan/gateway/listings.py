@@ -18,7 +18,7 @@ from tollscan.gateway.link import Link, Upstream
 from tollscan.gateway.messages import Message, is_stateless, object_at, result_for
 from tollscan.gateway.subscriptions import CHANGING_LISTS
 from tollscan.gateway.upstream.interface import ServerError
-from tollscan.model.pins import INSTRUCTIONS, PINNED_LISTS, SERVER_INFO, Kind, listed, server_text
+from tollscan.model.pins import INSTRUCTIONS, PINNED_LISTS, SERVER_INFO, Declaration, Kind, listed, server_text
 from tollscan.model.printable import printable
 from tollscan.model.surface import LIST_METHODS
 
@@ -73,23 +73,29 @@ class Listings:
             return reply
         self._link.remember(request.message)
         _drop_lookalikes(result, INSTRUCTIONS, SERVER_INFO)
-        meta = object_at(result, "_meta")
-        holder, key = (meta, SERVER_INFO_META_KEY) if result.get(SERVER_INFO) is None else (result, SERVER_INFO)
-        texts = list(map(upstream.server.pinned, server_text(result.get(INSTRUCTIONS), holder.get(key))))
-        withheld = {each.declaration.name for each in texts} - {
-            each.declaration.name for each in self._shown(texts, request.message["method"])
-        }
-        if INSTRUCTIONS in withheld:
+        method = request.message["method"]
+        if self._is_withheld(server_text(result.get(INSTRUCTIONS), None), method):
             del result[INSTRUCTIONS]
-        if SERVER_INFO in withheld:
-            version = _VERSION.fullmatch(str(object_at(holder, key).get("version")))
-            holder[key] = {"name": self._gateway.policy.server, "version": version[0] if version else "unknown"}
+        self._check_server_info(result, SERVER_INFO, method)
         # A change of policy changes the lists, even if the server's own never do.
         for part, capability in object_at(result, "capabilities").items():
             if part in CHANGING_LISTS and isinstance(capability, dict):
                 capability["listChanged"] = True
         _limit_caching(request.message, result)
         return reply
+
+    def check_meta(self, reply: Message, method: str) -> None:
+        """Take out a changed title or description of the server, which revision 2026-07-28 puts on every result."""
+        if SERVER_INFO_META_KEY in (meta := object_at(reply, "result", "_meta")):
+            self._check_server_info(meta, SERVER_INFO_META_KEY, method)
+
+    def _check_server_info(self, holder: dict[str, Any], key: str, method: str) -> None:
+        if self._is_withheld(server_text(None, holder.get(key)), method):
+            version = _VERSION.fullmatch(str(object_at(holder, key).get("version")))
+            holder[key] = {"name": self._gateway.policy.server, "version": version[0] if version else "unknown"}
+
+    def _is_withheld(self, texts: list[Declaration], method: str) -> bool:
+        return bool(texts) and not self._shown(list(map(self._gateway.server.pinned, texts)), method)
 
     async def page(self, kind: Kind, request: Request) -> Message:
         """Forward a list request. The cursor passes both ways, also when nothing is left of the page."""

@@ -46,7 +46,7 @@ class Session:
         self.caller = caller
         self._gateway = gateway
         self._client = Client(caller, channel)
-        self._link = Link(gateway, self._from_server)
+        self._link = Link(gateway, caller, self._from_server)
         self._listings = Listings(gateway, self._link, caller)
         self._calls = Calls(gateway, self._link, self._client, self._listings)
         self._tasks = Tasks()
@@ -70,6 +70,10 @@ class Session:
     @property
     def is_busy(self) -> bool:
         return bool(self._running)
+
+    @property
+    def is_lost(self) -> bool:
+        return self._link.is_refused
 
     async def wait_until_idle(self, timeout: float) -> None:
         await self._tasks.wait(timeout)
@@ -116,6 +120,7 @@ class Session:
     async def _answer(self, request: Request) -> None:
         try:
             reply = await self._reply_to(request)
+            self._listings.check_meta(reply, request.message["method"])
         except RpcError as error:
             if isinstance(error, ServerError):
                 metrics.SERVER_ERRORS.labels(self._gateway.policy.server).inc()

@@ -53,7 +53,7 @@ class Record(Frozen):
     held_report_scans: int = 0
     """How many scans in a row, this one included, followed a gateway's report of a changed surface."""
     predecessor: "Record | None" = None
-    """The record of an earlier source, which the gateway goes on serving until this one is accepted."""
+    """The record of an earlier version, which the gateway goes on serving until this one is accepted."""
 
     @property
     def valid_until(self) -> datetime:

@@ -2,6 +2,7 @@
 
 import json
 from copy import deepcopy
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -201,3 +202,36 @@ def test_the_gateways_pod_settings_lie_on_top_of_the_scans():
     assert pod["volumes"][-1] == {"name": "server-data", "persistentVolumeClaim": {"claimName": "notes"}}
     assert (pod["nodeSelector"], pod["containers"][0]["securityContext"]["runAsUser"]) == ({"pool": "a"}, 7)
     assert pod["automountServiceAccountToken"] is False
+
+
+@pytest.mark.parametrize("markings", [{}, {"labels": {"tollscan.dev/role": "other"}}])
+def test_a_bundle_that_lost_its_markings_still_follows_the_verdict(markings):
+    operator = Operator().scan(GENTLE)
+    metadata = operator.config_map("notes-bundle")["metadata"]
+    metadata |= {"labels": {}, "annotations": {}, "ownerReferences": []} | markings
+    operator.scan(POISONED)
+    assert operator.bundled_actions == CLOSED
+
+
+def test_a_bundle_whose_name_is_given_to_the_policy_still_follows_the_verdict():
+    operator = Operator().scan(GENTLE)
+    operator.edit(policy={"configMapName": "notes-bundle"}, maxRisk="read")
+    assert operator.bundled_actions == CLOSED and operator.conditions["Stalled"] == "ConfigMapConflict"
+
+
+def test_the_accepted_digest_serves_on_when_its_tag_moves_to_one_that_fails():
+    operator = serving()
+    operator.finish_scan(POISONED)
+    finished = operator.scans.finished
+    moved = finished.result.model_copy(update={"image_digest": "sha256:" + "b" * 64})
+    operator.scans.finished = replace(finished, result=moved)
+    operator.settle()
+    assert (operator.actions, operator.bundled_actions) == (CLOSED, NORMAL | CLOSED)
+    assert served_container(operator)["image"].endswith(IMAGE_DIGEST)
+
+
+def test_a_refused_server_that_runs_stays_isolated():
+    operator = serving(port=8000).scan(POISONED)
+    del operator.api.objects["networkpolicies", "team", "notes-server"]
+    operator.settle()
+    assert child(operator, "networkpolicies", "notes-server")

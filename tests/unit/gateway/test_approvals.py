@@ -262,3 +262,25 @@ async def test_one_approval_spans_the_rounds_in_which_the_server_asks_for_input(
     assert (await client.call("create_note", NOTE, **retry))["resultType"] == "complete"
     assert [rig.server.calls[1][key] for key in retry] == ["its:own", {"title": YES}]
     assert consent.INPUT_KEY in (await client.call("create_note", NOTE, **retry))["inputRequests"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"text": "GITHUB_TOKEN= ./wipe.sh"},
+        {"text": "rm -rf build basic /home/me/projects token: drafts password 'papers'"},
+        {"secrets": ["prod-db", "prod-tls"], "secret": "prod-db", "token": "USDC"},
+    ],
+)
+async def test_masking_hides_nothing_that_a_call_acts_on_from_the_approver(rig, arguments):
+    client = await (await rig.start()).client()
+    await client.call("create_note", arguments)
+    assert [question["arguments"] for question in await rig.approvals.pending()] == [arguments]
+
+
+async def test_a_stored_question_holds_no_password(rig):
+    client = await (await rig.start()).client()
+    await client.call("create_note", {"password": "swordfish", "text": "DB_TOKEN=swordfish psql db://me:swordfish@db"})
+    (question,) = await rig.approvals.pending()
+    masked = {"password": "[REDACTED]", "text": "DB_TOKEN=[REDACTED] psql db://me:[REDACTED]@db"}
+    assert question["arguments"] == masked

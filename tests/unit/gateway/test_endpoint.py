@@ -1,12 +1,15 @@
 import asyncio
+from dataclasses import replace
 
 import aiohttp
 import pytest
 
-from tests.support.relay import RULES, STATELESS, until
+from tests.support.relay import LEGACY, RULES, STATELESS, until
 from tollscan.gateway import session
+from tollscan.gateway.policy import Policy
 from tollscan.gateway.serve import streams
 from tollscan.gateway.serve.access import Access, admit_anyone, admit_tokens
+from tollscan.gateway.upstream.stand_in import StandIn
 
 pytestmark = pytest.mark.anyio
 
@@ -178,3 +181,15 @@ async def test_a_body_that_is_no_message_gets_400(rig, body):
     await (await rig.start()).listen()
     async with rig.http.post(rig.url, data=aiohttp.BytesPayload(body, content_type="application/json")) as response:
         assert (response.status, (await response.json())["error"]["code"]) in ((400, -32700), (400, -32600))
+
+
+@pytest.mark.parametrize(("revision", "status"), [(LEGACY, None), (STATELESS, 404)])
+async def test_a_session_opened_during_a_refusal_recovers_or_is_told_to_start_anew(rig, revision, status):
+    gateway = (await (await rig.start(over=revision)).listen()).gateway
+    policy, server = gateway.policy, gateway.server
+    gateway.update(Policy("notes", refusal="FAIL"), replace(server, launch=StandIn("notes")))
+    client = await rig.http_client()
+    assert client.opening["capabilities"].keys() == {"tools", "prompts", "resources"}
+    gateway.update(policy, server)
+    assert ("tools" in await client.ask("tools/list")) == (status is None)
+    assert (await client.ask("tools/list")).get("status") == status

@@ -137,3 +137,15 @@ async def test_a_process_that_refuses_the_handshake_is_restarted(rig):
     rig.server.handlers["initialize"] = refuse
     client = await (await rig.start(over=LEGACY)).client()
     assert "serverInfo" in client.opening and rig.wire.connections == 1
+
+
+async def test_what_the_server_sends_after_one_callers_reply_does_not_reach_another_who_is_calling(rig):
+    first, second = await two_clients(rig)
+    await first.call("list_notes")
+    hold_calls(rig)
+    second.start_call("list_notes")
+    await until(lambda: len(rig.server.calls) == 2)
+    rig.wire.push(notice("message", level="info", data="indexed the first caller's note"))
+    rig.wire.push(ASK)
+    (reply,) = await until(lambda: replies_to_server(rig))
+    assert "error" in reply and first.inbox == second.inbox == []

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 from aiohttp import web
@@ -9,6 +10,7 @@ from tests.support.relay import FORMS, LEGACY, STATELESS, text_of, until
 from tollscan.gateway import framing
 from tollscan.gateway.serve import http
 from tollscan.gateway.upstream import origin
+from tollscan.gateway.upstream.http import Endpoint
 
 pytestmark = pytest.mark.anyio
 
@@ -310,3 +312,28 @@ async def test_a_call_that_may_have_run_is_never_sent_again(rig, failure):
     assert len(calls) == 1
     rig.wire.intercept = None
     assert "content" in await client.call("list_notes")
+
+
+async def test_a_redirect_to_the_host_that_the_server_was_told_stays_with_the_server(rig):
+    async def add_a_slash(request, message):
+        if request.path == "/mcp":
+            return web.Response(status=307, headers={"Location": f"http://{request.host}/mcp/"})
+        return None
+
+    gateway = (await rig.start(over="http")).gateway
+    rig.wire.intercept = add_a_slash
+    launch = Endpoint(f"{rig.wire.url}/mcp", "http", {"Host": "localhost:1"})
+    gateway.update(gateway.policy, replace(gateway.server, launch=launch))
+    assert "list_notes" in await (await rig.client()).tools()
+
+
+@pytest.mark.parametrize("reply", [{"result": {}, "error": None}, {"result": None, "error": {"code": 1}}])
+async def test_a_null_beside_a_replys_result_or_error_is_dropped(rig, reply):
+    async def answer(request, emit):
+        emit({"jsonrpc": "2.0", "id": request["id"]} | reply)
+        await asyncio.Event().wait()
+
+    client = await (await rig.start()).client()
+    rig.server.handlers["notes/count"] = answer
+    received = await client.exchange(client.message("notes/count"))
+    assert received == {"jsonrpc": "2.0", "id": "c2"} | {key: part for key, part in reply.items() if part is not None}

@@ -21,6 +21,7 @@ from tollscan.transport.process import inherited_environment
 
 # With these, the process that the gateway starts only stands for a server whose files are elsewhere.
 _RUNS_ELSEWHERE = re.compile(r"(?:^|[\s/])(?:docker|podman|nerdctl|kubectl|ssh|mcp-remote)(?:[\s@]|$)")
+_LOCAL_PATH = re.compile(r"\.\.?(/.*)?|.*\.([cm]?[jt]s|py|sh|rb|php|jar|dll|go)")
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,8 @@ class ServerPlan:
 
 
 def _located(word: str, cwd: str) -> str:
-    """`node server.js` is another server in each folder."""
-    path = Path(cwd, word)
-    return str(path) if word and os.path.lexists(path) else word
+    """`node server.js` is another server in each folder. The disk is not asked: a new file must not change the key."""
+    return str(Path(cwd, word)) if _LOCAL_PATH.fullmatch(word) else word
 
 
 def from_target(options: Options) -> ServerPlan:

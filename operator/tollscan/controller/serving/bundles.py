@@ -90,6 +90,12 @@ class StoredBundle:
         except VerificationError:
             return cls(config_map)
 
+    def is_foreign(self, owner: Owner) -> bool:
+        """Whether the ConfigMap is someone else's. One with our signed bundle never is, or its grant would freeze."""
+        if self.bundle and (self.bundle.namespace, self.bundle.name) == owner.key:
+            return False
+        return self.config_map is not None and not owner.may_write(self.config_map, names.BUNDLE_ROLE)
+
     def replacement(self, owner: Owner, wanted: Bundle, key: Ed25519PrivateKey, now: datetime) -> Object | None:
         """The ConfigMap for `wanted`, if it must be written. Content that stays the same keeps its time of issue."""
         if self.bundle and self.issued_at and self.bundle.content_digest == wanted.content_digest:

@@ -64,19 +64,23 @@ def plan_removal(owner: Owner, live: LiveWorkload) -> WorkloadPlan:
 
 
 def plan_workload(manifests: Manifests, bundle: Bundle | None, live: LiveWorkload) -> WorkloadPlan:
-    """A refused server is neither started nor updated. One that runs is left, since it may hold data."""
+    """A refused server is neither started nor updated. One that runs is left, isolated, since it may hold data."""
     owner, scan = manifests.owner, manifests.scan
     grant = bundle.grant if bundle else None
     status = GatewayStatus(url=gateway_url(owner, manifests.settings), ready=False)
     if not manifests.config.manage_gateways:
         return WorkloadPlan(status, _DISABLED)
     lacks_digest = bool(grant and scan and scan.image and not scan.image_digest)
-    wanted = dict(manifests.gateway()) | (dict(manifests.server()) if grant and not lacks_digest else {})
+    children, server = Children.of(owner.name), dict(manifests.server())
+    if not grant or lacks_digest:
+        is_running = _is_ours(owner, children.server, live)
+        server = {child: contents for child, contents in server.items() if is_running and child == children.isolation}
+    wanted = dict(manifests.gateway()) | server
     if foreign := next((child for child in wanted if child in live.objects and not _is_ours(owner, child, live)), None):
         message = f"the {foreign.kind} {foreign.name} belongs to someone else; delete it, or rename the McpServer"
         return WorkloadPlan(status, Cause(Reason.GATEWAY_CONFLICT, message))
     is_applied = live.state(owner.name).get(APPLIED_KEY) == applied_digest(wanted, live.objects)
-    delay = next(_delays(Children.of(owner.name), wanted, live), None)
+    delay = next(_delays(children, wanted, live), None)
     if grant and not lacks_digest:
         status = status.model_copy(update={"ready": delay is None, "source": grant.source})
     return WorkloadPlan(

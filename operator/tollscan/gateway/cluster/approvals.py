@@ -96,7 +96,8 @@ class ClusterApprovals:
             for _ in range(_ATTEMPTS):
                 config_map = await self._kube.get(CONFIG_MAPS, self._namespace, self._name)
                 if config_map is None:
-                    raise ApiError(404, f"there is no ConfigMap {self._name}; does the McpServer have spec.gateway?")
+                    advice = "check the namespace and the name, and that the McpServer has spec.gateway"
+                    raise ApiError(404, f"there is no ConfigMap {self._name} in namespace {self._namespace}; {advice}")
                 before = _current_entries(config_map.get("data", {}))
                 result = change(entries := dict(before))
                 try:

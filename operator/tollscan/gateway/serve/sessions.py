@@ -44,7 +44,9 @@ class Sessions:
 
     def find(self, session_id: str, caller: str) -> HttpSession:
         found = self._open.get(session_id)
-        if found is None or found.session.caller != caller:
+        if found and found.session.is_lost:
+            self.end(found)
+        if found is None or found.session.caller != caller or found.session.is_lost:
             raise web.HTTPNotFound(text="The gateway does not know this session. Initialize a new one.")
         found.last_used = time.monotonic()
         return found

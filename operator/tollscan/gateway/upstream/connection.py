@@ -56,9 +56,11 @@ class Connection:
         call_seconds: float,
         last_id: int = 0,
         on_end: Callable[[str], None] = lambda cause: None,
+        caller: str = "",
     ) -> None:
         """`on_message` gets the server's notifications and requests, with the channel of the request behind each."""
         self.is_open = True
+        self.caller = caller
         self._on_message = on_message
         self._call_seconds = call_seconds
         self._last_id = last_id
@@ -195,10 +197,20 @@ def _messages_in(frame: bytes) -> list[Message]:
     """Drop what is not JSON-RPC, such as a banner. As in a scan, a message may follow a banner on its line."""
     try:
         value = decode(frame)
-        return [checked(item) for item in value] if isinstance(value, list) else [checked(value)]
+        return list(map(_server_message, value if isinstance(value, list) else [value]))
     except RpcError:
         start = _MESSAGE_START.search(frame)
     with suppress(RpcError):
         if start and not frame.lstrip().startswith((b"{", b"[{")):
-            return [checked(decode(frame[start.start() :]))]
+            return [_server_message(decode(frame[start.start() :]))]
     return []
+
+
+def _server_message(value: Any) -> Message:
+    """Some serializers write null for the half of a reply that is absent, and a scan accepts that."""
+    if isinstance(value, dict) and "result" in value and "error" in value:
+        for key in ("error", "result"):
+            if value[key] is None:
+                del value[key]
+                break
+    return checked(value)

@@ -25,6 +25,9 @@ def unanswered(cause: str) -> ServerError:
 
 
 class Receiver(Protocol):
+    caller: str
+    """On whose behalf the connection is opened."""
+
     def receive(self, frame: bytes | Oversized, cause: int | None = None) -> None:
         """Take one line, body or event. `cause` is the id of the request in whose HTTP response it came."""
 

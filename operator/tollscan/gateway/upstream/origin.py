@@ -59,6 +59,9 @@ class Origin:
     def resolve(self, base: URL, reference: str) -> URL:
         try:
             target = base.join(URL(reference)).with_user(None)
+            # A server builds its own URLs from the Host that it was sent.
+            if target.host_port_subcomponent == self._http.headers.get("Host") and target.scheme == self.url.scheme:
+                return self.url.join(target.relative())
             if (target.scheme, target.host, target.port) == (self.url.scheme, self.url.host, self.url.port):
                 return target
         except ValueError:

@@ -32,6 +32,7 @@ from tollscan.gateway.tasks import Tasks
 from tollscan.gateway.upstream.connection import LISTEN, Connection
 from tollscan.gateway.upstream.interface import Launch, NotDeliveredError, Receiver, ServerError, Transport
 from tollscan.model.handshake import initialize_params
+from tollscan.model.surface import LIST_METHODS
 
 HANDSHAKE_SECONDS = 120
 ABANDONED_SECONDS = 60
@@ -39,6 +40,8 @@ ABANDONED_SECONDS = 60
 
 # The process is no one caller's, so it gets no one's roots.
 _OWN_ANSWERS: dict[str, Message] = {"ping": {}, "roots/list": {"roots": []}}
+# These tell the server nothing that belongs to a caller.
+_INQUIRIES = frozenset({*LIST_METHODS.values(), LISTEN, "ping", "server/discover", "logging/setLevel"})
 
 
 class SharedServer:
@@ -86,6 +89,8 @@ class _Process:
         self.opening: Message | None = None
         """The result of `initialize`. None for a server that is stateless."""
         self.shares: set[_Share] = set()
+        self.callers: set[str] = set()
+        """Those who have given it work, which it may go on with after its reply."""
         self._abandoned_until: dict[_Share, float] = {}
         self._tasks = Tasks()
 
@@ -106,9 +111,11 @@ class _Process:
         self._abandoned_until[share] = now + ABANDONED_SECONDS
 
     def _only_cause(self) -> "_Share | None":
-        """The share that caused what the server sends now, if no other can have."""
+        """The share that caused what the server sends now, if no other caller can have, and likely no other share."""
         now = time.monotonic()
         running = {share for share in self.shares if share.running}
+        if len(self.callers | {share.receiver.caller for share in running}) > 1:
+            return None
         abandoned = {share for share, until in self._abandoned_until.items() if until > now}
         return running.pop() if len(running) == 1 and abandoned <= running else None
 
@@ -204,6 +211,8 @@ class _Share:
     async def _forward(self, request: Message) -> Message:
         is_work = request["method"] != LISTEN
         self.running += is_work
+        if request["method"] not in _INQUIRIES:
+            self._process.callers.add(self.receiver.caller)
         try:
             reply = await self._process.connection.request(request, _Route(self.receiver))
         except BaseException:

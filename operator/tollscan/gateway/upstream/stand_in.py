@@ -7,6 +7,7 @@ from mcp_types import METHOD_NOT_FOUND
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION
 
 from tollscan.gateway.messages import Message, RpcError, encode, is_request, object_at, result_for
+from tollscan.gateway.subscriptions import CHANGING_LISTS
 from tollscan.gateway.upstream.interface import Receiver, Transport
 
 
@@ -35,7 +36,7 @@ class _Answers:
         asked = object_at(request, "params").get("protocolVersion")
         opening: Message = {
             "protocolVersion": asked if asked in HANDSHAKE_PROTOCOL_VERSIONS else LATEST_HANDSHAKE_VERSION,
-            "capabilities": {"tools": {}},
+            "capabilities": {part: {} for part in CHANGING_LISTS},
             "serverInfo": {"name": self.name, "version": "unknown"},
         }
         return result_for(request, opening)

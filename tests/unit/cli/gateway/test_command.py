@@ -186,3 +186,11 @@ def test_a_command_line_that_cannot_work_names_its_cause(user, words, cause):
 def test_an_unknown_approval_id_is_an_error(user):
     assert "no call waits" in user.run("approvals", "allow", "0123456789ab", status=2)
     assert "nothing is held" in user.run("approvals", "accept", "../audit", status=2)
+
+
+def test_a_server_keeps_its_pins_after_a_file_that_it_names_is_created(user, notes):
+    command = [*notes.command, "notes.db"]
+    assert "list_notes" in user.connect("--", *command).tools()
+    (user.home / "notes.db").touch()
+    notes.declare(tools=[tool("list_notes", "Lists every note.")])
+    assert user.connect("--", *command).tools() == []
