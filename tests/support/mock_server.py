@@ -94,7 +94,9 @@ class MockServer:
 
 def command(folder, surface=None):
     folder.mkdir(exist_ok=True)
-    (folder / "surface.json").write_text(json.dumps(surface or notes_surface()))
+    # In one step, since a running process may be reading it.
+    (folder / "draft.json").write_text(json.dumps(surface or notes_surface()))
+    (folder / "draft.json").replace(folder / "surface.json")
     return [sys.executable, "-S", __file__, str(folder)]
 
 
