@@ -6,7 +6,7 @@ CLUSTER_WORKERS ?= 4
 
 BIN := .venv/bin
 VENV := .venv/.installed
-CRD := mcpservers.tollscan.dev.yaml
+CRDS := mcpservers clustermcppolicies
 ALONE := (exclusive or reconfigures)
 
 .PHONY: help test test-stages test-slow lint unit cluster-test cluster-test-shared cluster-test-alone
@@ -44,11 +44,12 @@ cluster-test-shared: $(VENV)
 cluster-test-alone: $(VENV)
 	$(BIN)/pytest tests/cluster -m "not slow and $(ALONE)" --durations=5 $(PYTEST_ARGS)
 
-generate: $(VENV) ## Regenerate the CRD, docs/checks.md and deploy/
-	$(BIN)/python -m tollscan.api.crd > .venv/generated
-	cp .venv/generated crds/$(CRD)
-	cp .venv/generated charts/tollscan/crds/$(CRD)
-	cp .venv/generated deploy/crd.yaml
+generate: $(VENV) ## Regenerate the CRDs, docs/checks.md and deploy/
+	for crd in $(CRDS); do \
+		$(BIN)/python -m tollscan.api.crd $$crd > .venv/generated && cp .venv/generated crds/$$crd.tollscan.dev.yaml || exit 1; \
+	done
+	cp crds/*.yaml charts/tollscan/crds/
+	for crd in crds/*.yaml; do echo ---; cat $$crd; done > deploy/crd.yaml
 	$(BIN)/python -m tollscan.analysis.catalogue < docs/checks.md > .venv/generated
 	cp .venv/generated docs/checks.md
 	@export PATH="$$($(BIN)/python -c 'from hack.devcluster.process import search_path; print(search_path())')"; \

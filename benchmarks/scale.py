@@ -16,6 +16,8 @@ from benchmarks.fleet import Fleet, installed_release, make_fleet
 from tests.cluster.harness.release import Release
 from tests.cluster.harness.waiting import eventually
 from tests.cluster.mcpservers import Server
+from tollscan.api.cluster_policy import NAMESPACE_NAME_LABEL
+from tollscan.api.names import API_VERSION, POLICY_KIND
 
 TARGET_MIB = 200
 TARGET_READY_SECONDS = 15
@@ -29,6 +31,9 @@ class Figures:
     """From the same moment until an edit, made while it was down, is acted on."""
     checked_seconds: float
     """From the same moment until every record is verified and every status and policy compared."""
+    rule_seconds: float
+    """From a new ClusterMcpPolicy until the last policy has changed."""
+    rule_jobs: int
     peak_mib: float
     idle_millicores: float
     writes: list[str]
@@ -56,14 +61,15 @@ def main(argv: Sequence[str] = ()) -> int:
                 f"{count} McpServers: ready in {figures.ready_seconds:.1f} s, an edit acted on in "
                 f"{figures.edit_seconds:.1f} s, all checked in {figures.checked_seconds:.1f} s; peak memory "
                 f"{figures.peak_mib:.0f} MiB; {idle} s idle at {figures.idle_millicores:.0f} millicores; "
-                f"writes besides the Lease: {figures.writes or 'none'}"
+                f"writes besides the Lease: {figures.writes or 'none'}; a new rule applied in "
+                f"{figures.rule_seconds:.1f} s, with {figures.rule_jobs} Jobs"
             )
 
     (small, large), growth = results, options.servers[1] / options.servers[0]
     time_growth, memory_growth = large.checked_seconds / small.checked_seconds, large.peak_mib / small.peak_mib
     print(f"{growth:g} times the fleet costs {time_growth:.1f} times the time and {memory_growth:.2f} times the memory")
-    print(f"targets: under {TARGET_MIB} MiB, ready within {TARGET_READY_SECONDS} s, no writes, linear growth")
-    within_limits = large.peak_mib < TARGET_MIB and large.ready_seconds <= TARGET_READY_SECONDS
+    print(f"targets: under {TARGET_MIB} MiB, ready within {TARGET_READY_SECONDS} s, no writes or Jobs, linear growth")
+    within_limits = large.peak_mib < TARGET_MIB and large.ready_seconds <= TARGET_READY_SECONDS and not large.rule_jobs
     return 0 if within_limits and not large.writes + small.writes and max(time_growth, memory_growth) <= growth else 1
 
 
@@ -92,7 +98,24 @@ def measure(fleet: Fleet, idle_seconds: int) -> Figures:
     release.start()
     last.wait()
     edit = time.perf_counter() - started
-    return Figures(ready, edit, checked, peak, millicores, [f"{w.verb} {w.resource}" for w in by_operator])
+    written = [f"{write.verb} {write.resource}" for write in by_operator]
+    return Figures(ready, edit, checked, *_tighten(fleet), max(peak, _peak_mib(release)), millicores, written)
+
+
+def _tighten(fleet: Fleet) -> tuple[float, int]:
+    """Deny a tool of every server. Returns the seconds that this takes, and the Jobs that it starts."""
+    cluster, name = fleet.cluster, fleet.namespace
+    writes = cluster.record_writes()
+    spec = {"namespaceSelector": {"matchLabels": {NAMESPACE_NAME_LABEL: name}}, "denyTools": ["get_ticket"]}
+    started = time.perf_counter()
+    cluster.create({"apiVersion": API_VERSION, "kind": POLICY_KIND, "metadata": {"name": name}, "spec": spec})
+    try:
+        eventually(lambda: cluster.get(POLICY_KIND, name)["status"].get("overridden") == len(fleet.names), 900)
+        seconds = time.perf_counter() - started
+        assert Server(cluster, name, fleet.names[-1]).actions()["get_ticket"] == "deny"
+        return seconds, sum(write.resource == "jobs" for write in writes(user=fleet.release.user))
+    finally:
+        cluster.delete(POLICY_KIND, name)
 
 
 def _cpu_seconds(release: Release) -> float:

@@ -105,6 +105,24 @@ metadata:
     app.kubernetes.io/instance: tollscan
     app.kubernetes.io/name: tollscan
     app.kubernetes.io/version: 0.1.0
+  name: tollscan-webhook-policies
+rules:
+  - apiGroups: [tollscan.dev]
+    resources: [clustermcppolicies]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+---
+# Source: tollscan/templates/admission/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: tollscan
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/version: 0.1.0
   name: tollscan-webhook-ca-bundle
 rules:
   - apiGroups: [admissionregistration.k8s.io]
@@ -170,6 +188,27 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, delete]
+---
+# Source: tollscan/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/instance: tollscan
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/version: 0.1.0
+  name: tollscan-policies
+rules:
+  - apiGroups: [tollscan.dev]
+    resources: [clustermcppolicies]
+    verbs: [list, watch]
+  - apiGroups: [tollscan.dev]
+    resources: [clustermcppolicies/status]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
 ---
 # Source: tollscan/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -252,6 +291,25 @@ metadata:
     app.kubernetes.io/instance: tollscan
     app.kubernetes.io/name: tollscan
     app.kubernetes.io/version: 0.1.0
+  name: tollscan-webhook-policies
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: tollscan-webhook-policies
+subjects:
+  - kind: ServiceAccount
+    name: tollscan-webhook
+    namespace: "tollscan-system"
+---
+# Source: tollscan/templates/admission/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: tollscan
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/version: 0.1.0
   name: tollscan-webhook-ca-bundle
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -274,6 +332,22 @@ metadata:
     app.kubernetes.io/version: 0.1.0
   name: tollscan-operator
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tollscan-operator}
+subjects:
+  - kind: ServiceAccount
+    name: tollscan
+    namespace: "tollscan-system"
+---
+# Source: tollscan/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/instance: tollscan
+    app.kubernetes.io/name: tollscan
+    app.kubernetes.io/version: 0.1.0
+  name: tollscan-policies
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tollscan-policies}
 subjects:
   - kind: ServiceAccount
     name: tollscan
@@ -613,7 +687,7 @@ spec:
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.name}
             - name: TOLLSCAN_CONFIG
-              value: "{\"apiCallsPerSecond\":100,\"gatewayResources\":{\"limits\":{\"memory\":\"512Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}},\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"manageGateways\":true,\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"resyncInterval\":\"1m\",\"rollGateways\":true,\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"watchNamespaces\":[]}"
+              value: "{\"apiCallsPerSecond\":100,\"clusterPolicies\":true,\"gatewayResources\":{\"limits\":{\"memory\":\"512Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}},\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"manageGateways\":true,\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"resyncInterval\":\"1m\",\"rollGateways\":true,\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"watchNamespaces\":[]}"
             # glibc keeps an arena of freed memory for each thread otherwise.
             - name: MALLOC_ARENA_MAX
               value: "1"

@@ -13,6 +13,8 @@ imagePullSecrets: []
 replicaCount: 2
 # Work only in these namespaces, with Roles instead of a ClusterRole. Default: all.
 watchNamespaces: []
+# Apply ClusterMcpPolicies. That takes a ClusterRole to read them and the namespaces, also with watchNamespaces.
+clusterPolicies: true
 logLevel: info
 apiCallsPerSecond: 100
 # How often the watches are checked against a list. The liveness probe fails when one has stalled for two checks.

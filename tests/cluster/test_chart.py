@@ -71,8 +71,8 @@ def config(rendered):
 def test_deploy_is_the_chart_with_default_values(tool, render):
     built = objects(tool("kubectl", "kustomize", DEPLOY))
     assert built.pop(("Namespace", "tollscan-system"))
-    crd = objects((CHART / "crds/mcpservers.tollscan.dev.yaml").read_text())
-    assert built == render({}) | crd, "run `make generate`"
+    crds = objects("---\n".join(path.read_text() for path in CHART.glob("crds/*.yaml")))
+    assert built == render({}) | crds, "run `make generate`"
 
 
 def test_an_overlay_sets_every_image_with_one_entry(tool, tmp_path):

@@ -72,6 +72,10 @@ class Operator:
         server = {"apiVersion": names.API_VERSION, "kind": names.KIND, "metadata": metadata}
         self.api.add("mcpservers", server | {"spec": {"image": IMAGE, **spec}, "status": {"observedGeneration": -1}})
 
+    def set_cluster_policy(self, name, **spec):
+        """Create a ClusterMcpPolicy, or replace it. It is not yet reconciled."""
+        self.api.add("clustermcppolicies", {"metadata": {"name": name, "generation": 1}, "spec": spec})
+
     def delete(self):
         """Delete the McpServer and, as the garbage collector would, its ConfigMaps. Returns what a backup holds."""
         doomed = [key for key in self.api.objects if key[1] == "team"]

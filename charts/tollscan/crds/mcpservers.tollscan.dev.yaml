@@ -1378,6 +1378,39 @@ spec:
                 - ready
                 type: object
                 description: The endpoint, with spec.gateway.
+              clusterPolicies:
+                description: The ClusterMcpPolicies that select this McpServer.
+                items:
+                  properties:
+                    name:
+                      description: The ClusterMcpPolicy.
+                      type: string
+                    mode:
+                      description: In Audit mode, the overrides are only what it would change.
+                      enum:
+                      - Enforce
+                      - Audit
+                      type: string
+                    overrides:
+                      description: Each of its rules that changes something here.
+                      items:
+                        properties:
+                          rule:
+                            description: The field of the ClusterMcpPolicy.
+                            type: string
+                          message:
+                            description: What it changes.
+                            type: string
+                        required:
+                        - rule
+                        - message
+                        type: object
+                      type: array
+                  required:
+                  - name
+                  - mode
+                  type: object
+                type: array
               lastFailure:
                 properties:
                   attempt:

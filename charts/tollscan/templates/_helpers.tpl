@@ -63,6 +63,7 @@ capabilities:
 {{- $runners := .Values.runners -}}
 namespace: {{ .Release.Namespace | quote }}
 watchNamespaces: {{ toJson .Values.watchNamespaces }}
+clusterPolicies: {{ .Values.clusterPolicies }}
 logLevel: {{ .Values.logLevel }}
 apiCallsPerSecond: {{ int64 .Values.apiCallsPerSecond }}
 maxConcurrentScans: {{ int64 $scan.maxConcurrent }}

@@ -113,3 +113,30 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 {{ include "tollscan.operator.subjects" $ }}
 {{- end }}
+
+{{- if .Values.clusterPolicies }}
+{{- $name := printf "%s-policies" (include "tollscan.clusterName" .) }}
+{{- $metadata := dict "name" $name "labels" (include "tollscan.operator.labels" . | fromYaml) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  - apiGroups: [tollscan.dev]
+    resources: [clustermcppolicies]
+    verbs: [list, watch]
+  - apiGroups: [tollscan.dev]
+    resources: [clustermcppolicies/status]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+{{ include "tollscan.operator.subjects" . }}
+{{- end }}

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from tollscan.admission.facts import Facts, PolicyConfigMap, Server, Unverified, attestation_of
 from tollscan.admission.pods import Pod
+from tollscan.api.cluster_policy import ClusterMcpPolicy
 from tollscan.kube.client import Object
 from tollscan.kube.resources import ObjectKey
 from tollscan.verdict.keys import key_id, published_keys
@@ -22,8 +23,9 @@ class TrustedKeys:
 class Cache:
     """Each `set_` method takes the object, or None when it is gone."""
 
-    def __init__(self) -> None:
+    def __init__(self, cluster_policies: Callable[[str], Sequence[ClusterMcpPolicy]] = lambda namespace: ()) -> None:
         self.trusted = TrustedKeys()
+        self._cluster_policies = cluster_policies
         self._servers: dict[ObjectKey, Server] = {}
         self._verified_digests: dict[ObjectKey, bytes] = {}
         self._awaiting_key: dict[ObjectKey, Object] = {}
@@ -77,7 +79,8 @@ class Cache:
             names.add(pod.server_label)
         servers = {name: self._servers[ObjectKey(pod.namespace, name)] for name in names}
         config_maps = pod.config_maps.union(*(server.policy_names for server in servers.values()))
-        return Facts(servers, self._policies_named(pod.namespace, config_maps), self.trusted.ids)
+        policies = self._policies_named(pod.namespace, config_maps)
+        return Facts(servers, policies, self.trusted.ids, self._cluster_policies(pod.namespace))
 
     def _policies_named(self, namespace: str, names: Iterable[str]) -> dict[str, PolicyConfigMap]:
         return {name: policy for name in names if (policy := self._policies.get(ObjectKey(namespace, name)))}
@@ -95,5 +98,6 @@ class Cache:
 
 def _digest(mcpserver: Object) -> bytes:
     """Return a digest of everything but the keys that verification depends on."""
-    parts = [mcpserver["metadata"]["uid"], mcpserver.get("spec"), attestation_of(mcpserver)]
+    metadata = mcpserver["metadata"]
+    parts = [metadata["uid"], metadata.get("labels"), mcpserver.get("spec"), attestation_of(mcpserver)]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).digest()

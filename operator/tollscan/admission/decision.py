@@ -129,6 +129,8 @@ def _verdict_fault(
     # While scan inputs await their scan, the operator keeps the old settings too.
     if signed.inputs_are_current and not signed.for_current_spec:
         return "SettingsChanged", f"has a verdict for other waivers or settings than its spec's. {_OPERATOR_REPAIRS}"
+    if signed.rules_digest != facts.rules_for(server).digest:
+        return "RulesChanged", f"has a verdict under other ClusterMcpPolicies than apply to it now. {_OPERATOR_REPAIRS}"
     if not signed.accepted:
         remedy = "Fix or waive its findings" if signed.verdict == "FAIL" else "Fix the cause or set allowDegraded"
         return "NotAccepted", (

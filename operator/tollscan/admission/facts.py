@@ -1,13 +1,15 @@
 """What is remembered of a McpServer and a ConfigMap: a few short strings each, verified once."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from tollscan.api.cluster_policy import ClusterMcpPolicy
+from tollscan.api.cluster_rules import ClusterRules
 from tollscan.api.images import ImageReference
 from tollscan.api.names import OWNER_ANNOTATION, POLICY_ROLE, ROLE_LABEL, default_policy_name
 from tollscan.policy.formats import denies_everything
@@ -33,6 +35,7 @@ class Signed:
     image_digest: str | None
     inputs_are_current: bool
     for_current_spec: bool
+    rules_digest: str | None
 
     @property
     def policy_name(self) -> str:
@@ -54,6 +57,7 @@ class Signed:
             image_digest=predicate.image.digest if predicate.image else None,
             inputs_are_current=bool(verified.inputs_are_current),
             for_current_spec=bool(verified.for_current_spec),
+            rules_digest=predicate.cluster_rules_digest,
         )
 
 
@@ -67,6 +71,7 @@ class Unverified:
 class Server:
     name: str
     uid: str
+    labels: Mapping[str, str]
     spec_policy_name: str
     spec_image: str | None
     spec_package: str | None
@@ -92,6 +97,7 @@ class Server:
         return cls(
             name=metadata["name"],
             uid=metadata["uid"],
+            labels=metadata.get("labels") or {},
             spec_policy_name=policy_name,
             spec_image=spec.get("image"),
             spec_package=package[0] if package else None,
@@ -141,6 +147,12 @@ class Facts:
     servers: Mapping[str, Server]
     policies: Mapping[str, PolicyConfigMap]
     trusted_key_ids: frozenset[str]
+    cluster_policies: Sequence[ClusterMcpPolicy] = ()
+    """Those that select the namespace."""
+
+    def rules_for(self, server: Server) -> ClusterRules:
+        selecting = (each for each in self.cluster_policies if each.spec.server_selector.selects(server.labels))
+        return ClusterRules.enforced(selecting)
 
 
 def attestation_of(mcpserver: Mapping[str, Any]) -> object:

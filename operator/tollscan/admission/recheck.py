@@ -92,6 +92,7 @@ class Rechecker:
             {name: server for name, server in known.servers.items() if name not in mcpservers} | servers,
             {name: policy for name, policy in known.policies.items() if name not in config_maps} | policies,
             trusted.ids,
+            known.cluster_policies,
         )
 
     async def _read(self, resource: Resource, namespace: str, names: Iterable[str | None]) -> dict[str, Object | None]:

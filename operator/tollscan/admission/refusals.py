@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from tollscan.api.names import RESCAN_ANNOTATION
 
 # These refusals can be transient, because spec, policy and status are not updated atomically.
-_TRANSIENT = frozenset({"SettingsChanged", "PolicyMismatch", "PolicyMissing", "PolicyNotSigned", "Superseded"})
+_TRANSIENT = frozenset(
+    {"SettingsChanged", "RulesChanged", "PolicyMismatch", "PolicyMissing", "PolicyNotSigned", "Superseded"}
+)
 
 
 @dataclass(frozen=True)

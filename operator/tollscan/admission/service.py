@@ -16,6 +16,7 @@ from tollscan.admission.renewal import CONFIGURATION_RESOURCES, Renewer
 from tollscan.admission.reviews import Reviewer
 from tollscan.api.names import POLICY_ROLE, PUBLIC_KEYS_CONFIG_MAP, ROLE_LABEL
 from tollscan.kube.client import Kube, RateLimit, allow_deep_objects
+from tollscan.kube.cluster_policies import PolicyWatch
 from tollscan.kube.informer import Informer
 from tollscan.kube.resources import CONFIG_MAPS, MCP_SERVERS, SECRETS
 from tollscan.runtime.servers import listening, probe_app
@@ -30,6 +31,7 @@ _LIVE_READS_PER_SECOND = 50
 class WebhookSettings:
     namespace: str
     watch_namespaces: tuple[str, ...]
+    cluster_policies: bool
     service: str
     tls_secret: str
     configuration: str | None
@@ -56,7 +58,8 @@ async def serve(settings: WebhookSettings) -> None:
         kube, paced = Kube.in_cluster(), Kube.in_cluster(RateLimit(_LIVE_READS_PER_SECOND, _LIVE_READS_PER_SECOND))
         stack.push_async_callback(kube.close)
         stack.push_async_callback(paced.close)
-        cache, context = Cache(), ServingContext()
+        policies = PolicyWatch(kube, watch_seconds=settings.watch_seconds)
+        cache, context = Cache(policies.for_namespace), ServingContext()
         keys = Informer(
             kube,
             CONFIG_MAPS,
@@ -66,7 +69,9 @@ async def serve(settings: WebhookSettings) -> None:
             watch_seconds=settings.watch_seconds,
         )
         informers = _verdict_informers(kube, cache, settings)
-        shared, namespaced = ([keys], informers) if settings.watch_namespaces else ([keys, *informers], [])
+        informers += policies.informers if settings.cluster_policies else []
+        shared = [keys, *(informer for informer in informers if informer.namespace is None)]
+        namespaced = [informer for informer in informers if informer.namespace is not None]
         health = WebhookHealth(context, settings.cache_max_age.total_seconds(), shared, namespaced)
         rechecker = Rechecker(paced, cache, settings.namespace)
         reviewer = Reviewer(rechecker, health.cache_is_current, settings.watch_namespaces)

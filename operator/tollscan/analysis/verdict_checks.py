@@ -22,3 +22,6 @@ ABOVE_MAX_RISK = Check(
 UNKNOWN_OVERRIDE = Check(
     "unknown-override", Layer.RISK, Severity.MEDIUM, "`policy.tools` names a tool that the scan did not see."
 )
+SOURCE_NOT_ALLOWED = Check(
+    "source-not-allowed", Layer.RISK, Severity.CRITICAL, "A ClusterMcpPolicy forbids the source. It cannot be waived."
+)

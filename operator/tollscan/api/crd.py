@@ -1,4 +1,4 @@
-"""The CustomResourceDefinition, generated from the models. `python -m tollscan.api.crd` prints it."""
+"""The CustomResourceDefinitions, generated from the models. `python -m tollscan.api.crd PLURAL` prints one."""
 
 import sys
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from tollscan.api import names
+from tollscan.api.cluster_policy import ClusterMcpPolicySpec, ClusterMcpPolicyStatus
 from tollscan.api.model import ApiModel
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
@@ -26,6 +27,13 @@ _COLUMNS = (
     {"name": "URL", "type": "string", "jsonPath": ".status.gateway.url", "priority": 1},
     {"name": "Expires", "type": "string", "jsonPath": ".status.expiresAt", "priority": 1},
     {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
+)
+_POLICY_COLUMNS = (
+    {"name": "Mode", "type": "string", "jsonPath": ".status.mode"},
+    {"name": "Selected", "type": "integer", "jsonPath": ".status.selected"},
+    {"name": "Overridden", "type": "integer", "jsonPath": ".status.overridden"},
+    {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
+    {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
 )
 # Defaults stay out of the schema, so that a spec reads back exactly as it was written.
 _DROPPED_KEYWORDS = ("title", "default", "$defs")
@@ -55,46 +63,62 @@ def _schema_of(model: type[ApiModel], description: str) -> dict[str, Any]:
     return _structural(schema, schema["$defs"]) | {"description": description}
 
 
-def definition() -> dict[str, Any]:
-    root = {
-        "type": "object",
-        "description": "An MCP server to scan. Its status holds a signed verdict, and a ConfigMap its gateway policy.",
-        "required": ["spec"],
-        "properties": {
-            "apiVersion": {"type": "string"},
-            "kind": {"type": "string"},
-            "metadata": {"type": "object"},
-            "spec": _schema_of(McpServerSpec, "What to scan, and what to make of the result."),
-            # Without this default, kstatus would call a resource that no operator has seen healthy.
-            "status": _schema_of(McpServerStatus, "The last scan's result.") | {"default": {"observedGeneration": -1}},
-        },
+def _root_schema(description: str, spec: dict[str, Any], status: dict[str, Any]) -> dict[str, Any]:
+    properties = {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object"},
+        "spec": spec,
+        # Without this default, kstatus would call a resource that no operator has seen healthy.
+        "status": status | {"default": {"observedGeneration": -1}},
     }
-    version = {
-        "name": names.VERSION,
-        "served": True,
-        "storage": True,
-        "subresources": {"status": {}},
-        "additionalPrinterColumns": list(_COLUMNS),
-        "selectableFields": [{"jsonPath": ".status.verdict"}, {"jsonPath": ".status.overallRisk"}],
-        "schema": {"openAPIV3Schema": root},
-    }
+    root = {"type": "object", "description": description, "required": ["spec"], "properties": properties}
+    return {"schema": {"openAPIV3Schema": root}}
+
+
+def _definition(kind: str, plural: str, short_name: str, scope: str, version: dict[str, Any]) -> dict[str, Any]:
+    served = {"name": names.VERSION, "served": True, "storage": True, "subresources": {"status": {}}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{names.PLURAL}.{names.GROUP}"},
+        "metadata": {"name": f"{plural}.{names.GROUP}"},
         "spec": {
             "group": names.GROUP,
-            "scope": "Namespaced",
+            "scope": scope,
             "names": {
-                "kind": names.KIND,
-                "listKind": f"{names.KIND}List",
-                "plural": names.PLURAL,
-                "singular": names.KIND.lower(),
-                "shortNames": ["mcpscan"],
+                "kind": kind,
+                "listKind": f"{kind}List",
+                "plural": plural,
+                "singular": kind.lower(),
+                "shortNames": [short_name],
             },
-            "versions": [version],
+            "versions": [served | version],
         },
     }
+
+
+def server_definition() -> dict[str, Any]:
+    version = {
+        "additionalPrinterColumns": list(_COLUMNS),
+        "selectableFields": [{"jsonPath": ".status.verdict"}, {"jsonPath": ".status.overallRisk"}],
+    } | _root_schema(
+        "An MCP server to scan. Its status holds a signed verdict, and a ConfigMap its gateway policy.",
+        _schema_of(McpServerSpec, "What to scan, and what to make of the result."),
+        _schema_of(McpServerStatus, "The last scan's result."),
+    )
+    return _definition(names.KIND, names.PLURAL, "mcpscan", "Namespaced", version)
+
+
+def policy_definition() -> dict[str, Any]:
+    version = {"additionalPrinterColumns": list(_POLICY_COLUMNS)} | _root_schema(
+        "Limits for the McpServers that it selects. It can only tighten their own settings.",
+        _schema_of(ClusterMcpPolicySpec, "Which McpServers, and their limits."),
+        _schema_of(ClusterMcpPolicyStatus, "What it does to them."),
+    )
+    return _definition(names.POLICY_KIND, names.POLICY_PLURAL, "mcppolicy", "Cluster", version)
+
+
+DEFINITIONS = {names.PLURAL: server_definition, names.POLICY_PLURAL: policy_definition}
 
 
 class _PlainDumper(yaml.SafeDumper):
@@ -102,10 +126,10 @@ class _PlainDumper(yaml.SafeDumper):
         return True
 
 
-def render() -> str:
-    document = yaml.dump(definition(), Dumper=_PlainDumper, sort_keys=False, width=120)
+def render(plural: str) -> str:
+    document = yaml.dump(DEFINITIONS[plural](), Dumper=_PlainDumper, sort_keys=False, width=120)
     return "# Generated from operator/tollscan/api by `make generate`.\n" + document
 
 
 if __name__ == "__main__":
-    sys.stdout.write(render())
+    sys.stdout.write(render(sys.argv[1]))

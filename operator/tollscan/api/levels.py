@@ -38,6 +38,10 @@ class Action(Ranked):
     PROMPT = "prompt"
     DENY = "deny"
 
+    @staticmethod
+    def strictest(*actions: "Action") -> "Action":
+        return max(actions, key=lambda action: action.rank)
+
 
 class Verdict(Ranked):
     PASS = "PASS"

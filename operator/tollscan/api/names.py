@@ -8,6 +8,8 @@ VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
 KIND = "McpServer"
 PLURAL = "mcpservers"
+POLICY_KIND = "ClusterMcpPolicy"
+POLICY_PLURAL = "clustermcppolicies"
 
 RESCAN_ANNOTATION = f"{GROUP}/rescan"
 RELOAD_ANNOTATION = f"{GROUP}/reload"

@@ -15,6 +15,8 @@ from tollscan.api.pod import ScanPod
 from tollscan.api.policy import PolicySettings
 from tollscan.api.times import parse_duration, parse_time
 
+OnDrift = Literal["Hold", "Fail", "Accept"]
+
 # A pattern, because CEL's `timestamp` fails with an error of its own in place of the rule's message.
 _DAY = "(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
 _BY_FOUR = "(0[48]|[2468][048]|[13579][26])"
@@ -98,7 +100,7 @@ class DecisionSettings(ApiModel):
         "The default deny does not count. Default: dangerous.",
     )
     allow_degraded: bool = Field(False, description="Accept a scan that could not see everything.")
-    on_drift: Literal["Hold", "Fail", "Accept"] = Field(
+    on_drift: OnDrift = Field(
         "Hold",
         description="When the surface changes: Hold denies new and changed tools, Fail fails the verdict, and Accept "
         "takes the change, unless approvedFingerprint is set. Default: Hold.",

@@ -9,6 +9,8 @@ from tollscan.api.model import ApiModel
 from tollscan.api.patterns import ObjectName
 from tollscan.api.times import Time
 
+Mode = Literal["Enforce", "Audit"]
+
 
 class Condition(ApiModel):
     type: str = Field(
@@ -71,6 +73,17 @@ class GatewayStatus(ApiModel):
     source: str | None = Field(None, description="What is served. It is the old one until an upgrade is accepted.")
 
 
+class Override(ApiModel):
+    rule: str = Field(description="The field of the ClusterMcpPolicy.")
+    message: str = Field(description="What it changes.")
+
+
+class AppliedPolicy(ApiModel):
+    name: str = Field(description="The ClusterMcpPolicy.")
+    mode: Mode = Field(description="In Audit mode, the overrides are only what it would change.")
+    overrides: list[Override] = Field([], description="Each of its rules that changes something here.")
+
+
 class Failure(ApiModel):
     attempt: str = Field(description="Digest of what was tried. Editing the spec or asking for a rescan changes it.")
     count: int = Field(description="Failures in a row.")
@@ -106,4 +119,5 @@ class McpServerStatus(ApiModel):
     resolved_version: str | None = Field(None, description="The scanned version of an npm or PyPI package.")
     policy: PolicyStatus | None = Field(None, description="The published policy.")
     gateway: GatewayStatus | None = Field(None, description="The endpoint, with spec.gateway.")
+    cluster_policies: list[AppliedPolicy] = Field([], description="The ClusterMcpPolicies that select this McpServer.")
     last_failure: Failure | None = Field(None, description="The last failed scan, until one succeeds.")

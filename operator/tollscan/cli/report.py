@@ -96,6 +96,7 @@ def _view(inspection: Inspection, record: Record) -> ReportView:
             *(("Warning", notice) for notice in inspection.notices()),
             *_conditions(inspection),
             ("Source", record.spec.source),
+            ("Cluster policies", ", ".join(record.rules.policies) or None),
             ("Resolved to", scan.image_digest or scan.package_version),
             ("Scanned", f"{format_time(scan.scanned_at)} by {scan.engine}"),
             ("Expires", _expiry(record, judgement)),
@@ -106,7 +107,7 @@ def _view(inspection: Inspection, record: Record) -> ReportView:
 
 
 def _expiry(record: Record, judgement: Judgement) -> str:
-    return format_time(expires_at(record.scan.scanned_at, record.spec.scan.valid_for, judgement))
+    return format_time(expires_at(record.scan.scanned_at, record.effective_spec.scan.valid_for, judgement))
 
 
 def _conditions(inspection: Inspection) -> Iterator[tuple[str, str]]:

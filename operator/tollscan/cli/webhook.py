@@ -23,6 +23,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAMESPACE",
         help="act only here; may be repeated (default: everywhere)",
     )
+    parser.add_argument("--no-cluster-policies", action="store_true", help="do not read ClusterMcpPolicies")
     parser.add_argument("--service", default="tollscan-webhook", help="its Service (default: %(default)s)")
     parser.add_argument("--tls-secret", default="tollscan-webhook-tls", help="its TLS Secret (default: %(default)s)")
     certificates = parser.add_mutually_exclusive_group(required=True)
@@ -50,6 +51,7 @@ def run(argv: Sequence[str]) -> int:
     settings = WebhookSettings(
         namespace=options.namespace,
         watch_namespaces=tuple(dict.fromkeys(options.watch_namespace)),
+        cluster_policies=not options.no_cluster_policies,
         service=options.service,
         tls_secret=options.tls_secret,
         configuration=options.configuration,

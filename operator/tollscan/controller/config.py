@@ -56,6 +56,7 @@ class OperatorConfig(ApiModel):
     max_concurrent_scans: int = Field(4, ge=1)
     resync_interval: Duration = "1m"
     lease_duration: Duration = "15s"
+    cluster_policies: bool = True
     roll_gateways: bool = True
     manage_gateways: bool = True
     gateway_resources: Resources = Field(default_factory=Resources)

@@ -5,6 +5,7 @@ A published policy stays only if it is known to be the right one. Any other is c
 
 from dataclasses import dataclass, field
 
+from tollscan.api.cluster_policy import ClusterMcpPolicy
 from tollscan.api.digests import digest_json
 from tollscan.api.status import Attestation, GatewayStatus, McpServerStatus
 from tollscan.api.times import parse_duration
@@ -28,6 +29,8 @@ class Progress:
     """How far a reconcile got."""
 
     observed: Observed
+    cluster_policies: list[ClusterMcpPolicy] = field(default_factory=list)
+    """All that there are."""
     policy_maps: dict[str, Object] = field(default_factory=dict)
     """As last read or written."""
     unread: set[str] = field(default_factory=set)
@@ -105,7 +108,8 @@ def _digest_still_signed(observed: Observed, context: Context) -> str | None:
     has_expired = context.now >= min(signed.expires_at, signed.scanned_at + parse_duration(spec.scan.valid_for))
     result = context.outcome.result if context.outcome else None
     is_superseded = isinstance(result, Scan) and not _repeats(result, signed)
-    if has_expired or is_superseded or signed.mcpserver.settings_digest != spec.settings_digest:
+    has_other_rules = observed.cluster_policies is not None and observed.rules.digest != signed.cluster_rules_digest
+    if has_expired or is_superseded or has_other_rules or signed.mcpserver.settings_digest != spec.settings_digest:
         return None
     return signed.mcpserver.policy_digest
 

@@ -16,6 +16,7 @@ from tollscan.controller.scans.queue import ScanQueue
 from tollscan.controller.scans.runner import JobRunner
 from tollscan.controller.watches import WatchEvent, watch
 from tollscan.kube.client import Kube
+from tollscan.kube.cluster_policies import PolicyWatch
 from tollscan.kube.errors import ApiError
 from tollscan.kube.resources import PODS, ObjectKey
 from tollscan.kube.workqueue import WorkQueue
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 WORKERS = 4
 _RETRY_SECONDS = 2
+_TALLY_SECONDS = 2
 
 
 def _report_failure(key: ObjectKey, error: Exception) -> None:
@@ -68,6 +70,8 @@ class Leader:
             await self._keyring.loaded.wait()
             tasks.create_task(self._scans.run())
             tasks.create_task(self._resync_forever())
+            if self._config.cluster_policies:
+                tasks.create_task(self._follow_cluster_policies())
             for _ in range(WORKERS):
                 tasks.create_task(self._queue.work(self._reconcile))
             self._start_fault = None
@@ -106,9 +110,25 @@ class Leader:
         if event.key:
             self._queue.add(event.key, urgent=event.is_urgent)
 
-    def _reconcile_all(self) -> None:
+    def _reconcile_all(self, namespace: str | None = None) -> None:
         for key in self._resync.servers:
-            self._queue.add(key, urgent=False)
+            if namespace in (None, key.namespace):
+                self._queue.add(key, urgent=False)
+
+    async def _follow_cluster_policies(self) -> None:
+        """The watch only says when to reconcile. Each reconcile reads the policies itself."""
+        policies = PolicyWatch(self._kube, self._reconcile_all)
+        async with asyncio.TaskGroup() as tasks:
+            for informer in policies.informers:
+                tasks.create_task(informer.run())
+            while True:
+                await asyncio.sleep(_TALLY_SECONDS)
+                try:
+                    items = list(policies.objects.values())
+                    await self._reconciler.policy_tally.write_statuses(self._kube, items, self._scopes)
+                except ApiError as error:
+                    if error.status not in (404, 409):
+                        logger.warning("could not write a ClusterMcpPolicy's status", extra={"error": error.message})
 
     async def _sweep(self) -> None:
         """Delete stray scan Jobs, and learn which scopes can be read: a deleted namespace takes its Role with it."""

@@ -7,6 +7,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import ValidationError
 
 from tollscan.api import names
+from tollscan.api.cluster_policy import ClusterMcpPolicy
+from tollscan.api.cluster_rules import NO_RULES, ClusterRules
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
@@ -45,6 +47,20 @@ class Observed:
     workload: LiveWorkload = field(default_factory=LiveWorkload)
     bundle_is_foreign: bool = False
     """Someone else's ConfigMap, or the policy, has the bundle's name."""
+    cluster_policies: Sequence[ClusterMcpPolicy] | None = None
+    """Those that select it. None if they were not read."""
+
+    @property
+    def rules(self) -> ClusterRules:
+        if self.cluster_policies is None:
+            return self.record.rules if self.record else NO_RULES
+        return ClusterRules.enforced(self.cluster_policies)
+
+    @property
+    def source_fault(self) -> Cause | None:
+        """Why the spec's server may not be started."""
+        refusal = next(self.rules.source_refusals(self.spec), None) if self.spec else None
+        return Cause(Reason.SOURCE_NOT_ALLOWED, str(refusal)) if refusal else None
 
     @property
     def rescan_token(self) -> str | None:

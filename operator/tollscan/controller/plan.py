@@ -83,12 +83,13 @@ def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Contex
     published = policy if policy and _may_publish(observed, policy.name, policy_maps) else None
     serving = plan_serving(observed, publication, None if record else loss, context.config, now)
     next_scan, failure = _schedule(observed, record, outcome, attempt, context)
+    published_fault = publication.fault if publication else None
     state = ServerState(
         now=now,
         publication=publication,
         is_current=bool(record and spec and schedule.describes(record, owner, spec)),
         record_loss=None if record else loss,
-        fault=observed.spec_fault or conflict or (publication.fault if publication else None) or serving.workload.fault,
+        fault=observed.spec_fault or observed.source_fault or conflict or published_fault or serving.workload.fault,
         failure=failure,
         scan_delay=context.scan_delay,
         next_scan=next_scan,
@@ -164,8 +165,9 @@ def _schedule(
 ) -> tuple[NextScan | None, Failure | None]:
     """When to scan next, if at all, and the failure of the scan that is due."""
     spec, now = observed.spec, context.now
-    if spec is None or observed.record_is_foreign:
+    if spec is None or observed.record_is_foreign or observed.source_fault:
         return None, None
+    spec = observed.rules.effective(spec)
     is_held = bool(observed.held_by_gateway(record))
     next_scan = schedule.next_scan(
         observed.owner, spec, observed.rescan_token, record, context.ruleset, is_held=is_held

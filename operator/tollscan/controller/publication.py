@@ -71,7 +71,7 @@ def publish(record: Record, spec: McpServerSpec | None, now: datetime, registrie
     """
     judgement = record.judge(now)
     decisions = decide(judgement)
-    expiry = expires_at(record.scan.scanned_at, record.spec.scan.valid_for, judgement)
+    expiry = expires_at(record.scan.scanned_at, record.effective_spec.scan.valid_for, judgement)
     if now >= record.valid_until:
         decisions = deny_everything("The verdict has expired")
     elif spec is None:
@@ -82,7 +82,7 @@ def publish(record: Record, spec: McpServerSpec | None, now: datetime, registrie
         expiry = min(expiry, pending.first_waiver_expiry or expiry)
         if judgement.accepted and not pending.accepted:
             judgement = pending
-    policy, fault = _render(decisions, launch_for(record.spec, record.scan, registries), record)
+    policy, fault = _render(decisions, launch_for(record.effective_spec, record.scan, registries), record)
     publication = Publication(record, judgement, decisions, policy, expiry, fault)
     if sum(len(key) + len(text.encode()) for key, text in policy.data.items()) > MAX_POLICY_BYTES:
         closed = closed_policy("The policy is too large", policy.name, record.name, record.spec)

@@ -22,6 +22,8 @@ class Reason(StrEnum):
     EXPIRED = "Expired"
     RECORD_INVALID = "RecordInvalid"
     INVALID_SPEC = "InvalidSpec"
+    SOURCE_NOT_ALLOWED = "SourceNotAllowed"
+    INVALID_CLUSTER_POLICY = "InvalidClusterPolicy"
     # Why it could not be published.
     CONFIG_MAP_CONFLICT = "ConfigMapConflict"
     POLICY_TOO_LARGE = "PolicyTooLarge"
@@ -62,6 +64,9 @@ class Reason(StrEnum):
     VERDICT_EXPIRING = "VerdictExpiring"
     WAIVER_EXPIRING = "WaiverExpiring"
     NOTHING_MATCHES = "NothingMatches"
+    # Of a ClusterMcpPolicy.
+    APPLYING = "Applying"
+    APPLIED = "Applied"
 
 
 class Cause(NamedTuple):

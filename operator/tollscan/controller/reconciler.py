@@ -19,6 +19,7 @@ from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import Observed, interpret
 from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Context, Plan, plan
+from tollscan.controller.policy_status import PolicyTally
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.reload_check import ReloadCheck
 from tollscan.controller.scans.queue import ScanQueue
@@ -27,6 +28,7 @@ from tollscan.controller.serving.store import read_workload, write_workload
 from tollscan.controller.status import with_rollout_pending
 from tollscan.controller.storage import Storage, StuckConfigMapError
 from tollscan.kube.client import Kube, Object
+from tollscan.kube.cluster_policies import InvalidPolicyError, read_policies, selecting
 from tollscan.kube.errors import ApiError
 from tollscan.kube.resources import MCP_SERVERS, NAMESPACES, ObjectKey
 from tollscan.verdict.errors import VerificationError
@@ -58,6 +60,7 @@ class Reconciler:
         self._archive = Archive(kube, config.namespace)
         self._storage = Storage(kube, self._archive, keyring)
         self._reload_check = ReloadCheck(kube)
+        self.policy_tally = PolicyTally()
 
     async def reconcile(self, key: ObjectKey) -> datetime | None:
         """Bring one McpServer in line. Returns when to come back, if time alone will change something."""
@@ -86,6 +89,7 @@ class Reconciler:
         self._scans.settle(key, self._scans.outcome(key))
         self._scans.want(key, None)
         metrics.FLEET.forget(key)
+        self.policy_tally.forget(key)
 
     async def patrol(self, scopes: Collection[str | None], enqueue: Callable[[ObjectKey], None]) -> None:
         """Look at what no watch reports: the archived baselines, and the workloads that ask to be rolled."""
@@ -109,6 +113,9 @@ class Reconciler:
         finally:
             if wanted:
                 self._schedule(progress.observed.owner.key, wanted, outcome, is_recorded=is_recorded)
+        if wanted and progress.is_stored and progress.is_bundle_stored:
+            key = progress.observed.owner.key
+            self.policy_tally.note(key, progress.cluster_policies, wanted.status.cluster_policies)
         await self._announce(progress.observed, server, done)
         if error:
             raise error
@@ -117,7 +124,10 @@ class Reconciler:
     async def _try_to_store(self, server: Object, outcome: Outcome | None) -> tuple[Progress, Exception | None]:
         progress = Progress(interpret(server, None, self._keyring.trusted))
         try:
-            await self._storage.observe(progress)
+            try:
+                await self._storage.observe(progress)
+            finally:
+                await self._read_cluster_policies(progress)
             observed = progress.observed = await self._with_workload(progress.observed)
             context = self._context(observed, outcome)
             wanted = await asyncio.to_thread(plan, observed, progress.policy_maps, context)
@@ -133,6 +143,11 @@ class Reconciler:
                 raise _NamespaceIsTerminatingError from None
             return progress, error
         return progress, None
+
+    async def _read_cluster_policies(self, progress: Progress) -> None:
+        progress.cluster_policies = await read_policies(self._kube) if self._config.cluster_policies else []
+        chosen = await selecting(self._kube, progress.cluster_policies, progress.observed.server)
+        progress.observed = replace(progress.observed, cluster_policies=chosen)
 
     async def _with_workload(self, observed: Observed) -> Observed:
         if not self._config.manage_gateways:
@@ -230,6 +245,8 @@ class Reconciler:
 def _cause_of(error: Exception) -> Cause:
     if isinstance(error, StuckConfigMapError):
         return Cause(Reason.CONFIG_MAP_STUCK, str(error))
+    if isinstance(error, InvalidPolicyError):
+        return Cause(Reason.INVALID_CLUSTER_POLICY, str(error))
     if isinstance(error, ApiError):
         return Cause(Reason.WRITE_REFUSED if error.is_refusal else Reason.API_ERROR, error.message)
     return Cause(Reason.INTERNAL_ERROR, f"the operator failed with {type(error).__name__}, which is a bug; see its log")

@@ -64,7 +64,7 @@ def record_of_scan(
         held_report_scans=held_report_scans,
         predecessor=_last_served(previous, now) if previous and previous.uid == observed.owner.uid else None,
     )
-    return record.decided_under(spec, now)
+    return record.with_rules(observed.rules).decided_under(spec, now)
 
 
 def _last_served(record: Record, now: datetime) -> Record | None:
@@ -96,11 +96,13 @@ def updated_record(observed: Observed, now: datetime) -> Record | None:
     record, spec = observed.record, observed.spec
     if record is None:
         return None
+    # An expired record keeps its rules and its spec, or a longer validity would revive it.
+    limited = record.with_rules(observed.rules)
+    record = limited if now < record.valid_until else limited.model_copy(update={"rules": record.rules})
     if record.uid == observed.owner.uid:
         baseline = observed.baseline(record.spec.source, record_is_lost=False)
         if baseline != record.baseline:
             record = record.model_copy(update={"baseline": baseline}).decided_under(record.spec, now)
-    # An expired record keeps its spec, or a longer validFor would revive it.
     if now >= record.valid_until:
         return record
     if spec and describes(record, observed.owner, spec):

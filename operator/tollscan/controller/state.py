@@ -9,6 +9,7 @@ from tollscan.controller.publication import Publication
 from tollscan.controller.reasons import Cause
 from tollscan.controller.schedule import NextScan
 from tollscan.controller.serving.workload import WorkloadPlan
+from tollscan.verdict.waiver_limits import counts_from
 
 WAIVER_WARNING = timedelta(days=7)
 
@@ -48,6 +49,8 @@ class ServerState:
             moments += [record.valid_until, self.publication.expires_at, expiry_warning_time(self.publication)]
             moments.append(record.predecessor.valid_until if record.predecessor else None)
             moments += [waiver.expires_at for waiver in record.spec.waivers]
+            limits = record.rules.policies.values()
+            moments += [counts_from(each, waiver) for each in limits for waiver in record.spec.waivers]
             moments.append(waiver_expiry - WAIVER_WARNING if waiver_expiry else None)
         return min((moment for moment in moments if moment and moment > self.now), default=None)
 
@@ -55,5 +58,6 @@ class ServerState:
 def expiry_warning_time(publication: Publication) -> datetime:
     """Halfway from the rescan that should have renewed the verdict to its expiry."""
     record = publication.record
-    margin = parse_duration(record.spec.scan.valid_for) - parse_duration(record.spec.scan.interval)
+    scan = record.effective_spec.scan
+    margin = parse_duration(scan.valid_for) - parse_duration(scan.interval)
     return record.valid_until - margin / 2

@@ -2,17 +2,28 @@
 
 from typing import Any
 
+from tollscan.api.cluster_rules import NO_RULES
 from tollscan.api.images import ImageReference
-from tollscan.api.status import Attestation, McpServerStatus, PolicyStatus, StatusFinding, Summary
+from tollscan.api.status import (
+    AppliedPolicy,
+    Attestation,
+    McpServerStatus,
+    Override,
+    PolicyStatus,
+    StatusFinding,
+    Summary,
+)
 from tollscan.controller.conditions import facts_of, stamped
 from tollscan.controller.observed import Observed
 from tollscan.controller.publication import Publication, RenderedPolicy
 from tollscan.controller.state import ServerState
 from tollscan.kube.client import Object
 from tollscan.model.printable import printable
+from tollscan.policy.overrides import applied_policy
 from tollscan.verdict.judgement import JudgedFinding
 
 _LISTED_FINDINGS = 5
+_EXPLAINED_POLICIES = 4
 
 
 def status_for(
@@ -29,8 +40,25 @@ def status_for(
         next_scan_time=state.next_scan.at if state.next_scan else None,
         policy=policy_status(published, previous.policy) if published else None,
         gateway=state.workload.status,
+        cluster_policies=_applied_policies(observed, state),
         last_failure=state.failure,
         **(_scan_fields(publication) if publication and is_own else {}),
+    )
+
+
+def _applied_policies(observed: Observed, state: ServerState) -> list[AppliedPolicy]:
+    """Past the first few policies, the messages are left out, so that the status stays small."""
+    if not observed.cluster_policies:
+        return []
+    unlimited = state.publication.record.with_rules(NO_RULES).judge(state.now) if state.publication else None
+    applied = [applied_policy(each, observed.written_spec, unlimited, state.now) for each in observed.cluster_policies]
+    applied.sort(key=lambda each: (not each.overrides, each.name))
+    return applied[:_EXPLAINED_POLICIES] + [_without_messages(each) for each in applied[_EXPLAINED_POLICIES:]]
+
+
+def _without_messages(applied: AppliedPolicy) -> AppliedPolicy:
+    return applied.model_copy(
+        update={"overrides": [Override(rule=each.rule, message="") for each in applied.overrides]}
     )
 
 

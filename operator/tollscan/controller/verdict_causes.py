@@ -105,7 +105,9 @@ def unused_settings_cause(judgement: Judgement) -> Cause | None:
     groups = {
         "policy.tools names no such tool": unknown_overrides(judgement),
         "policy.tools sets smart for tools with no analyzer": smart_without_analyzer(judgement),
-        "waivers that have expired or match no finding": [waiver.id for waiver in judgement.unused_waivers],
+        "waivers that have expired, match no finding or break a ClusterMcpPolicy": [
+            waiver.id for waiver in judgement.unused_waivers
+        ],
         "approvedFingerprint names a surface that was refused": [approved] if approved and is_void else [],
     }
     parts = [f"{what}: {name_a_few(names)}" for what, names in groups.items() if names]

@@ -29,8 +29,11 @@ class Informer:
         labels: str = "",
         name: str = "",
         watch_seconds: int = 60,
+        may_be_absent: bool = False,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
+        """With `may_be_absent`, a resource whose CRD is not installed counts as one without objects."""
+        self._may_be_absent = may_be_absent
         self._kube, self._resource, self._deliver, self._clock = kube, resource, deliver, clock
         self._labels, self._fields = labels, f"metadata.name={name}" if name else ""
         self._watch_seconds = watch_seconds
@@ -64,8 +67,10 @@ class Informer:
             except Exception as error:
                 was_forbidden = self.is_forbidden
                 self.refusal = error.status if isinstance(error, ApiError) else None
+                if self.refusal == 404 and self._may_be_absent:
+                    self._finish_list(set(self._present), self._clock())
                 # A deleted namespace stays forbidden for good, which is said once.
-                if not (was_forbidden and self.is_forbidden):
+                elif not (was_forbidden and self.is_forbidden):
                     path = self._resource.path(self.namespace)
                     logger.warning("cannot watch %s: %s", path, error, exc_info=not isinstance(error, ApiError))
                 pause = min(pause * 2, _LONGEST_RETRY_SECONDS)
@@ -107,12 +112,15 @@ class Informer:
                 vanished.discard(ObjectKey.of(item))
                 self._set(ObjectKey.of(item), item)
                 await asyncio.sleep(0)
+        self._finish_list(vanished, sent_at)
+        return version
+
+    def _finish_list(self, vanished: set[ObjectKey], sent_at: float) -> None:
         for key in vanished:
             self._set(key, None)
         self._current_at = sent_at
         self.refusal = None
         self.synced.set()
-        return version
 
     def _set(self, key: ObjectKey, item: Object | None) -> None:
         if item is None:

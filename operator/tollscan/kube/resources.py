@@ -33,6 +33,7 @@ class Resource:
 
 
 MCP_SERVERS = Resource(names.API_VERSION, names.PLURAL)
+CLUSTER_POLICIES = Resource(names.API_VERSION, names.POLICY_PLURAL)
 CONFIG_MAPS = Resource("v1", "configmaps")
 SECRETS = Resource("v1", "secrets")
 PODS = Resource("v1", "pods")

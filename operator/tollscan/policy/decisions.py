@@ -4,10 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from tollscan.api.cluster_policy import Limits
 from tollscan.api.levels import Action, Analyzer, Risk, Verdict
 from tollscan.api.policy import LevelActions
 from tollscan.model.held import HOLD_ALL, HOLD_NONE, Held
 from tollscan.model.rating import ToolRating
+from tollscan.model.report import Report
+from tollscan.policy.floor import mildest_for_unknown, mildest_outcomes
 from tollscan.policy.held import held_prompts, held_resources, server_text_is_held
 from tollscan.verdict.judgement import Judgement
 
@@ -78,7 +81,23 @@ def decide(judgement: Judgement) -> Decisions:
         action = Action.PROMPT if written is Action.SMART else written
         if action is Action.DENY or action.rank > unknown.action.rank:
             tools[name] = ToolDecision(action, why=_OVERRIDDEN)
-    return _with_safe_catch_all(Decisions(tools, unknown, None, held_prompts(judgement), held_resources(judgement)))
+    decisions = Decisions(tools, unknown, None, held_prompts(judgement), held_resources(judgement))
+    for policy, limits in judgement.rules.policies.items():
+        decisions = within_limits(decisions, judgement.report, policy, limits)
+    return _with_safe_catch_all(decisions)
+
+
+def within_limits(decisions: Decisions, report: Report, policy: str, limits: Limits) -> Decisions:
+    """Tighten each decision that is milder than the ClusterMcpPolicy of this name permits."""
+    why, floor = f"set by ClusterMcpPolicy {policy}", {}
+    for tool in report.tools:
+        outcomes = mildest_outcomes(limits, tool)
+        if len(set(outcomes)) == 1:
+            floor[tool.name] = ToolDecision(outcomes[0], why=why)
+        else:
+            plain_read = tool.risk.rank <= Risk.READ.rank and outcomes[tool.risk.rank] is Action.ALLOW
+            floor[tool.name] = ToolDecision(Action.SMART, tool.analyzer, outcomes, plain_read, why)
+    return tighter(decisions, Decisions(floor, ToolDecision(mildest_for_unknown(limits), why=why)))
 
 
 def deny_everything(reason: str) -> Decisions:
@@ -129,7 +148,7 @@ def _decide_tool(tool: ToolRating, judgement: Judgement) -> ToolDecision:
         return ToolDecision(Action(override.action), why=_OVERRIDDEN)
     if tool.analyzer:
         return replace(_smart(tool, policy.actions), why=_OVERRIDDEN)
-    action = _strictest(Action.PROMPT, _level_action(policy.actions, tool.risk))
+    action = Action.strictest(Action.PROMPT, _level_action(policy.actions, tool.risk))
     return ToolDecision(action, why="policy.tools asks for smart, but it has no analyzer")
 
 
@@ -154,7 +173,7 @@ def _level_action(actions: LevelActions, risk: Risk) -> Action:
 def _smart(tool: ToolRating, actions: LevelActions) -> ToolDecision:
     """Give each call the action of the level that the analyzer finds, but none milder than the tool permits."""
     mildest = _mildest_smart_action(tool, actions)
-    by_risk = {risk: _strictest(mildest, _level_action(actions, risk)) for risk in Risk}
+    by_risk = {risk: Action.strictest(mildest, _level_action(actions, risk)) for risk in Risk}
     if tool.only_reads_by_default and mildest is not Action.ALLOW:
         # Only a call with no path or URL is rated safe.
         by_risk[Risk.SAFE] = _level_action(actions, Risk.READ)
@@ -177,16 +196,12 @@ def _mildest_smart_action(tool: ToolRating, actions: LevelActions) -> Action:
     return Action.ALLOW if _level_action(actions, tool.risk) is Action.ALLOW else Action.PROMPT
 
 
-def _strictest(*actions: Action) -> Action:
-    return max(actions, key=lambda action: action.rank)
-
-
 def _stricter(kept: ToolDecision, other: ToolDecision) -> ToolDecision:
     """Compare level by level, since `smart` allows some calls that `prompt` asks about, and denies others."""
     theirs = other.outcomes
     if kept.analyzer and other.analyzer not in (None, kept.analyzer):
-        theirs = (_strictest(*theirs),) * len(Risk)
-    outcomes = tuple(map(_strictest, kept.outcomes, theirs))
+        theirs = (Action.strictest(*theirs),) * len(Risk)
+    outcomes = tuple(map(Action.strictest, kept.outcomes, theirs))
     both_allow = kept.allowed_without_analyzer and other.allowed_without_analyzer
     if outcomes == kept.outcomes:
         return replace(kept, plain_read=kept.plain_read and both_allow)
@@ -202,7 +217,7 @@ def _with_safe_catch_all(decisions: Decisions) -> Decisions:
         if can_have_rule(name):
             continue
         # A person can stand in for the analyzer of a plain read.
-        needed = Action.PROMPT if decision.plain_read else _strictest(*decision.outcomes)
+        needed = Action.PROMPT if decision.plain_read else Action.strictest(*decision.outcomes)
         if needed.rank > unknown.action.rank:
             unknown = ToolDecision(needed, why="it also covers a tool whose name cannot have a rule")
     return replace(decisions, tools=dict(sorted(decisions.tools.items())), unknown=unknown)

@@ -5,14 +5,24 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
 
-from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK, DRIFT_FORBIDDEN, DRIFT_HELD, IMAGE_MOVED, UNKNOWN_OVERRIDE
-from tollscan.api.levels import Verdict
+from tollscan.analysis.verdict_checks import (
+    ABOVE_MAX_RISK,
+    DRIFT_FORBIDDEN,
+    DRIFT_HELD,
+    IMAGE_MOVED,
+    SOURCE_NOT_ALLOWED,
+    UNKNOWN_OVERRIDE,
+)
+from tollscan.api.cluster_rules import NO_RULES, ClusterRules
+from tollscan.api.levels import Risk, Verdict
 from tollscan.api.policy import PolicySettings
 from tollscan.api.settings import DecisionSettings, Waiver
+from tollscan.api.spec import McpServerSpec
 from tollscan.model.printable import printable
 from tollscan.model.rating import ToolRating
 from tollscan.model.report import Finding, Layer, Report
 from tollscan.verdict.drift import Baseline, Drift, find_drift
+from tollscan.verdict.waiver_limits import waiver_objection
 
 # Each suggestion compares one name with every tool's.
 _MOST_SUGGESTIONS = 20
@@ -32,6 +42,7 @@ class JudgedFinding:
 class Judgement:
     report: Report
     settings: DecisionSettings
+    """As `rules` leave them."""
     verdict: Verdict
     findings: tuple[JudgedFinding, ...]
     """Those that fail come first, then the waived, then the rest by severity."""
@@ -39,6 +50,7 @@ class Judgement:
     baseline: Baseline | None
     drift: Drift | None
     held_tools: frozenset[str]
+    rules: ClusterRules = NO_RULES
 
     @property
     def accepted(self) -> bool:
@@ -62,7 +74,7 @@ class Judgement:
 
     @property
     def unused_waivers(self) -> list[Waiver]:
-        """Expired, or for a finding that is gone or whose text changed."""
+        """Expired, against the cluster's rules, or for a finding that is gone or whose text changed."""
         used = {judged.waiver for judged in self.findings}
         return [waiver for waiver in self.settings.waivers if waiver not in used]
 
@@ -73,18 +85,20 @@ def judge(
     now: datetime,
     baseline: Baseline | None = None,
     image_digest: str | None = None,
+    rules: ClusterRules = NO_RULES,
 ) -> Judgement:
     """Without a baseline, as in a one-off scan, drift is not checked."""
+    settings = rules.effective(settings)
     drift = find_drift(baseline, report, settings) if baseline else None
     findings = [
         *report.findings,
-        *_risk_findings(report, settings),
+        *_source_findings(settings, rules),
+        *_risk_findings(report, settings, rules),
         *_override_findings(report, settings),
         *(_drift_findings(drift, report, settings) if drift else ()),
         *(_image_findings(baseline.image_digest, image_digest) if baseline else ()),
     ]
-    # Of two waivers for one finding, the one that lasts longer counts.
-    waivers = {waiver.id: waiver for waiver in sorted(settings.waivers, key=_end_of) if now < _end_of(waiver)}
+    waivers = _waivers_in_force(findings, report, settings, rules, now)
     judged = sorted(
         (JudgedFinding(finding, waivers.get(finding.id)) for finding in findings),
         key=lambda entry: (not entry.fails, entry.waiver is None, -entry.finding.severity.rank),
@@ -94,7 +108,20 @@ def judge(
         verdict = Verdict.FAIL
     else:
         verdict = Verdict.DEGRADED if not_runnable else Verdict.PASS
-    return Judgement(report, settings, verdict, tuple(judged), not_runnable, baseline, drift, _held(report, drift))
+    held = _held(report, drift)
+    return Judgement(report, settings, verdict, tuple(judged), not_runnable, baseline, drift, held, rules)
+
+
+def _waivers_in_force(
+    findings: list[Finding], report: Report, settings: DecisionSettings, rules: ClusterRules, now: datetime
+) -> dict[str, Waiver]:
+    """By finding. Of two waivers for one finding, the one that lasts longer counts."""
+    by_id = {finding.id: finding for finding in findings}
+    waivers = [each for each in sorted(settings.waivers, key=_end_of) if each.id in by_id and now < _end_of(each)]
+    for limits in rules.policies.values():
+        firm = unwaivable_risks(limits.max_risk, report, settings) if waivers else set()
+        waivers = [each for each in waivers if not waiver_objection(limits, each, by_id[each.id], firm, now)]
+    return {waiver.id: waiver for waiver in waivers}
 
 
 def _end_of(waiver: Waiver) -> datetime:
@@ -118,16 +145,32 @@ def _denied_in_writing(tool: ToolRating, policy: PolicySettings) -> bool:
     return (override.action if override else getattr(policy.actions, tool.risk.value)) == "deny"
 
 
-def _risk_findings(report: Report, settings: DecisionSettings) -> Iterator[Finding]:
+def tools_above(limit: Risk, report: Report, settings: DecisionSettings) -> list[ToolRating]:
+    """Those that fail the verdict if `limit` is maxRisk."""
+    return [
+        tool for tool in report.tools if tool.risk.rank > limit.rank and not _denied_in_writing(tool, settings.policy)
+    ]
+
+
+def unwaivable_risks(limit: Risk | None, report: Report, settings: DecisionSettings) -> set[str]:
+    """The ids of the findings for tools above a limit that is not the McpServer's own."""
+    limited = settings.model_copy(update={"max_risk": limit or Risk.DANGEROUS})
+    return {finding.id for finding in _risk_findings(report, limited, NO_RULES)}
+
+
+def _source_findings(settings: DecisionSettings, rules: ClusterRules) -> Iterator[Finding]:
+    if isinstance(settings, McpServerSpec) and (refusal := next(rules.source_refusals(settings), None)):
+        yield SOURCE_NOT_ALLOWED.finding("source", refusal.limit, str(refusal))
+
+
+def _risk_findings(report: Report, settings: DecisionSettings, rules: ClusterRules) -> Iterator[Finding]:
     entries = {entry.shown_name: (entry.name, entry.hash) for entry in report.entries if entry.kind == "tool"}
-    for tool in report.tools:
-        if tool.risk.rank > settings.max_risk.rank and not _denied_in_writing(tool, settings.policy):
-            message = (
-                f"{printable(tool.name, 80)} is {tool.risk}, which is above maxRisk {settings.max_risk}; "
-                "deny it in policy, or raise maxRisk"
-            )
-            name, digest = entries.get(tool.name, (tool.name, None))
-            yield ABOVE_MAX_RISK.finding(f"tools/{name}", f"{tool.risk} {digest}", message)
+    setter = next((name for name, limits in rules.policies.items() if limits.max_risk is settings.max_risk), None)
+    advice = f" of ClusterMcpPolicy {setter}; deny it in policy" if setter else "; deny it in policy, or raise maxRisk"
+    for tool in tools_above(settings.max_risk, report, settings):
+        message = f"{printable(tool.name, 80)} is {tool.risk}, which is above maxRisk {settings.max_risk}{advice}"
+        name, digest = entries.get(tool.name, (tool.name, None))
+        yield ABOVE_MAX_RISK.finding(f"tools/{name}", f"{tool.risk} {digest}", message)
 
 
 def _override_findings(report: Report, settings: DecisionSettings) -> Iterator[Finding]:

@@ -97,6 +97,7 @@ class Predicate(_Signed):
     expires_at: AwareDatetime | None = None
     mcpserver: Binding | None = None
     policy_summary: PolicySummary | None = None
+    cluster_rules_digest: str | None = None
 
 
 class Subject(_Signed):

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from pydantic import ValidationError
 
+from tollscan.api.cluster_rules import NO_RULES, ClusterRules
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.times import parse_duration
@@ -54,24 +55,41 @@ class Record(Frozen):
     """How many scans in a row, this one included, followed a gateway's report of a changed surface."""
     predecessor: "Record | None" = None
     """The record of an earlier version, which the gateway goes on serving until this one is accepted."""
+    rules: ClusterRules = NO_RULES
+    """The cluster's rules when it was last decided."""
+
+    @property
+    def effective_spec(self) -> McpServerSpec:
+        return self.rules.effective(self.spec)
 
     @property
     def valid_until(self) -> datetime:
-        return self.scan.scanned_at + parse_duration(self.spec.scan.valid_for)
+        return self.scan.scanned_at + parse_duration(self.effective_spec.scan.valid_for)
 
     def judge(self, now: datetime) -> Judgement:
         baseline, scan = self.baseline, self.scan
         if baseline and baseline.is_of(self.spec.source):
-            return judge(scan.report, self.spec, now, baseline, scan.image_digest)
+            return judge(scan.report, self.spec, now, baseline, scan.image_digest, self.rules)
         # After a refused or held upgrade, no tag has moved, and only an approval makes the old surface the measure.
-        return judge(scan.report, self.spec, now, baseline if self.spec.approved_fingerprint else None)
+        return judge(
+            scan.report, self.spec, now, baseline if self.spec.approved_fingerprint else None, None, self.rules
+        )
+
+    def with_rules(self, rules: ClusterRules) -> "Record":
+        predecessor = self.predecessor and self.predecessor.with_rules(rules)
+        return self.model_copy(update={"rules": rules, "predecessor": predecessor})
 
     def decided_under(self, spec: McpServerSpec, now: datetime) -> "Record":
         """This record with `spec`, and the baseline that its scan leaves under those settings."""
         report = self.scan.report
-        acceptable = judge(report, spec, now).accepted
+        acceptable = judge(report, spec, now, rules=self.rules).accepted
         baseline = next_baseline(
-            self.baseline, report, spec, spec.source, self.scan.image_digest, acceptable=acceptable
+            self.baseline,
+            report,
+            self.rules.effective(spec),
+            spec.source,
+            self.scan.image_digest,
+            acceptable=acceptable,
         )
         return self.model_copy(update={"spec": spec, "baseline": baseline})
 

@@ -82,6 +82,7 @@ def _without_findings(
         "image": image,
         "scanned_at": format_time(scan.scanned_at),
         "expires_at": format_time(expires_at),
+        "cluster_rules_digest": judgement.rules.digest,
         "mcpserver": binding and binding.model_dump() | {"source": signed_source(binding.source)},
     }
     return {

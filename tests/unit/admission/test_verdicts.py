@@ -5,6 +5,7 @@ import pytest
 from tests.support.reports import KEY, make_key, make_report
 from tests.unit.admission.world import FAILING, GATEWAY, STARTED, World, edited, pod, policy, server
 from tollscan.admission import facts, reviews
+from tollscan.api.cluster_policy import ClusterMcpPolicy
 from tollscan.model.report import Layer
 
 DEGRADED = make_report(not_runnable={Layer.CONFORMANCE: "the list was cut short"})
@@ -196,3 +197,12 @@ def test_warnings_never_block(world, hook, subject):
     world.set_server(server(report=FAILING))
     response = world.review(hook, subject)
     assert response["allowed"] and "kubectl -n team describe mcpscan notes" in response["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("spec", "refusal"),
+    [({}, "RulesChanged"), ({"mode": "Audit"}, None), ({"serverSelector": {"matchLabels": {"a": "b"}}}, None)],
+)
+def test_a_verdict_must_be_signed_under_the_rules_that_are_enforced_on_its_server(world, spec, refusal):
+    world.cluster_policies.append(ClusterMcpPolicy.read({"metadata": {"name": "floor"}, "spec": spec}))
+    assert world.refusal(pod()) == refusal

@@ -97,7 +97,8 @@ class World:
     """Starts with one passing server. With `seen=False`, a change has yet to reach the cache."""
 
     def __init__(self, namespaces=()):
-        self.kube, self.cache, self.is_current = MemoryKube(), Cache(), True
+        self.cluster_policies = []
+        self.kube, self.cache, self.is_current = MemoryKube(), Cache(lambda _: self.cluster_policies), True
         self.rechecker = Rechecker(self.kube, self.cache, "system", settle_seconds=0)
         self.reviewer = Reviewer(self.rechecker, lambda _: self.is_current, namespaces)
         self.trust(KEY)

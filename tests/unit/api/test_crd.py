@@ -5,8 +5,7 @@ import pytest
 from tollscan.api import crd
 
 ROOT = Path(__file__).parents[3]
-(VERSION,) = crd.definition()["spec"]["versions"]
-SCHEMA = VERSION["schema"]["openAPIV3Schema"]
+VERSIONS = {plural: definition()["spec"]["versions"][0] for plural, definition in crd.DEFINITIONS.items()}
 
 
 def nodes(schema, path):
@@ -18,16 +17,22 @@ def nodes(schema, path):
             yield from nodes(schema[keyword], f"{path}[]")
 
 
-NODES = dict(node for part in ("spec", "status") for node in nodes(SCHEMA["properties"][part], f".{part}"))
+NODES = dict(
+    node
+    for plural, version in VERSIONS.items()
+    for part in ("spec", "status")
+    for node in nodes(version["schema"]["openAPIV3Schema"]["properties"][part], f"{plural}.{part}")
+)
 
 
 @pytest.mark.parametrize("folder", ["crds", "charts/tollscan/crds"])
-def test_the_generated_crd_is_current(folder):
-    assert (ROOT / folder / "mcpservers.tollscan.dev.yaml").read_text() == crd.render(), "run `make generate`"
+@pytest.mark.parametrize("plural", VERSIONS)
+def test_the_generated_crd_is_current(folder, plural):
+    assert (ROOT / folder / f"{plural}.tollscan.dev.yaml").read_text() == crd.render(plural), "run `make generate`"
 
 
 def test_every_field_has_a_description():
-    assert ".spec.scan.pod.volumes[].secret.items[].key" in NODES
+    assert "mcpservers.spec.scan.pod.volumes[].secret.items[].key" in NODES
     assert [path for path, node in NODES.items() if not path.endswith("[]") and not node.get("description")] == []
 
 
@@ -39,9 +44,11 @@ def test_the_schema_is_structural():
 
 def test_only_the_status_has_a_default():
     defaults = {path: node["default"] for path, node in NODES.items() if "default" in node}
-    assert defaults == {".status": {"observedGeneration": -1}}
+    assert defaults == {f"{plural}.status": {"observedGeneration": -1} for plural in VERSIONS}
 
 
-def test_printer_columns_name_real_fields():
-    paths = {column["jsonPath"].replace('?(@.type=="Ready")', "") for column in VERSION["additionalPrinterColumns"]}
-    assert paths - NODES.keys() == {".metadata.creationTimestamp"}
+@pytest.mark.parametrize("plural", VERSIONS)
+def test_printer_columns_name_real_fields(plural):
+    columns = VERSIONS[plural]["additionalPrinterColumns"]
+    paths = {plural + column["jsonPath"].replace('?(@.type=="Ready")', "") for column in columns}
+    assert paths - NODES.keys() == {f"{plural}.metadata.creationTimestamp"}

@@ -40,6 +40,7 @@ CALLS = [
     ("get", "configmaps", "baseline.team.notes"),
     ("replace", "configmaps", "baseline.team.notes"),
     ("list", "deployments", None),
+    ("list", "clustermcppolicies", None),
     ("create", "events", None),
 ]
 ERRORS = st.sampled_from([0, 400, 401, 403, 409, 413, 422, 429, 500, 503, 504])

@@ -106,3 +106,24 @@ def test_the_webhooks_health_follows_the_caches_age():
     with pytest.raises(ApiError):
         script.follow(ApiError(0, "cut off after the list"))
     assert health.why_not_ready() is health.why_not_alive() is None
+
+
+def test_a_resource_that_may_be_absent_is_empty_without_its_crd(monkeypatch):
+    async def missing(*_, **__):
+        raise ApiError(404, "the server could not find the requested resource")
+        yield
+
+    monkeypatch.setattr("random.uniform", lambda *_: 0)
+    script = Script("a")
+    script.informer = Informer(script, CONFIG_MAPS, None, script.deliver, may_be_absent=True)
+    assert script.follow(ApiError(410, "too old")) == ["a"]
+    script.pages = missing
+    script.informer.synced.clear()
+
+    async def run_until_synced():
+        running = asyncio.create_task(script.informer.run())
+        await script.informer.synced.wait()
+        running.cancel()
+
+    asyncio.run(run_until_synced())
+    assert list(script.seen.values()) == [None]

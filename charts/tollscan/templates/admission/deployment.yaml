@@ -64,6 +64,9 @@ spec:
             {{- else }}
             - --configuration={{ include "tollscan.webhook.configuration" . }}
             {{- end }}
+            {{- if not .Values.clusterPolicies }}
+            - --no-cluster-policies
+            {{- end }}
             {{- range .Values.watchNamespaces }}
             - --watch-namespace={{ . }}
             {{- end }}

@@ -47,6 +47,15 @@ subjects:
   verbs: [get, list, watch]
 {{- end }}
 
+{{- define "tollscan.webhook.policyRules" -}}
+- apiGroups: [tollscan.dev]
+  resources: [clustermcppolicies]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+{{- end }}
+
 {{- define "tollscan.webhook.bundleRules" -}}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
@@ -66,6 +75,9 @@ metadata:
 {{- include "tollscan.webhook.grant" (list . "tollscan-webhook" .Release.Namespace "tollscan.webhook.ownRules") }}
 {{- range .Values.watchNamespaces | default (list "") | uniq }}
 {{- include "tollscan.webhook.grant" (list $ (print $prefix "-verdicts") . "tollscan.webhook.verdictRules") }}
+{{- end }}
+{{- if .Values.clusterPolicies }}
+{{- include "tollscan.webhook.grant" (list . (print $prefix "-policies") "" "tollscan.webhook.policyRules") }}
 {{- end }}
 {{- if not .Values.admission.certManager.enabled }}
 {{- include "tollscan.webhook.grant" (list . (print $prefix "-ca-bundle") "" "tollscan.webhook.bundleRules") }}

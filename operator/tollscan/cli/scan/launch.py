@@ -26,9 +26,10 @@ class PolicyCommand:
 
 def policy_command(target: Target, scan: Scan) -> PolicyCommand:
     if target.spec:
-        is_pinned = scan.package_version or target.spec.policy.command or not (target.spec.npm or target.spec.pypi)
+        spec = target.rules.effective(target.spec)
+        is_pinned = scan.package_version or spec.policy.command or not (spec.npm or spec.pypi)
         advice = [] if is_pinned else _unpinned(target.spec.source)
-        return PolicyCommand(launch_for(target.spec, scan, _registries()), advice)
+        return PolicyCommand(launch_for(spec, scan, _registries()), advice)
     return _remote_command(target, target.url, scan) if target.url else _local_command(target, scan)
 
 

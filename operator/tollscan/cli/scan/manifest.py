@@ -1,11 +1,12 @@
-"""Read the McpServers in manifest files."""
+"""Read the McpServers in manifest files, and what else in them bears on their verdicts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
 
 from tollscan.api import names
+from tollscan.api.cluster_policy import NAMESPACE_NAME_LABEL, ClusterMcpPolicy
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
@@ -20,6 +21,7 @@ class ManifestServer:
     spec: McpServerSpec
     path: str
     line: int
+    labels: dict[str, str] = field(default_factory=dict)
 
     @property
     def full_name(self) -> str:
@@ -31,6 +33,22 @@ class Manifests:
     servers: list[ManifestServer]
     config_maps: dict[tuple[str | None, str], dict[str, str]]
     """By namespace and name."""
+    namespace_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    policies: list[ClusterMcpPolicy] = field(default_factory=list)
+
+    def policies_for(self, server: ManifestServer) -> list[ClusterMcpPolicy]:
+        """Those that select it. A McpServer that names no namespace is taken to be in `default`."""
+        namespace = server.namespace or "default"
+        labels = self.namespace_labels.get(namespace, {}) | {NAMESPACE_NAME_LABEL: namespace}
+        for policy in self.policies if namespace not in self.namespace_labels else ():
+            if policy.spec.namespace_selector.label_keys - labels.keys():
+                raise CliError(
+                    printable(
+                        f"{names.POLICY_KIND} {policy.name} selects namespaces by label, and the labels of {namespace} "
+                        f"are not known. Add its Namespace with -f, as from `kubectl get namespace {namespace} -o yaml`"
+                    )
+                )
+        return [policy for policy in self.policies if policy.selects(labels, server.labels)]
 
 
 def read_manifests(paths: list[str], only: list[str]) -> Manifests:
@@ -48,7 +66,7 @@ def read_manifests(paths: list[str], only: list[str]) -> Manifests:
         if not any(name in (server.name, server.full_name) for server in found.servers):
             raise CliError(f"--only: there is no {names.KIND} named {printable(name)}")
     chosen = [server for server in found.servers if not only or {server.name, server.full_name} & set(only)]
-    return Manifests(chosen, found.config_maps)
+    return replace(found, servers=chosen)
 
 
 def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
@@ -57,20 +75,38 @@ def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
     api_version, kind = str(item.get("apiVersion") or ""), item.get("kind")
     if kind == "ConfigMap" and isinstance(data := item.get("data") or {}, dict):
         found.config_maps[namespace, str(name)] = {str(key): str(value) for key, value in data.items()}
-    # Other projects have a kind of this name. One of ours that is misspelled must not be skipped in silence.
-    if not (api_version.startswith(names.GROUP) or (kind == names.KIND and not api_version)):
+    given_labels = metadata["labels"] if isinstance(metadata.get("labels"), dict) else {}
+    labels = {str(key): str(value) for key, value in given_labels.items()}
+    if kind == "Namespace":
+        found.namespace_labels[str(name)] = labels
+    # Other projects have a kind named McpServer. One of ours that is misspelled must not be skipped in silence.
+    if not (
+        api_version.startswith(names.GROUP) or kind == names.POLICY_KIND or (kind == names.KIND and not api_version)
+    ):
         return
-    if (api_version, kind) != (names.API_VERSION, names.KIND):
-        raise DocumentError(f"line {item.line}: apiVersion and kind must be {names.API_VERSION} and {names.KIND}")
+    if api_version != names.API_VERSION or kind not in (names.KIND, names.POLICY_KIND):
+        raise DocumentError(
+            f"line {item.line}: apiVersion and kind must be {names.API_VERSION} and {names.KIND} or {names.POLICY_KIND}"
+        )
     if not isinstance(name, str) or not name:
-        raise DocumentError(f"line {item.line}: the {names.KIND} has no metadata.name")
+        raise DocumentError(f"line {item.line}: the {kind} has no metadata.name")
     if item.get("spec") is None:
-        raise DocumentError(f"line {item.line}: {names.KIND} {name} has no spec")
+        raise DocumentError(f"line {item.line}: {kind} {name} has no spec")
     try:
-        spec = McpServerSpec.model_validate(_as_stored(item)["spec"], by_name=False, context={"authoring": True})
+        if kind == names.POLICY_KIND:
+            _add_policy(ClusterMcpPolicy.read(_as_stored(item)), item.line, found)
+        else:
+            spec = McpServerSpec.model_validate(_as_stored(item)["spec"], by_name=False, context={"authoring": True})
+            found.servers.append(ManifestServer(name, namespace, spec, path, item.line, labels))
     except ValidationError as error:
-        raise DocumentError(f"line {item.line}: {names.KIND} {name}: {explain(error)}") from None
-    found.servers.append(ManifestServer(name, namespace, spec, path, item.line))
+        raise DocumentError(f"line {item.line}: {kind} {name}: {explain(error)}") from None
+
+
+def _add_policy(policy: ClusterMcpPolicy, line: int, found: Manifests) -> None:
+    """A second one of the same name could replace the rules that a manifest under review must meet."""
+    if any(other.name == policy.name and other.spec != policy.spec for other in found.policies):
+        raise DocumentError(f"line {line}: there is another {names.POLICY_KIND} named {policy.name}")
+    found.policies.append(policy)
 
 
 def _as_stored(value: Any) -> Any:

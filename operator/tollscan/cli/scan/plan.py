@@ -68,7 +68,13 @@ def _resolve_targets(options: Options) -> list[Target]:
         return [replace(from_command_line(options), surface_file=_assign("--surface", options.surfaces, [()]).get(0))]
     manifests = read_manifests(options.manifests, options.only)
     saved = _assign("--surface", options.surfaces, [(each.name, each.full_name) for each in manifests.servers])
-    return [target_of(server, manifests, options, saved.get(index)) for index, server in enumerate(manifests.servers)]
+    return [
+        replace(
+            target_of(server, manifests, options, saved.get(index)),
+            cluster_policies=tuple(manifests.policies_for(server)),
+        )
+        for index, server in enumerate(manifests.servers)
+    ]
 
 
 def _assign(option: str, values: list[str], names: Sequence[Sequence[str]]) -> dict[int, str]:

@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import cached_property
 
 from tollscan.analysis.analyse import analyse
-from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK
 from tollscan.api.levels import Risk
 from tollscan.api.settings import DecisionSettings, ScanSettings
+from tollscan.api.status import AppliedPolicy
 from tollscan.api.times import utc_now
 from tollscan.cli.render.view import ReportView
 from tollscan.cli.scan.connect import Discovered
@@ -21,9 +21,10 @@ from tollscan.model.surface import Surface
 from tollscan.policy.decisions import Decisions, decide
 from tollscan.policy.formats import FORMATS
 from tollscan.policy.formats.interface import GatewayFormat
+from tollscan.policy.overrides import applied_policy
 from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.expiry import expires_at
-from tollscan.verdict.judgement import Judgement, judge
+from tollscan.verdict.judgement import Judgement, judge, unwaivable_risks
 from tollscan.verdict.scan import ENGINE, Scan
 
 
@@ -38,6 +39,7 @@ class ScanResult:
     gateway: GatewayFormat
     unwaivable: frozenset[str]
     """The ids of the findings for tools above `--max-risk`."""
+    cluster_policies: list[AppliedPolicy]
 
     @cached_property
     def command(self) -> PolicyCommand:
@@ -45,12 +47,15 @@ class ScanResult:
 
     @property
     def expires_at(self) -> datetime:
-        settings = self.target.spec.scan if self.target.spec else ScanSettings()
+        settings = self.target.rules.effective(self.target.spec).scan if self.target.spec else ScanSettings()
         return expires_at(self.scan.scanned_at, settings.valid_for, self.judgement)
 
     @property
     def view(self) -> ReportView:
         target, warnings = self.target, list(self.target.notes)
+        for policy in self.cluster_policies:
+            label = f"ClusterMcpPolicy {policy.name}{', if it were enforced' if policy.mode == 'Audit' else ''}"
+            warnings += [f"{label}, {each.rule}: {each.message}." for each in policy.overrides]
         if self.judgement.drift:
             warnings.append(
                 "The fingerprint is not spec.approvedFingerprint. A cluster with no stored surface that matches denies "
@@ -93,18 +98,18 @@ def judge_surface(target: Target, discovered: Discovered, options: Options) -> S
     baseline = None
     if target.spec and settings.approved_fingerprint:
         baseline = next_baseline(None, report, settings, target.spec.source)
-    judgement = judge(report, settings, scan.scanned_at, baseline)
-    return ScanResult(
-        target, discovered.surface, scan, judgement, decide(judgement), _gateway(target, options), unwaivable
-    )
+    judgement = judge(report, settings, scan.scanned_at, baseline, rules=target.rules)
+    unlimited = judge(report, settings, scan.scanned_at, baseline) if target.cluster_policies else None
+    applied = [applied_policy(policy, target.spec, unlimited, scan.scanned_at) for policy in target.cluster_policies]
+    gateway = _gateway(target, options)
+    return ScanResult(target, discovered.surface, scan, judgement, decide(judgement), gateway, unwaivable, applied)
 
 
 def _settings(target: Target, options: Options, scan: Scan) -> tuple[DecisionSettings, frozenset[str]]:
     """Combine a manifest's settings with the command line's. A manifest under review cannot loosen `--max-risk`."""
     settings = target.spec or DecisionSettings()
     limit = Risk(options.max_risk or Risk.DANGEROUS)
-    findings = judge(scan.report, settings.model_copy(update={"max_risk": limit}), scan.scanned_at).findings
-    unwaivable = frozenset(each.finding.id for each in findings if each.finding.check_id == ABOVE_MAX_RISK.id)
+    unwaivable = frozenset(unwaivable_risks(limit, scan.report, settings))
     combined = {
         "max_risk": min(settings.max_risk, limit, key=lambda risk: risk.rank),
         "allow_degraded": settings.allow_degraded or options.allow_degraded,

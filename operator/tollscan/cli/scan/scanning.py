@@ -17,6 +17,8 @@ from tollscan.transport.errors import TransportError
 
 def scan_target(target: Target, options: Options) -> ScanResult | ScanFailure:
     """Scan a target. Call this outside an event loop, whose signal handlers could not interrupt a read from a pipe."""
+    if target.spec and not target.surface_file and (refusal := next(target.rules.source_refusals(target.spec), None)):
+        return ScanFailure(target.origin, "SourceNotAllowed", target.safe(str(refusal)), [])
     try:
         if target.surface_file:
             discovered = Discovered(load_surface(read_bytes(target.surface_file)))

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from tollscan.api.cluster_policy import ClusterMcpPolicy
+from tollscan.api.cluster_rules import ClusterRules
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import read_pem
@@ -58,6 +60,11 @@ class Target:
     namespace: str | None = None
     location: tuple[str, int] | None = None
     env_from_names: tuple[str, ...] = ()
+    cluster_policies: tuple[ClusterMcpPolicy, ...] = ()
+
+    @property
+    def rules(self) -> ClusterRules:
+        return ClusterRules.enforced(self.cluster_policies)
 
     @property
     def label(self) -> str:

@@ -38,7 +38,7 @@ def closed_bundle(owner: Owner, refusal: str) -> Bundle:
 def bundle_for(owner: Owner, publication: Publication, policy_digest: str, registries: Registries) -> Bundle:
     if refusal := _refusal(publication):
         return closed_bundle(owner, refusal)
-    spec, scan, decisions = publication.record.spec, publication.record.scan, publication.decisions
+    spec, scan, decisions = publication.record.effective_spec, publication.record.scan, publication.decisions
     grant = Grant(
         source=spec.source,
         version=version_of(spec, scan),

@@ -287,3 +287,38 @@ def test_the_verdicts_of_several_servers_verify(shell, tmp_path, capsys):
     (tmp_path / "report.json").write_text(report.stdout)
     assert main(["verify", str(tmp_path / "report.json"), *key]) == 2
     assert "is a scan's report" in capsys.readouterr().err
+
+
+def cluster_policy(**spec):
+    return resource("floor") | {"kind": "ClusterMcpPolicy", "spec": spec}
+
+
+def test_a_cluster_policy_in_the_files_tightens_and_is_named(shell):
+    shell.install("npx")
+    text = manifest(cluster_policy(denyTools=["get_*"]), resource())
+    result = shell.json("-f", "-", "-g", stdin=text)
+    assert yaml.safe_load(result["config"])["servers"]["notes"]["tools"]["get_note"]["action"] == "deny"
+    assert "ClusterMcpPolicy floor, denyTools: denied: get_note" in shell.scan("-f", "-", stdin=text).stdout
+
+
+def test_a_source_that_a_cluster_policy_forbids_is_not_started(shell):
+    shell.install("npx")
+    result = shell.json("-f", "-", stdin=manifest(cluster_policy(requirePinned=True), resource()), status=2)
+    assert (result["servers"][0]["error"]["reason"], shell.calls("npx")) == ("SourceNotAllowed", [])
+
+
+def test_a_selector_needs_the_namespaces_labels(targets):
+    documents = [cluster_policy(namespaceSelector={"matchLabels": {"tier": "prod"}}), resource()]
+    with pytest.raises(CliError, match="the labels of default are not known"):
+        targets(manifest(*documents))
+    for tier, selected in (("prod", ["floor"]), ("test", [])):
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default", "labels": {"tier": tier}}}
+        assert list(targets(manifest(namespace, *documents))[0].rules.policies) == selected
+
+
+@pytest.mark.parametrize(
+    ("other", "error"), [({}, "another ClusterMcpPolicy named floor"), ({"maxRisc": "read"}, "spec.maxRisc")]
+)
+def test_a_cluster_policy_can_be_neither_replaced_nor_misspelled(targets, other, error):
+    with pytest.raises(CliError, match=error):
+        targets(manifest(cluster_policy(maxRisk="read"), cluster_policy(**other), resource()))
