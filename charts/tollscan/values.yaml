@@ -92,6 +92,12 @@ gateways:
   # Roll your own workloads that have the annotation tollscan.dev/reload. The operator then may list and patch them.
   rollOnChange: true
 
+policyReports:
+  # Write a report for each McpServer, which Policy Reporter and similar dashboards read. Its CRD is not installed.
+  enabled: false
+  # Or its successor, openreports.io.
+  api: wgpolicyk8s.io
+
 rbac:
   # Let the built-in view role read McpServers, and edit and admin write them. Ignored with watchNamespaces.
   aggregate: true

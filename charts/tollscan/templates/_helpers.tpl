@@ -64,6 +64,7 @@ capabilities:
 namespace: {{ .Release.Namespace | quote }}
 watchNamespaces: {{ toJson .Values.watchNamespaces }}
 clusterPolicies: {{ .Values.clusterPolicies }}
+policyReports: {{ toJson .Values.policyReports }}
 logLevel: {{ .Values.logLevel }}
 apiCallsPerSecond: {{ int64 .Values.apiCallsPerSecond }}
 maxConcurrentScans: {{ int64 $scan.maxConcurrent }}

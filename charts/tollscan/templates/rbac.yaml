@@ -85,6 +85,11 @@ rules:
     resources: [networkpolicies]
     # Kubernetes lets only those who may delete an object change its owner, as adopting a restored one does.
     verbs: [get, list, create, update, delete]
+  {{- if $.Values.policyReports.enabled }}
+  - apiGroups: [{{ $.Values.policyReports.api }}]
+    resources: [{{ eq $.Values.policyReports.api "openreports.io" | ternary "reports" "policyreports" }}]
+    verbs: [get, create, update, delete]
+  {{- end }}
   {{- if $.Values.gateways.rollOnChange }}
   - apiGroups: [apps]
     resources: [deployments, statefulsets]

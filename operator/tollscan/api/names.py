@@ -29,6 +29,7 @@ BUNDLE_ROLE = "bundle"
 GATEWAY_ROLE = "gateway"
 SERVER_ROLE = "server"
 APPROVALS_ROLE = "approvals"
+REPORT_ROLE = "report"
 
 SERVER_CONTAINER = "server"
 SCAN_POD_PREFIX = "tollscan-scan-"
@@ -65,6 +66,10 @@ def default_policy_name(server_name: str) -> str:
 
 def bundle_name(server_name: str) -> str:
     return child_name(server_name, "-bundle")
+
+
+def report_name(server_name: str) -> str:
+    return shorten(f"tollscan-{server_name}", MAX_NAME_LENGTH)
 
 
 def approvals_name(server_name: str) -> str:

@@ -11,6 +11,7 @@ from tollscan.policy.launch import Registries
 from tollscan.verdict.predicate import PREDICATE_TYPES
 
 PullPolicy = Literal["Always", "IfNotPresent", "Never"]
+ReportApi = Literal["wgpolicyk8s.io", "openreports.io"]
 
 
 class Runner(ApiModel):
@@ -47,6 +48,11 @@ class SigningConfig(ApiModel):
     predicate_type: str = PREDICATE_TYPES[0]
 
 
+class ReportsConfig(ApiModel):
+    enabled: bool = False
+    api: ReportApi = "wgpolicyk8s.io"
+
+
 class OperatorConfig(ApiModel):
     namespace: str
     watch_namespaces: list[str] = Field(default_factory=list)
@@ -57,6 +63,7 @@ class OperatorConfig(ApiModel):
     resync_interval: Duration = "1m"
     lease_duration: Duration = "15s"
     cluster_policies: bool = True
+    policy_reports: ReportsConfig = Field(default_factory=ReportsConfig)
     roll_gateways: bool = True
     manage_gateways: bool = True
     gateway_resources: Resources = Field(default_factory=Resources)

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.api.digests import digest_json
@@ -19,6 +19,7 @@ from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import Observed, interpret
 from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Context, Plan, plan
+from tollscan.controller.policy_reports import write_report
 from tollscan.controller.policy_status import PolicyTally
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.reload_check import ReloadCheck
@@ -35,6 +36,7 @@ from tollscan.verdict.errors import VerificationError
 
 audit = logging.getLogger("tollscan.audit")
 
+_MISSING_CRD_RECHECK = timedelta(minutes=5)
 _DELETING = Cause(Reason.DELETING, "the McpServer is being deleted, and a finalizer holds it")
 
 
@@ -118,8 +120,19 @@ class Reconciler:
             self.policy_tally.note(key, progress.cluster_policies, wanted.status.cluster_policies)
         await self._announce(progress.observed, server, done)
         if error:
+            with suppress(ApiError):
+                await self._report(progress.observed, done)
             raise error
-        return done.wake_at
+        return await self._report(progress.observed, done)
+
+    async def _report(self, observed: Observed, done: Plan) -> datetime | None:
+        """Write the policy report, last, since its failure must close nothing. Returns when to come back."""
+        reports = self._config.policy_reports
+        judgement = done.publication.judgement if done.publication and done.status.verdict else None
+        if not reports.enabled or await write_report(self._kube, reports.api, observed.owner, done.status, judgement):
+            return done.wake_at
+        retry_at = self._clock() + _MISSING_CRD_RECHECK
+        return min(done.wake_at or retry_at, retry_at)
 
     async def _try_to_store(self, server: Object, outcome: Outcome | None) -> tuple[Progress, Exception | None]:
         progress = Progress(interpret(server, None, self._keyring.trusted))

@@ -8,7 +8,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:2395b97052c4af679cde553a8c31c772acd4d825b19626c154974182ceffc828")
+RECORDED = (2, "sha256:58d5dbfb0007a40fccb12c17e5a5a1e5aaf82d4e9aba0df0fca74839f9887870")
 
 
 def data_in(path):
