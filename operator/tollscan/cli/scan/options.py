@@ -93,7 +93,9 @@ def options_from(parsed: argparse.Namespace) -> Options:
     env, headers = dict(map(_variable, given.pop("env", ()))), _headers(given.pop("headers", []))
     options = Options(env=env, headers=headers, **given)
     has_url = bool(options.argv) and is_url(options.argv[0])
-    if not has_url and (options.headers or options.ca_file or options.transport):
+    # A gateway's policy or bundle can name a URL, but holds no CA.
+    may_name_url = not options.argv and any(getattr(parsed, name, None) for name in ("config", "bundle"))
+    if not has_url and (options.headers or options.transport or (options.ca_file and not may_name_url)):
         raise CliError("--header, --ca-file and --transport need a URL as the target")
     if has_url and (options.env or options.argv[1:]):
         raise CliError("a URL starts no process, so it takes no -e and no arguments; send credentials with --header")
