@@ -258,7 +258,7 @@ spec:
                 maxLength: 2048
                 pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
                 type: string
-                description: A running server or A2A agent. Credentials go in headers, never in the URL.
+                description: A running server or A2A agent. Credentials go in headers or oauth, never in the URL.
               transport:
                 enum:
                 - stdio
@@ -526,6 +526,55 @@ spec:
                     rule: '[has(self.value), has(self.valueFrom)].filter(given, given).size() == 1'
                 maxItems: 32
                 type: array
+              oauth:
+                properties:
+                  clientId:
+                    description: The client's id at the issuer.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  issuer:
+                    description: The authorization server. It alone gets the secret, whichever one the MCP server names.
+                    maxLength: 512
+                    pattern: ^https://[^\s@?#]+$
+                    type: string
+                  scopes:
+                    description: 'The scopes to ask for. Default: the issuer''s.'
+                    items:
+                      maxLength: 512
+                      pattern: ^[!#-\[\]-~]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  clientSecret:
+                    properties:
+                      secretKeyRef:
+                        properties:
+                          name:
+                            description: Name of an object in the McpServer's namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key to read.
+                            maxLength: 253
+                            pattern: ^[A-Za-z0-9_.-]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                        description: A key of a Secret. Its value is redacted.
+                    required:
+                    - secretKeyRef
+                    type: object
+                    description: Where to read the client's secret.
+                required:
+                - clientId
+                - issuer
+                - clientSecret
+                type: object
+                description: Get tokens for the url with OAuth client credentials.
               caBundle:
                 maxLength: 65536
                 minLength: 1
@@ -1123,6 +1172,10 @@ spec:
             - message: headers and caBundle need a url or a port
               rule: has(self.url) || has(self.port) || !(has(self.caBundle) || (has(self.headers) && self.headers.size() >
                 0))
+            - message: oauth needs a url
+              rule: '!has(self.oauth) || has(self.url)'
+            - message: oauth sets the Authorization header, so headers must not
+              rule: '!has(self.oauth) || !has(self.headers) || !self.headers.exists(header, header.name.matches(''(?i)^authorization$''))'
             - message: scan.network None works only with an image; npm, pypi and url need Open
               rule: has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'
             - message: gateway serves only MCP, and not transport a2a

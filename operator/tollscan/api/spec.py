@@ -9,6 +9,7 @@ from tollscan.api.digests import digest_json
 from tollscan.api.gateway import GatewaySettings
 from tollscan.api.model import ApiModel, Rule, exactly_one_of
 from tollscan.api.names import default_policy_name
+from tollscan.api.oauth import OAuthSettings
 from tollscan.api.pod import EnvFrom, EnvVar, Reference, Resources, ValueSource
 from tollscan.api.settings import DecisionSettings, ScanSettings
 
@@ -16,7 +17,7 @@ SourceKind = Literal["image", "npm", "pypi", "url"]
 Transport = Literal["stdio", "http", "sse", "a2a"]
 
 SOURCE_KINDS: tuple[SourceKind, ...] = ("image", "npm", "pypi", "url")
-_SCAN_INPUTS = (*SOURCE_KINDS, "transport", "port", "path", "command", "args", "env", "envFrom", "headers")
+_SCAN_INPUTS = (*SOURCE_KINDS, "transport", "port", "path", "command", "args", "env", "envFrom", "headers", "oauth")
 
 
 class Header(ApiModel):
@@ -51,6 +52,13 @@ class McpServerSpec(DecisionSettings):
             "!(has(self.caBundle) || (has(self.headers) && self.headers.size() > 0))",
             lambda spec: not (spec.uses_stdio and (spec.headers or spec.ca_bundle)),
         ),
+        Rule("oauth needs a url", "!has(self.oauth) || has(self.url)", lambda spec: spec.url or not spec.oauth),
+        Rule(
+            "oauth sets the Authorization header, so headers must not",
+            "!has(self.oauth) || !has(self.headers) || "
+            "!self.headers.exists(header, header.name.matches('(?i)^authorization$'))",
+            lambda spec: not (spec.oauth and any(header.name.lower() == "authorization" for header in spec.headers)),
+        ),
         Rule(
             "scan.network None works only with an image; npm, pypi and url need Open",
             "has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'",
@@ -70,7 +78,7 @@ class McpServerSpec(DecisionSettings):
     npm: patterns.NpmPackage | None = Field(None, description="An npm package, as name or name@version.")
     pypi: patterns.PypiPackage | None = Field(None, description="A PyPI package, as name or name==version.")
     url: patterns.Url | None = Field(
-        None, description="A running server or A2A agent. Credentials go in headers, never in the URL."
+        None, description="A running server or A2A agent. Credentials go in headers or oauth, never in the URL."
     )
     transport: Transport | None = Field(None, description="Default: stdio, or detected when url or port is set.")
     port: int | None = Field(None, ge=1, le=65535, description="Where a server in the scan pod listens for HTTP.")
@@ -84,6 +92,7 @@ class McpServerSpec(DecisionSettings):
     image_pull_secrets: list[Reference] = Field([], description="Secrets for pulling the server's image.")
     resources: Resources | None = Field(None, description="Of the server's container. Default: from the chart.")
     headers: list[Header] = Field([], max_length=32, description="Sent with each HTTP request.")
+    oauth: OAuthSettings | None = Field(None, description="Get tokens for the url with OAuth client credentials.")
     ca_bundle: patterns.CaBundle | None = Field(
         None, description="Extra CA certificates to trust: PEM, plain or in base64."
     )

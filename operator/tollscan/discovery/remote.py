@@ -12,6 +12,7 @@ from tollscan.discovery.deadline import Deadline
 from tollscan.model.surface import Surface
 from tollscan.transport.errors import OtherProtocolError, TransportError, WebPageError
 from tollscan.transport.http import open_http, open_sse
+from tollscan.transport.oauth import Tokens
 from tollscan.transport.origin import Origin
 
 UrlTransport = Literal["http", "sse", "a2a"]
@@ -34,10 +35,14 @@ async def discover_url(
     ca_pem: str | None,
     timeout: float,
     wait_for_listener: bool = False,
+    tokens: Tokens | None = None,
 ) -> Surface:
-    """`transport=None` detects it. `wait_for_listener` retries refused connections, for a server that is starting."""
+    """`transport=None` detects it. `wait_for_listener` retries refused connections, for a server that is starting.
+
+    The surface can quote `tokens`, so add their secrets to what is redacted once this has ended.
+    """
     deadline = Deadline(timeout)
-    async with aclosing(Origin(url, headers, ca_pem, deadline.pause)) as origin:
+    async with aclosing(Origin(url, headers, ca_pem, deadline.pause, tokens)) as origin:
         while True:
             try:
                 return await _discover(origin, transport, deadline)

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from tollscan.api.levels import Action, Analyzer, Risk
 from tollscan.api.model import explain
+from tollscan.api.oauth import OAuthClient
 from tollscan.api.patterns import Duration
 from tollscan.api.times import parse_duration
 from tollscan.gateway.policy import DEFAULT_RISKS, ApprovalRoute, GrantTerms, Policy, Rule
@@ -94,6 +95,10 @@ class Defaults(_Section):
     approval: ApprovalRoute | None = None
 
 
+class OAuthConfig(OAuthClient):
+    client_secret: Text = Field(repr=False)
+
+
 class ServerConfig(_Section):
     command: Text | None = None
     args: list[Text] = []
@@ -102,6 +107,7 @@ class ServerConfig(_Section):
     url: str | None = None
     transport: Literal["http", "sse"] | None = None
     headers: dict[str, Text] = {}
+    oauth: OAuthConfig | None = None
     roots: list[str] = []
     defaults: Defaults = Defaults()
     tools: dict[Annotated[str, AfterValidator(_plain_glob)], RuleConfig] = {}
@@ -110,6 +116,8 @@ class ServerConfig(_Section):
     def _check_launch(self) -> Self:
         if (self.command or self.args or self.env or self.cwd) and (self.url or self.transport or self.headers):
             raise ValueError("give either command, args, env and cwd, or url, transport and headers")
+        if self.oauth and (not self.url or "authorization" in map(str.lower, self.headers)):
+            raise ValueError("oauth needs a url, and no Authorization header")
         return self
 
 

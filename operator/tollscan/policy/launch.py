@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from tollscan.api.images import ImageReference
+from tollscan.api.oauth import OAuthClient
 from tollscan.api.spec import McpServerSpec
 from tollscan.model import pod_variables
 from tollscan.verdict.scan import Scan
 
 BRIDGE_PACKAGE = "mcp-remote@0.15.1"
 CA_VARIABLE = "NODE_EXTRA_CA_CERTS"
+OAUTH_SECRET_VARIABLE = "MCP_OAUTH_CLIENT_SECRET"
 URL_VARIABLE = "MCP_URL"
 
 _BRIDGE_TRANSPORTS = {"http": "http-only", "sse": "sse-only"}
@@ -40,6 +42,8 @@ class Remote:
     transport: str | None
     headers: tuple[str, ...]
     private_ca: bool
+    oauth: OAuthClient | None = None
+    """For a gateway that gets tokens itself, in place of the Authorization that is among `headers`."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,8 @@ def launch_for(spec: McpServerSpec, scan: Scan | None, registries: Registries = 
     env = [*(variable.name for variable in spec.env), *(scan.env_from_names if scan else ())]
     if spec.policy.command:
         command, *args = spec.policy.command
-        return Launch(command, tuple(args), _distinct([*env, *header_variables(headers)]))
+        secret = [OAUTH_SECRET_VARIABLE] if spec.oauth else []
+        return Launch(command, tuple(args), _distinct([*env, *header_variables(headers), *secret]))
     if spec.endpoint:
         return bridge_launch(
             spec.endpoint,
@@ -72,6 +77,7 @@ def launch_for(spec: McpServerSpec, scan: Scan | None, registries: Registries = 
             private_ca=spec.ca_bundle is not None,
             protocol_version=scan.report.protocol_version if scan else "",
             registries=registries,
+            oauth=spec.oauth.client if spec.oauth else None,
         )
     if spec.image:
         digest = scan.image_digest if scan else None
@@ -103,10 +109,12 @@ def bridge_launch(
     protocol_version: str = "",
     registries: Registries = PUBLIC_REGISTRIES,
     url_is_secret: bool = False,
+    oauth: OAuthClient | None = None,
 ) -> Launch:
     """Reach a remote server through mcp-remote. A secret URL is read from `URL_VARIABLE`."""
     # The bridge cannot use a user and password in a URL, and prints them as it fails. They go in their header.
-    if _URL_USER.search(url) and "authorization" not in map(str.lower, headers):
+    # So does a token for `oauth`: left to itself, the bridge would sign a person in, and not be the scanned client.
+    if (oauth or _URL_USER.search(url)) and "authorization" not in map(str.lower, headers):
         headers = [*headers, "Authorization"]
     url = _URL_USER.sub("", url, count=1)
     variables = header_variables(headers)
@@ -124,7 +132,8 @@ def bridge_launch(
         # The bridge logs the URL.
         options.append("--silent")
     launch = command_launch([*bridge, address, *map(pod_variables.escape, options)], variables)
-    return replace(launch, remote=Remote(None if url_is_secret else url, transport, tuple(headers), private_ca))
+    remote = Remote(None if url_is_secret else url, transport, tuple(headers), private_ca, oauth)
+    return replace(launch, remote=remote)
 
 
 def bridge_fault(launch: Launch) -> str | None:

@@ -17,9 +17,10 @@ from tollscan.model.surface import Surface
 from tollscan.sidecar.frames import MAX_MESSAGE_BYTES, Frame, FrameReader, encode, encode_data, encode_message
 from tollscan.sidecar.listeners import report_listeners
 from tollscan.sidecar.messages import Instructions, NotScanned, Result, Scanned
-from tollscan.sidecar.references import header_values, secret_values
+from tollscan.sidecar.references import client_credentials, header_values, secret_values
 from tollscan.transport.credentials import mask_urls
 from tollscan.transport.errors import TransportError
+from tollscan.transport.oauth import Tokens
 from tollscan.verdict.scan import MAX_PINS_BYTES
 from tollscan.verdict.trimming import smaller_reports
 
@@ -53,7 +54,7 @@ class RelayedServer:
         _send(encode_data(data))
 
 
-async def _discover(instructions: Instructions, server: RelayedServer) -> Surface:
+async def _discover(instructions: Instructions, server: RelayedServer, tokens: Tokens | None) -> Surface:
     if instructions.url is None or instructions.transport == "stdio":
         return await discover_channel(server, timeout=instructions.timeout)
     discovery = asyncio.create_task(
@@ -64,6 +65,7 @@ async def _discover(instructions: Instructions, server: RelayedServer) -> Surfac
             ca_pem=instructions.ca_pem,
             timeout=instructions.timeout,
             wait_for_listener=instructions.server_in_pod,
+            tokens=tokens,
         )
     )
     if instructions.server_in_pod and (port := urlsplit(instructions.url).port):
@@ -90,12 +92,18 @@ def _encoded(outcome: Scanned | NotScanned) -> bytes:
     return Result(outcome=outcome).model_dump_json(exclude_defaults=True).encode()
 
 
-async def _scan(instructions: Instructions, server: RelayedServer, redactor: Redactor) -> bytes:
+def _redactor(tokens: Tokens | None) -> Redactor:
+    """For the Secrets, and for the tokens that have been issued so far."""
+    return Redactor([*secret_values(), *(tokens.secrets if tokens else ())])
+
+
+async def _scan(instructions: Instructions, server: RelayedServer, tokens: Tokens | None) -> bytes:
     _report(Frame.STAGE, "listing the server's tools")
     try:
-        surface = await _discover(instructions, server)
+        surface = await _discover(instructions, server, tokens)
     except TransportError as error:
-        return _encoded(NotScanned(reason=error.reason, message=mask_urls(redactor.text(error.message))))
+        return _encoded(NotScanned(reason=error.reason, message=mask_urls(_redactor(tokens).text(error.message))))
+    redactor = _redactor(tokens)
     _report(Frame.STAGE, "analysing what the server listed, which needs CPU (the chart's scan.scannerResources)")
     names = _env_from_names(instructions.env_from_prefixes)
     pins = pins_of(accepted_forms(surface), redactor) if surface.protocol == "mcp" else None
@@ -108,12 +116,14 @@ async def _scan(instructions: Instructions, server: RelayedServer, redactor: Red
     return _encoded(NotScanned(reason="SurfaceTooLarge", message="the tools' names alone are too large to report"))
 
 
-async def _answer(instructions: Instructions, server: RelayedServer, redactor: Redactor) -> None:
+async def _answer(instructions: Instructions, server: RelayedServer) -> None:
+    login = client_credentials(instructions)
+    tokens = Tokens(instructions.url, login, instructions.ca_pem) if login and instructions.url else None
     try:
-        result = await _scan(instructions, server, redactor)
+        result = await _scan(instructions, server, tokens)
     except Exception as error:
         # A traceback in the pod's log would be gone with the pod, and unredacted.
-        message = mask_urls(redactor.text(f"the scanner failed, which is a bug in tollscan: {error!r}"))
+        message = mask_urls(_redactor(tokens).text(f"the scanner failed, which is a bug in tollscan: {error!r}"))
         result = _encoded(NotScanned(reason="ScannerFailed", message=message))
     _send(encode_message(result))
 
@@ -127,7 +137,7 @@ async def serve() -> int:
     while chunk := await stdin.read(256 * 1024):
         for kind, body in frames.feed(chunk):
             if kind is Frame.START:
-                scan = asyncio.create_task(_answer(Instructions.model_validate_json(body), server, redactor))
+                scan = asyncio.create_task(_answer(Instructions.model_validate_json(body), server))
             elif kind in (Frame.DATA, Frame.GONE) and scan and not scan.done():
                 server.receive(body)
             elif kind is Frame.REDACT:

@@ -10,3 +10,5 @@ import logging
 # The SDK logs a server's text and URLs with their queries. Its failures reach us as errors, which are redacted.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("mcp").propagate = False
+# httpx2 logs the whole URL of each request.
+logging.getLogger("httpx2").setLevel(logging.WARNING)

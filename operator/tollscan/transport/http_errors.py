@@ -21,8 +21,8 @@ _STATUSES = {
     400: ("NotMcp", f". {_CHECK_PATH} It may also need https, a header or a query."),
     401: (
         "Unauthorized",
-        ": credentials are missing or wrong. Send a valid token in a header such as Authorization; "
-        "tollscan does not log in with OAuth.",
+        ": credentials are missing or wrong. Send a valid token in a header such as Authorization, "
+        "or set `oauth` in a McpServer.",
     ),
     403: ("Forbidden", ": access is denied. Check the token's scopes, and any firewall or allow-list before it."),
     407: ("ProxyError", ": the proxy wants credentials. Put them in its URL in HTTP_PROXY."),

@@ -45,14 +45,18 @@ def _is_exempt(url: httpx2.URL, entry: str) -> bool:
         return bool(proxy_bypass_environment(url.netloc.decode(), {"no": host}))
 
 
-def make_client(url: httpx2.URL, headers: Mapping[str, str], ca_pem: str | None) -> httpx2.AsyncClient:
+def make_transport(url: httpx2.URL, ca_pem: str | None) -> httpx2.AsyncHTTPTransport:
     try:
-        transport = httpx2.AsyncHTTPTransport(verify=tls_context(ca_pem), proxy=proxy_for(url))
+        return httpx2.AsyncHTTPTransport(verify=tls_context(ca_pem), proxy=proxy_for(url))
     except (ImportError, ValueError, httpx2.InvalidURL):
         advice = "Set HTTPS_PROXY, HTTP_PROXY or ALL_PROXY to an http(s):// URL, or add the host to NO_PROXY."
         raise TransportError("ProxyError", f"The proxy settings cannot be used. {advice}") from None
     except OSError:
         raise TransportError("InvalidCa", "The trusted CAs could not be read. Check SSL_CERT_FILE.") from None
+
+
+def make_client(url: httpx2.URL, headers: Mapping[str, str], ca_pem: str | None) -> httpx2.AsyncClient:
+    transport = make_transport(url, ca_pem)
     has_authorization = any(name.lower() == "authorization" for name in headers)
     return httpx2.AsyncClient(
         headers={name.encode(): value.encode() for name, value in checked_headers(headers).items()},

@@ -14,6 +14,7 @@ from tollscan.transport.errors import TransportError
 from tollscan.transport.http_errors import BUSY_STATUSES, explaining_network_errors, refusal, shown
 from tollscan.transport.http_settings import make_client, parse_url, proxy_for
 from tollscan.transport.messages import MessageReader
+from tollscan.transport.oauth import REFUSALS, Refusal, Tokens
 
 _MAX_REDIRECTS = 5
 _FIRST_RETRY_SECONDS = 0.25
@@ -28,11 +29,19 @@ class Origin:
     With `pause`, a request that finds the server busy is sent again. Give it only if requests are safe to repeat.
     """
 
-    def __init__(self, url: str, headers: Mapping[str, str], ca_pem: str | None, pause: Pause | None = None) -> None:
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        ca_pem: str | None,
+        pause: Pause | None = None,
+        tokens: Tokens | None = None,
+    ) -> None:
         given = parse_url(url)
         self.url = given.copy_with(userinfo=b"", fragment=None)
         self._client = make_client(given, headers, ca_pem)
         self._pause = pause
+        self._tokens = tokens
         in_urls = [given.username, given.query.decode(), *url_credentials(f"{given} {proxy_for(given)}")]
         in_headers = [part for value in headers.values() for part in (value, *value.split()[-1:])]
         self._redactor = Redactor([*in_urls, *in_headers])
@@ -44,6 +53,21 @@ class Origin:
         self, method: str, url: httpx2.URL, headers: Mapping[str, str], content: bytes | None = None
     ) -> httpx2.Response:
         """Return the response with its body unread. The caller closes it."""
+
+        async def attempt(bearer: dict[str, str]) -> tuple[httpx2.Response, Refusal | None]:
+            response = await self._send(method, url, {**headers, **bearer}, content)
+            if response.status_code not in REFUSALS:
+                return response, None
+            await response.aclose()
+            return response, Refusal(response.status_code, response.headers.get("www-authenticate", ""))
+
+        if self._tokens:
+            return await self._tokens.authorize(attempt)
+        return await self._send(method, url, headers, content)
+
+    async def _send(
+        self, method: str, url: httpx2.URL, headers: Mapping[str, str], content: bytes | None
+    ) -> httpx2.Response:
         redirects, back_off = 0, _FIRST_RETRY_SECONDS
         while redirects <= _MAX_REDIRECTS:
             with explaining_network_errors(self.url):
@@ -99,7 +123,7 @@ class Origin:
 
     def redact(self, text: str) -> str:
         """The server's words, without any of the credentials that it was sent."""
-        return self._redactor.text(text)
+        return self._redactor.text(self._tokens.redactor.text(text) if self._tokens else text)
 
 
 def _retry_after(response: httpx2.Response) -> float:

@@ -9,6 +9,7 @@ from tollscan.api.spec import McpServerSpec
 
 URL = "https://mcp.example.com/mcp"
 SECRET = {"secretKeyRef": {"name": "a", "key": "b"}}
+OAUTH = {"clientId": "a", "clientSecret": SECRET, "issuer": "https://id.example.com"}
 VOLUME = {"name": "data", "emptyDir": {}}
 
 
@@ -27,6 +28,11 @@ VOLUME = {"name": "data", "emptyDir": {}}
         ({"headers": [{"name": "A", "value": "b"}]}, "need a url or a port"),
         ({"url": URL, "headers": [{"name": "A", "value": "b\r\nC: d"}]}, "spec.headers.0.value"),
         ({"url": URL, "headers": [{"name": "A"}]}, "exactly one of value, valueFrom"),
+        ({"port": 80, "oauth": OAUTH}, "oauth needs a url"),
+        ({"url": URL, "oauth": OAUTH, "headers": [{"name": "authoriZation", "value": "b"}]}, "headers must not"),
+        ({"url": URL, "oauth": OAUTH | {"issuer": "http://id.example.com"}}, "spec.oauth.issuer: use an https://"),
+        ({"url": URL, "oauth": OAUTH | {"scopes": ["a b"]}}, "one scope for each entry"),
+        ({"url": URL, "oauth": OAUTH | {"clientSecret": "literal"}}, "spec.oauth.clientSecret"),
         ({"env": [{"name": "A", "value": "b", "valueFrom": SECRET}]}, "not both"),
         ({"npm": "a", "scan": {"network": "None"}}, "only with an image"),
         ({"scan": {"timeout": "2h"}}, "from 1s to 1h"),
@@ -71,6 +77,11 @@ def test_a_quantity_may_be_a_number_of_any_size():
     volume = {"name": "a", "emptyDir": {"sizeLimit": 2**60}}
     spec = make_spec(resources={"limits": {"cpu": 1}}, scan={"pod": {"volumes": [volume]}})
     assert spec.resources.limits == {"cpu": "1"} and spec.scan_inputs_digest != make_spec().scan_inputs_digest
+
+
+def test_oauth_is_a_scan_input():
+    clients = [None, OAUTH, OAUTH | {"scopes": ["notes:read"]}]
+    assert len({make_spec(url=URL, oauth=client).scan_inputs_digest for client in clients}) == 3
 
 
 def test_a_yaml_date_is_its_first_instant():

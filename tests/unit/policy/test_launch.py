@@ -87,3 +87,11 @@ def test_packages_come_from_the_private_registry_without_its_credentials(spec, s
     registries = Registries("https://ci:p@ss@npm.example.com/", "https://pypi.example.com/simple?token=hunter2")
     launch = launch_for(make_spec(**spec), SCAN, registries)
     assert " ".join([launch.command, *launch.args]).startswith(start)
+
+
+def test_with_oauth_a_bridge_is_given_a_token_and_a_command_the_secret():
+    secret = {"secretKeyRef": {"name": "a", "key": "b"}}
+    spec = {"url": "https://example.com", "oauth": {"clientId": "a", "clientSecret": secret, "issuer": "https://id"}}
+    bridge = launch_for(make_spec(**spec), None)
+    assert bridge.env == ("MCP_HEADER_AUTHORIZATION",) and "Authorization:${MCP_HEADER_AUTHORIZATION}" in bridge.args
+    assert launch_for(make_spec(**spec, policy={"command": ["bridge"]}), None).env == ("MCP_OAUTH_CLIENT_SECRET",)

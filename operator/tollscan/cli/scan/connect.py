@@ -10,6 +10,7 @@ from tollscan.discovery.process import discover_command
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, UrlTransport, discover_url
 from tollscan.model.surface import Surface
 from tollscan.transport.errors import TransportError
+from tollscan.transport.oauth import Tokens
 
 
 class Discovered(NamedTuple):
@@ -17,17 +18,17 @@ class Discovered(NamedTuple):
     image_digest: str | None = None
 
 
-async def discover(target: Target) -> Discovered:
+async def discover(target: Target, tokens: Tokens | None) -> Discovered:
     if target.spec and target.spec.image:
         return Discovered(*await discover_image(target, target.spec))
     if target.spec and target.spec.port:
         return Discovered(await _discover_listener(target, target.spec.port))
     if target.url:
-        return Discovered(await _discover_url(target))
+        return Discovered(await _discover_url(target, tokens))
     return Discovered(await discover_command(target.argv, target.env, timeout=target.timeout))
 
 
-async def _discover_url(target: Target) -> Surface:
+async def _discover_url(target: Target, tokens: Tokens | None = None) -> Surface:
     assert target.url
     return await discover_url(
         target.url,
@@ -36,6 +37,7 @@ async def _discover_url(target: Target) -> Surface:
         ca_pem=target.ca_pem,
         timeout=target.timeout,
         wait_for_listener=bool(target.argv),
+        tokens=tokens,
     )
 
 

@@ -28,6 +28,8 @@ def policy_command(target: Target, scan: Scan) -> PolicyCommand:
     if target.spec:
         is_pinned = scan.package_version or target.spec.policy.command or not (target.spec.npm or target.spec.pypi)
         advice = [] if is_pinned else _unpinned(target.spec.source)
+        if target.spec.oauth and not target.spec.policy.command:
+            advice.append("The policy cannot get OAuth tokens. Put `Bearer` and a token in MCP_HEADER_AUTHORIZATION.")
         return PolicyCommand(launch_for(target.spec, scan, _registries()), advice)
     return _remote_command(target, target.url, scan) if target.url else _local_command(target, scan)
 
@@ -53,6 +55,8 @@ def _remote_command(target: Target, url: str, scan: Scan) -> PolicyCommand:
         advice.append("The URL's user and password go in MCP_HEADER_AUTHORIZATION, as `Basic` and their base64.")
     if "MCP_URL" in launch.env:
         advice.append(f"The URL may hold a secret, so the policy reads it from MCP_URL: {target.label}")
+    if target.used_oauth:
+        advice.append("The policy holds no token, so its bridge will ask for a sign-in of its own.")
     if scan.report.protocol == "a2a":
         advice.append("The policy's command is an MCP bridge, which cannot reach an A2A agent. Replace it.")
     return PolicyCommand(launch, advice)

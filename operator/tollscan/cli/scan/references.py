@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tollscan.api.pod import ValueSource
+from tollscan.api.pod import KeyReference, ValueSource
 from tollscan.api.times import parse_duration
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM
@@ -13,14 +13,15 @@ from tollscan.cli.scan.target import Target, inherited_secrets
 from tollscan.model.pod_variables import expand
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
-from tollscan.policy.launch import header_variables, image_argv, package_argv
+from tollscan.policy.launch import OAUTH_SECRET_VARIABLE, header_variables, image_argv, package_argv
+from tollscan.transport.login import ClientCredentials
 
 
 def target_of(server: ManifestServer, manifests: Manifests, options: Options, surface_file: str | None) -> Target:
     """Resolve a McpServer. With a saved surface nothing starts, so no value is required."""
     spec = server.spec
     values = _Values(server, manifests, options.env, required=surface_file is None)
-    env, headers = values.environment(), values.headers()
+    env, headers, login = values.environment(), values.headers(), values.client_credentials()
     argv, notes = list[str](), []
     if spec.image:
         # The engine's client gets only what the user supplied: a manifest's DOCKER_HOST must not steer it.
@@ -41,6 +42,7 @@ def target_of(server: ManifestServer, manifests: Manifests, options: Options, su
         transport=spec.transport,
         headers=headers,
         ca_pem=spec.ca_pem,
+        login=login,
         secrets=[*values.secrets, *values.undeclared_tokens()],
         private=[*options.env.values(), *inherited_secrets(), *credentials_in([*spec.args, spec.url or ""])],
         surface_file=surface_file,
@@ -87,6 +89,17 @@ class _Values:
                 headers[header.name] = value.strip()
         return headers
 
+    def client_credentials(self) -> ClientCredentials | None:
+        """One variable holds the secret, so it is refused where it would also go to another client's issuer."""
+        if (oauth := self._server.spec.oauth) is None:
+            return None
+        others = (server.spec.oauth for server in self._manifests.servers if server.spec.oauth)
+        if self._required and len({(each.issuer, each.client_id) for each in others}) > 1:
+            raise self._missing("and another have different OAuth clients. Scan each with --only and its own secret")
+        reference = KeyReference(**oauth.client_secret.secret_key_ref.model_dump())
+        secret = self.look_up(OAUTH_SECRET_VARIABLE, ValueSource(secret_key_ref=reference))
+        return None if secret is None else ClientCredentials(oauth.client, secret.strip())
+
     def look_up(self, name: str, source: ValueSource) -> str | None:
         """Find a `valueFrom`. Only a Secret's is redacted before fingerprinting, as in the cluster."""
         reference = source.secret_key_ref or source.config_map_key_ref
@@ -125,7 +138,7 @@ class _Values:
 
     def _from_whole_objects(self) -> dict[str, str]:
         """Resolve `envFrom`. A Secret's keys are not known here, so each -e that no McpServer names counts as one."""
-        named = set()
+        named = {OAUTH_SECRET_VARIABLE}
         for server in self._manifests.servers:
             named |= {variable.name for variable in server.spec.env}
             named |= set(header_variables(header.name for header in server.spec.headers))

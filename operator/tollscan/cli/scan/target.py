@@ -16,9 +16,11 @@ from tollscan.cli.render.view import Origin
 from tollscan.cli.scan.credentials import ORDINARY_WORD, credentials_in, url_credentials
 from tollscan.cli.scan.naming import name_of_command, name_of_url
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
+from tollscan.cli.scan.sign_in import saved_sign_in
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
 from tollscan.policy.launch import package_argv
+from tollscan.transport.login import Login
 from tollscan.transport.process import inherited_credentials, inherited_environment
 
 _PACKAGE_FORMS = {
@@ -44,6 +46,9 @@ class Target:
     transport: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
     ca_pem: str | None = None
+    login: Login | None = None
+    used_oauth: bool = False
+    """Known only after the scan, since a server need not ask for a sign-in."""
     secrets: list[str] = field(default_factory=list)
     """Values that are redacted before the surface is analysed."""
     private: list[str] = field(default_factory=list)
@@ -98,6 +103,7 @@ def from_command_line(options: Options) -> Target:
             transport=options.transport,
             headers=options.headers,
             ca_pem=read_pem(options.ca_file) if options.ca_file else None,
+            login=saved_sign_in(first, options.headers),
             secrets=[*secrets, *url_credentials(first)],
         )
     argv = [*_command(first), *args]

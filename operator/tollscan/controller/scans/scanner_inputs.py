@@ -1,11 +1,11 @@
-"""How a spec's references reach the scanner, which needs them for headers and for redaction."""
+"""How a spec's references reach the scanner, which needs them for headers, for OAuth and for redaction."""
 
 from dataclasses import dataclass, field
 
 from tollscan.api.pod import ValueSource
 from tollscan.api.spec import McpServerSpec
 from tollscan.kube.client import Object
-from tollscan.sidecar.messages import PLAIN_PREFIX, SECRET_FILES, SECRET_PREFIX, Instructions
+from tollscan.sidecar.messages import CLIENT_SECRET_VARIABLE, PLAIN_PREFIX, SECRET_FILES, SECRET_PREFIX, Instructions
 
 
 @dataclass
@@ -26,6 +26,8 @@ class ScannerInputs:
         for header in spec.headers:
             if header.value_from:
                 inputs.header_variables[header.name] = inputs._add_variable(header.value_from)
+        if spec.oauth:
+            inputs.env.append({"name": CLIENT_SECRET_VARIABLE, "valueFrom": spec.oauth.client_secret.to_json()})
         for number, source in enumerate(spec.env_from):
             prefix = f"{SECRET_PREFIX if source.secret_ref else PLAIN_PREFIX}FROM_{number}_"
             inputs.env_from.append(source.to_json() | {"prefix": prefix})
@@ -53,6 +55,7 @@ def instructions_for(spec: McpServerSpec, cluster_ca: str, timeout: float) -> In
         server_in_pod=spec.url is None,
         headers={header.name: header.value for header in spec.headers if header.value is not None},
         header_variables=inputs.header_variables,
+        oauth=spec.oauth.client if spec.oauth else None,
         ca_pem="\n".join(filter(None, (spec.ca_pem, cluster_ca))) or None,
         env_from_prefixes=inputs.env_from_prefixes,
     )

@@ -32,7 +32,7 @@ from tollscan.policy.bundle import BUNDLE_KEY, Bundle, Grant
 from tollscan.runtime.servers import listening, probe_app
 from tollscan.runtime.signals import stop_event
 from tollscan.sidecar.gateway_config import MCP_PORT, PROBE_PORT, TLS_FOLDER, GatewayConfig
-from tollscan.sidecar.references import header_values, secret_values
+from tollscan.sidecar.references import client_credentials, header_values, secret_values
 from tollscan.verdict.keys import published_keys
 
 # A session costs little here, since it starts no process.
@@ -124,7 +124,8 @@ class GatewayPod:
         if upstream.url is None:
             return SharedServer(Attachment(pod), grant.protocol_version, Settings.call_seconds, pod.restart)
         is_sse = grant.transport == "sse"
-        endpoint = Endpoint(upstream.url, "sse" if is_sse else "http", header_values(upstream), upstream.ca_pem)
+        headers, login = header_values(upstream), client_credentials(upstream)
+        endpoint = Endpoint(upstream.url, "sse" if is_sse else "http", headers, upstream.ca_pem, login)
         return OnceRunning(pod, endpoint) if upstream.server_in_pod else endpoint
 
     def _report_held(self, held: Sequence[LiveDeclaration]) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from aiohttp import ClientResponse
@@ -15,6 +16,7 @@ from tollscan.gateway.framing import Event, Oversized, events
 from tollscan.gateway.messages import Message, RpcError, decode, encode, id_of, is_request, is_stateless, object_at
 from tollscan.gateway.tasks import Tasks
 from tollscan.gateway.upstream.interface import NotDeliveredError, Receiver, ServerError, Transport, unanswered
+from tollscan.gateway.upstream.oauth import AccessError, AuthorizedOrigin, RedactingReceiver
 from tollscan.gateway.upstream.origin import (
     EVENT_STREAM,
     Origin,
@@ -24,6 +26,8 @@ from tollscan.gateway.upstream.origin import (
     whole_body,
 )
 from tollscan.gateway.upstream.sse import open_sse
+from tollscan.transport.login import Login
+from tollscan.transport.oauth import Tokens
 
 REVISION_HEADER = "MCP-Protocol-Version"
 SESSION_HEADER = "Mcp-Session-Id"
@@ -42,9 +46,20 @@ class Endpoint:
     transport: Literal["http", "sse"] = "http"
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     ca_pem: str | None = None
+    login: Login | None = None
+
+    @cached_property
+    def _tokens(self) -> Tokens | None:
+        """Shared by all sessions, so that each does not ask the issuer."""
+        return Tokens(self.url, self.login, self.ca_pem, name="the server") if self.login else None
 
     async def open(self, receiver: Receiver) -> Transport:
-        origin = Origin(self.url, self.headers, self.ca_pem)
+        origin: Origin
+        if self._tokens:
+            origin = AuthorizedOrigin(self.url, self.headers, self.ca_pem, self._tokens)
+            receiver = RedactingReceiver(receiver, self._tokens)
+        else:
+            origin = Origin(self.url, self.headers, self.ca_pem)
         return await open_sse(origin, receiver) if self.transport == "sse" else _StreamableHttp(origin, receiver)
 
 
@@ -178,11 +193,15 @@ class _StreamableHttp:
         """Keep open the stream for messages that belong to no request, as long as the server offers it."""
         position = _Position()
         while True:
-            with suppress(ServerError):
+            try:
                 if (response := await self._get(position)) is None:
                     return
                 async for _ in self._receive_events(response, position, None):
                     pass
+            except AccessError:
+                return
+            except ServerError:
+                pass
             await asyncio.sleep(position.retry_seconds)
 
     async def close(self) -> None:
