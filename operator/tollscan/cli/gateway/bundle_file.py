@@ -10,11 +10,11 @@ from tollscan.cli.gateway.launch import from_config, from_target
 from tollscan.cli.gateway.options import GatewayOptions
 from tollscan.cli.inputs import read_bytes, read_keys
 from tollscan.gateway.bundles import BundleError, BundleFollower, Identity, Offer, ReplayGuard
-from tollscan.gateway.config import ConfigError, ServerConfig
+from tollscan.gateway.config import ConfigError, OAuthConfig, ServerConfig
 from tollscan.gateway.server import Server
 from tollscan.gateway.state import state_folder
 from tollscan.policy.bundle import Bundle, Grant
-from tollscan.policy.launch import Launch, header_variables
+from tollscan.policy.launch import OAUTH_SECRET_VARIABLE, Launch, header_variables
 
 
 def follow_bundle_file(path: Path, options: GatewayOptions) -> BundleFollower:
@@ -51,7 +51,11 @@ def _section(launch: Launch) -> ServerConfig:
     """The launch as a section of tollgate.yaml would give it, but with no bridge in front of a URL."""
     if launch.remote and launch.remote.url:
         variables = zip(launch.remote.headers, header_variables(launch.remote.headers), strict=True)
-        return ServerConfig(url=launch.remote.url, headers={header: f"${{{name}}}" for header, name in variables})
+        headers, oauth = {header: f"${{{name}}}" for header, name in variables}, None
+        if client := launch.remote.oauth:
+            del headers["Authorization"]
+            oauth = OAuthConfig(**client.model_dump(), client_secret=f"${{{OAUTH_SECRET_VARIABLE}}}")
+        return ServerConfig(url=launch.remote.url, headers=headers, oauth=oauth)
     return ServerConfig(
         command=launch.command, args=list(launch.args), env={name: f"${{{name}}}" for name in launch.env}
     )

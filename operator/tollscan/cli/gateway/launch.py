@@ -9,6 +9,7 @@ from tollscan.api.digests import digest_json
 from tollscan.cli.inputs import read_pem
 from tollscan.cli.scan.credentials import argument_credentials, credentials_in, url_credentials
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options
+from tollscan.cli.scan.sign_in import saved_sign_in
 from tollscan.cli.scan.target import Target, from_command_line, inherited_secrets
 from tollscan.gateway.analyzers.context import ServerContext, roots_of_command, system_resolver
 from tollscan.gateway.config import ConfigError, ServerConfig, expand
@@ -17,6 +18,7 @@ from tollscan.gateway.upstream.http import Endpoint
 from tollscan.gateway.upstream.interface import Launch
 from tollscan.gateway.upstream.process import Command
 from tollscan.model.redaction import Redactor
+from tollscan.transport.login import ClientCredentials, Login
 from tollscan.transport.process import inherited_environment
 
 # With these, the process that the gateway starts only stands for a server whose files are elsewhere.
@@ -35,7 +37,7 @@ class ServerPlan:
         launch: Launch
         if target.url:
             is_sse = (target.transport or scanned_transport) == "sse"
-            launch = Endpoint(target.url, "sse" if is_sse else "http", target.headers, target.ca_pem)
+            launch = Endpoint(target.url, "sse" if is_sse else "http", target.headers, target.ca_pem, target.login)
         else:
             launch = Command(tuple(target.argv), inherited_environment() | target.env, self.cwd)
         secrets = frozenset(target.secrets)
@@ -82,11 +84,15 @@ def from_config(name: str, config: ServerConfig, options: Options) -> ServerPlan
         url = expand(config.url, os.environ)
         headers = {header: expand(value, os.environ) for header, value in config.headers.items()}
         secrets = [*headers.values(), *url_credentials(url), *inherited_secrets()]
+        login: Login | None = saved_sign_in(url, headers)
+        if config.oauth:
+            login = ClientCredentials(config.oauth.client, expand(config.oauth.client_secret, os.environ).strip())
+            secrets.append(login.secret)
         ca_pem = read_pem(options.ca_file) if options.ca_file else None
         target = Target(
             name, name, timeout, url=url, transport=config.transport, headers=headers, ca_pem=ca_pem, secrets=secrets
         )
-        return ServerPlan(target, cwd, roots)
+        return ServerPlan(replace(target, login=login), cwd, roots)
     if not config.command:
         raise ConfigError(f"servers.{name} needs a command or a url")
     env = {variable: expand(value, os.environ) for variable, value in config.env.items()}
