@@ -1,5 +1,6 @@
 """Certificates, and an OpenID Connect issuer on loopback."""
 
+import ipaddress
 import ssl
 import time
 from contextlib import asynccontextmanager
@@ -19,9 +20,8 @@ def self_signed(host):
     builder = x509.CertificateBuilder(
         name, name, key.public_key(), 1, now - timedelta(hours=1), now + timedelta(days=1)
     )
-    certificate = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), False).sign(
-        key, hashes.SHA256()
-    )
+    subject = x509.IPAddress(ipaddress.ip_address(host)) if host[0].isdigit() else x509.DNSName(host)
+    certificate = builder.add_extension(x509.SubjectAlternativeName([subject]), False).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     return certificate.public_bytes(pem).decode(), private.decode()
