@@ -172,6 +172,9 @@ rules:
     resources: [networkpolicies]
     # Kubernetes lets only those who may delete an object change its owner, as adopting a restored one does.
     verbs: [get, list, create, update, delete]
+  - apiGroups: [toolhive.stacklok.dev, kagent.dev, mcp.x-k8s.io]
+    resources: [mcpservers, mcpremoteproxies, remotemcpservers]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
     verbs: [get, list, patch]
@@ -687,7 +690,7 @@ spec:
               valueFrom:
                 fieldRef: {apiVersion: v1, fieldPath: metadata.name}
             - name: TOLLSCAN_CONFIG
-              value: "{\"apiCallsPerSecond\":100,\"clusterPolicies\":true,\"gatewayResources\":{\"limits\":{\"memory\":\"512Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}},\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"manageGateways\":true,\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"policyReports\":{\"api\":\"wgpolicyk8s.io\",\"enabled\":false},\"resyncInterval\":\"1m\",\"rollGateways\":true,\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"watchNamespaces\":[]}"
+              value: "{\"apiCallsPerSecond\":100,\"clusterPolicies\":true,\"gatewayResources\":{\"limits\":{\"memory\":\"512Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}},\"job\":{\"caBundle\":\"\",\"imagePullSecrets\":[],\"networkPolicyEnforced\":false,\"npm\":{\"credentialsSecret\":\"\",\"image\":\"node:22-slim\",\"mirror\":\"\"},\"proxy\":{\"http\":\"\",\"https\":\"\",\"noProxy\":\"\"},\"pypi\":{\"credentialsSecret\":\"\",\"image\":\"python:3.12\",\"mirror\":\"\"},\"runAsUser\":65532,\"scannerPullPolicy\":\"IfNotPresent\",\"scannerResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"768Mi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"96Mi\"}},\"serverPullPolicy\":\"Always\",\"serverResources\":{\"limits\":{\"cpu\":\"2\",\"memory\":\"1Gi\"},\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"}}},\"leaseDuration\":\"15s\",\"logLevel\":\"info\",\"manageGateways\":true,\"maxConcurrentScans\":4,\"namespace\":\"tollscan-system\",\"policyReports\":{\"api\":\"wgpolicyk8s.io\",\"enabled\":false},\"resyncInterval\":\"1m\",\"rollGateways\":true,\"signing\":{\"existingSecret\":\"\",\"predicateType\":\"https://getprobity.dev/predicate/v1/static-scan-verdict\",\"publishDelay\":\"2m\"},\"sourceRefs\":true,\"watchNamespaces\":[]}"
             # glibc keeps an arena of freed memory for each thread otherwise.
             - name: MALLOC_ARENA_MAX
               value: "1"

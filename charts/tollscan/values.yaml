@@ -15,6 +15,8 @@ replicaCount: 2
 watchNamespaces: []
 # Apply ClusterMcpPolicies. That takes a ClusterRole to read them and the namespaces, also with watchNamespaces.
 clusterPolicies: true
+# Let a McpServer follow a ToolHive, kagent or mcp.x-k8s.io resource. The operator then gets the right to read those.
+sourceRefs: true
 logLevel: info
 apiCallsPerSecond: 100
 # How often the watches are checked against a list. The liveness probe fails when one has stalled for two checks.

@@ -31,6 +31,7 @@ def pytest_addoption(parser):
     group.addoption("--kubeconfig", help="test on this cluster instead of the local one")
     group.addoption("--image", help="with --kubeconfig: the tollscan image, as REPOSITORY:TAG")
     group.addoption("--fixture-registry", help="with --kubeconfig: the prefix under which it finds the test images")
+    group.addoption("--foreign-crds", help="a folder with other projects' real CRDs, as GROUP_PLURAL.yaml")
     group.addoption("--full-fault-run", action="store_true", help="run the fault test at full length")
 
 

@@ -243,7 +243,7 @@ spec:
                 maxLength: 512
                 pattern: ^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$
                 type: string
-                description: A container image that runs the server. Set exactly one of image, npm, pypi and url.
+                description: A container image that runs the server. Set exactly one of image, npm, pypi, url and sourceRef.
               npm:
                 maxLength: 300
                 pattern: ^(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*(@[A-Za-z0-9^~][A-Za-z0-9.+*-]*)?$
@@ -259,6 +259,38 @@ spec:
                 pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
                 type: string
                 description: A running server or A2A agent. Credentials go in headers or oauth, never in the URL.
+              sourceRef:
+                properties:
+                  apiGroup:
+                    description: Its API group.
+                    enum:
+                    - toolhive.stacklok.dev
+                    - kagent.dev
+                    - mcp.x-k8s.io
+                    type: string
+                  kind:
+                    description: Its kind.
+                    enum:
+                    - MCPServer
+                    - MCPRemoteProxy
+                    - RemoteMCPServer
+                    type: string
+                  name:
+                    description: Its name, in the McpServer's namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - apiGroup
+                - kind
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: MCPRemoteProxy is a kind of toolhive.stacklok.dev
+                  rule: self.kind != 'MCPRemoteProxy' || self.apiGroup == 'toolhive.stacklok.dev'
+                - message: RemoteMCPServer is a kind of kagent.dev
+                  rule: self.kind != 'RemoteMCPServer' || self.apiGroup == 'kagent.dev'
+                description: Another operator's resource, which describes the server.
               transport:
                 enum:
                 - stdio
@@ -1159,8 +1191,12 @@ spec:
                 description: Also run the server, behind a gateway.
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of image, npm, pypi, url
-              rule: '[has(self.image), has(self.npm), has(self.pypi), has(self.url)].filter(given, given).size() == 1'
+            - message: set exactly one of image, npm, pypi, url, sourceRef
+              rule: '[has(self.image), has(self.npm), has(self.pypi), has(self.url), has(self.sourceRef)].filter(given, given).size()
+                == 1'
+            - message: with sourceRef, that resource gives transport, port, path, command and args
+              rule: '!has(self.sourceRef) || !(has(self.transport) || has(self.port) || has(self.path) || (has(self.command)
+                && self.command.size() > 0) || (has(self.args) && self.args.size() > 0))'
             - message: a url starts no process, so it takes no command, args, env, envFrom, port or path
               rule: '!has(self.url) || !(has(self.port) || has(self.path) || (has(self.command) && self.command.size() > 0)
                 || (has(self.args) && self.args.size() > 0) || (has(self.env) && self.env.size() > 0) || (has(self.envFrom)
@@ -1170,14 +1206,15 @@ spec:
             - message: path needs port
               rule: '!has(self.path) || has(self.port)'
             - message: headers and caBundle need a url or a port
-              rule: has(self.url) || has(self.port) || !(has(self.caBundle) || (has(self.headers) && self.headers.size() >
-                0))
+              rule: has(self.url) || has(self.port) || has(self.sourceRef) || !(has(self.caBundle) || (has(self.headers) &&
+                self.headers.size() > 0))
             - message: oauth needs a url
-              rule: '!has(self.oauth) || has(self.url)'
+              rule: '!has(self.oauth) || has(self.url) || has(self.sourceRef)'
             - message: oauth sets the Authorization header, so headers must not
               rule: '!has(self.oauth) || !has(self.headers) || !self.headers.exists(header, header.name.matches(''(?i)^authorization$''))'
             - message: scan.network None works only with an image; npm, pypi and url need Open
-              rule: has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'
+              rule: has(self.image) || has(self.sourceRef) || !has(self.scan) || !has(self.scan.network) || self.scan.network
+                != 'None'
             - message: gateway serves only MCP, and not transport a2a
               rule: '!has(self.gateway) || !has(self.transport) || self.transport != ''a2a'''
             description: What to scan, and what to make of the result.

@@ -65,6 +65,7 @@ namespace: {{ .Release.Namespace | quote }}
 watchNamespaces: {{ toJson .Values.watchNamespaces }}
 clusterPolicies: {{ .Values.clusterPolicies }}
 policyReports: {{ toJson .Values.policyReports }}
+sourceRefs: {{ .Values.sourceRefs }}
 logLevel: {{ .Values.logLevel }}
 apiCallsPerSecond: {{ int64 .Values.apiCallsPerSecond }}
 maxConcurrentScans: {{ int64 $scan.maxConcurrent }}

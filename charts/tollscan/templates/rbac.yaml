@@ -85,6 +85,11 @@ rules:
     resources: [networkpolicies]
     # Kubernetes lets only those who may delete an object change its owner, as adopting a restored one does.
     verbs: [get, list, create, update, delete]
+  {{- if $.Values.sourceRefs }}
+  - apiGroups: [toolhive.stacklok.dev, kagent.dev, mcp.x-k8s.io]
+    resources: [mcpservers, mcpremoteproxies, remotemcpservers]
+    verbs: [get, list, watch]
+  {{- end }}
   {{- if $.Values.policyReports.enabled }}
   - apiGroups: [{{ $.Values.policyReports.api }}]
     resources: [{{ eq $.Values.policyReports.api "openreports.io" | ternary "reports" "policyreports" }}]

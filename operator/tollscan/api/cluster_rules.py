@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field
 
+from tollscan.api.allowed_sources import source_refusal
 from tollscan.api.cluster_policy import ClusterMcpPolicy, Limits
 from tollscan.api.digests import digest_json
 from tollscan.api.model import ApiModel
 from tollscan.api.settings import DecisionSettings
-from tollscan.api.sources import source_refusal
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.times import parse_duration
 

@@ -12,12 +12,25 @@ from tollscan.api.names import default_policy_name
 from tollscan.api.oauth import OAuthSettings
 from tollscan.api.pod import EnvFrom, EnvVar, Reference, Resources, ValueSource
 from tollscan.api.settings import DecisionSettings, ScanSettings
+from tollscan.api.source_ref import SourceRef
 
 SourceKind = Literal["image", "npm", "pypi", "url"]
 Transport = Literal["stdio", "http", "sse", "a2a"]
 
 SOURCE_KINDS: tuple[SourceKind, ...] = ("image", "npm", "pypi", "url")
-_SCAN_INPUTS = (*SOURCE_KINDS, "transport", "port", "path", "command", "args", "env", "envFrom", "headers", "oauth")
+_SCAN_INPUTS = (
+    *SOURCE_KINDS,
+    "sourceRef",
+    "transport",
+    "port",
+    "path",
+    "command",
+    "args",
+    "env",
+    "envFrom",
+    "headers",
+    "oauth",
+)
 
 
 class Header(ApiModel):
@@ -30,7 +43,13 @@ class Header(ApiModel):
 
 class McpServerSpec(DecisionSettings):
     rules = (
-        exactly_one_of(*SOURCE_KINDS),
+        exactly_one_of(*SOURCE_KINDS, "source_ref"),
+        Rule(
+            "with sourceRef, that resource gives transport, port, path, command and args",
+            "!has(self.sourceRef) || !(has(self.transport) || has(self.port) || has(self.path) || "
+            "(has(self.command) && self.command.size() > 0) || (has(self.args) && self.args.size() > 0))",
+            lambda spec: not (spec.source_ref and any((spec.transport, spec.port, spec.path, spec.command, spec.args))),
+        ),
         Rule(
             "a url starts no process, so it takes no command, args, env, envFrom, port or path",
             "!has(self.url) || !(has(self.port) || has(self.path) || (has(self.command) && self.command.size() > 0) || "
@@ -48,11 +67,15 @@ class McpServerSpec(DecisionSettings):
         Rule("path needs port", "!has(self.path) || has(self.port)", lambda spec: spec.port or not spec.path),
         Rule(
             "headers and caBundle need a url or a port",
-            "has(self.url) || has(self.port) || "
+            "has(self.url) || has(self.port) || has(self.sourceRef) || "
             "!(has(self.caBundle) || (has(self.headers) && self.headers.size() > 0))",
-            lambda spec: not (spec.uses_stdio and (spec.headers or spec.ca_bundle)),
+            lambda spec: spec.source_ref or not (spec.uses_stdio and (spec.headers or spec.ca_bundle)),
         ),
-        Rule("oauth needs a url", "!has(self.oauth) || has(self.url)", lambda spec: spec.url or not spec.oauth),
+        Rule(
+            "oauth needs a url",
+            "!has(self.oauth) || has(self.url) || has(self.sourceRef)",
+            lambda spec: spec.url or spec.source_ref or not spec.oauth,
+        ),
         Rule(
             "oauth sets the Authorization header, so headers must not",
             "!has(self.oauth) || !has(self.headers) || "
@@ -61,8 +84,9 @@ class McpServerSpec(DecisionSettings):
         ),
         Rule(
             "scan.network None works only with an image; npm, pypi and url need Open",
-            "has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'",
-            lambda spec: spec.image or spec.scan.network != "None",
+            "has(self.image) || has(self.sourceRef) || "
+            "!has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'",
+            lambda spec: spec.image or spec.source_ref or spec.scan.network != "None",
         ),
         Rule(
             "gateway serves only MCP, and not transport a2a",
@@ -73,13 +97,14 @@ class McpServerSpec(DecisionSettings):
 
     image: patterns.Image | None = Field(
         None,
-        description="A container image that runs the server. Set exactly one of image, npm, pypi and url.",
+        description="A container image that runs the server. Set exactly one of image, npm, pypi, url and sourceRef.",
     )
     npm: patterns.NpmPackage | None = Field(None, description="An npm package, as name or name@version.")
     pypi: patterns.PypiPackage | None = Field(None, description="A PyPI package, as name or name==version.")
     url: patterns.Url | None = Field(
         None, description="A running server or A2A agent. Credentials go in headers or oauth, never in the URL."
     )
+    source_ref: SourceRef | None = Field(None, description="Another operator's resource, which describes the server.")
     transport: Transport | None = Field(None, description="Default: stdio, or detected when url or port is set.")
     port: int | None = Field(None, ge=1, le=65535, description="Where a server in the scan pod listens for HTTP.")
     path: patterns.UrlPath | None = Field(
@@ -102,6 +127,7 @@ class McpServerSpec(DecisionSettings):
 
     @property
     def source_kind(self) -> SourceKind:
+        """A spec with `source_ref` has none until it is translated."""
         return next(kind for kind in SOURCE_KINDS if getattr(self, kind) is not None)
 
     @property

@@ -101,6 +101,15 @@ def kubernetes_objects(documents: list[Any]) -> Iterator[Any]:
         yield from kubernetes_objects(document) if isinstance(document, list) else [document]
 
 
+def as_stored(value: Any) -> Any:
+    """Drop null fields, such as a bare `args:`, as the API server does. Refuse a repeated key, which loses data."""
+    if isinstance(value, YamlMapping):
+        if value.repeated_key:
+            raise DocumentError(value.repeated_key)
+        return {key: as_stored(item) for key, item in value.items() if item is not None}
+    return [as_stored(item) for item in value] if isinstance(value, list) else value
+
+
 def read_pem(path: str) -> str:
     try:
         return decode(read_bytes(path))[0].removeprefix("\N{BYTE ORDER MARK}")

@@ -49,7 +49,7 @@ class Inspection:
             yield "This scan was made for an earlier McpServer of the same name."
         try:
             spec = McpServerSpec.model_validate(self.server.get("spec"))
-            same_inputs = spec.scan_inputs_digest == record.spec.scan_inputs_digest
+            same_inputs = spec.scan_inputs_digest == record.written_inputs_digest
         except ValueError:
             yield "This version of tollscan cannot read the current spec, so the scan may be for an older one."
             return

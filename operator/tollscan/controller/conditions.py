@@ -72,7 +72,9 @@ def stamped(facts: Iterable[Fact], previous: Sequence[Condition], generation: in
 
 def _readiness(state: ServerState) -> tuple[Readiness, Cause]:
     if state.fault:
-        return Readiness.STALLED, state.fault
+        # GitOps may apply the followed resource a moment later.
+        is_awaited = state.fault.reason == Reason.SOURCE_NOT_FOUND
+        return Readiness.RECONCILING if is_awaited else Readiness.STALLED, state.fault
     if publication := state.in_force:
         return _readiness_of_verdict(publication, state)
     failure = state.failure

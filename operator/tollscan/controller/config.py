@@ -64,6 +64,7 @@ class OperatorConfig(ApiModel):
     lease_duration: Duration = "15s"
     cluster_policies: bool = True
     policy_reports: ReportsConfig = Field(default_factory=ReportsConfig)
+    source_refs: bool = True
     roll_gateways: bool = True
     manage_gateways: bool = True
     gateway_resources: Resources = Field(default_factory=Resources)

@@ -70,6 +70,7 @@ class Leader:
             await self._keyring.loaded.wait()
             tasks.create_task(self._scans.run())
             tasks.create_task(self._resync_forever())
+            tasks.create_task(self._reconciler.source_refs.run(self._queue.add))
             if self._config.cluster_policies:
                 tasks.create_task(self._follow_cluster_policies())
             for _ in range(WORKERS):

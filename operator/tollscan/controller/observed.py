@@ -29,6 +29,7 @@ class Observed:
     server: Object
     owner: Owner
     spec: McpServerSpec | None
+    """With its `sourceRef` translated."""
     spec_fault: Cause | None
     """Why `spec` is None."""
     written_spec: McpServerSpec | None
@@ -49,6 +50,10 @@ class Observed:
     """Someone else's ConfigMap, or the policy, has the bundle's name."""
     cluster_policies: Sequence[ClusterMcpPolicy] | None = None
     """Those that select it. None if they were not read."""
+
+    @property
+    def referring_digest(self) -> str | None:
+        return self.written_spec.scan_inputs_digest if self.written_spec and self.written_spec.source_ref else None
 
     @property
     def rules(self) -> ClusterRules:
@@ -138,10 +143,17 @@ def interpret(
     record_map: Object | None,
     trusted_keys: Sequence[Ed25519PublicKey],
     archived: ArchivedBaseline | None = None,
+    translated: McpServerSpec | Cause | None = None,
 ) -> Observed:
+    """`translated` is what became of the spec's `sourceRef`."""
     owner = Owner.of(server)
-    written_spec, spec_fault = _read_spec(server, owner)
-    spec = None if spec_fault else written_spec
+    written_spec, spec_fault = _read_spec(server)
+    spec = written_spec
+    if written_spec and written_spec.source_ref:
+        spec = translated if isinstance(translated, McpServerSpec) else None
+        spec_fault = translated if isinstance(translated, Cause) else None
+    if spec and (spec_fault := _name_clash(spec, owner)):
+        spec = None
     status = server.get("status", {})
     last_signed = _read_attestation(status.get("attestation"), owner, trusted_keys)
     record = superseded = signer = fault = None
@@ -171,17 +183,20 @@ def interpret(
     )
 
 
-def _read_spec(server: Object, owner: Owner) -> tuple[McpServerSpec | None, Cause | None]:
+def _read_spec(server: Object) -> tuple[McpServerSpec | None, Cause | None]:
     try:
-        spec = McpServerSpec.model_validate(server.get("spec"))
+        return McpServerSpec.model_validate(server.get("spec")), None
     except ValidationError as error:
         return None, Cause(Reason.INVALID_SPEC, explain(error))
+
+
+def _name_clash(spec: McpServerSpec, owner: Owner) -> Cause | None:
     policy_name = spec.policy_name(owner.name)
     if policy_name == names.record_name(owner.name):
-        return spec, Cause(Reason.INVALID_SPEC, f"spec.policy.configMapName: {policy_name} holds the scan record")
+        return Cause(Reason.INVALID_SPEC, f"spec.policy.configMapName: {policy_name} holds the scan record")
     if any(volume.config_map and volume.config_map.name == policy_name for volume in spec.scan.pod.volumes):
-        return spec, Cause(Reason.INVALID_SPEC, "spec.scan.pod.volumes: a scan pod may not mount the policy")
-    return spec, None
+        return Cause(Reason.INVALID_SPEC, "spec.scan.pod.volumes: a scan pod may not mount the policy")
+    return None
 
 
 def _read_status(status: Object) -> McpServerStatus:

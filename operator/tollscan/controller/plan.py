@@ -102,7 +102,8 @@ def _plan(observed: Observed, policy_maps: Mapping[str, Object], context: Contex
     own_baseline = record.baseline if record and record.uid == owner.uid else None
     same_image = bool(record and observed.record and record.scan.image == observed.record.scan.image)
     wake_times = [state.next_change, now + _WORKLOAD_RECHECK if status.gateway else None]
-    if conflict or serving.workload.fault or serving.workload.delay:
+    awaits_source = observed.spec_fault and observed.spec_fault.reason == Reason.SOURCE_NOT_FOUND
+    if conflict or awaits_source or serving.workload.fault or serving.workload.delay:
         wake_times.append(now + _CONFLICT_RECHECK)
     return Plan(
         status=status,

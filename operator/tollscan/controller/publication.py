@@ -129,7 +129,7 @@ def attest(publication: Publication, key: Ed25519PrivateKey, predicate_type: str
         name=record.name,
         uid=record.uid,
         source=record.spec.source,
-        scan_inputs_digest=record.spec.scan_inputs_digest,
+        scan_inputs_digest=record.written_inputs_digest,
         settings_digest=record.spec.settings_digest,
         policy_config_map=publication.policy.name,
         policy_digest=publication.policy.digest,

@@ -22,6 +22,8 @@ class Reason(StrEnum):
     EXPIRED = "Expired"
     RECORD_INVALID = "RecordInvalid"
     INVALID_SPEC = "InvalidSpec"
+    SOURCE_NOT_FOUND = "SourceNotFound"
+    INVALID_SOURCE = "InvalidSource"
     SOURCE_NOT_ALLOWED = "SourceNotAllowed"
     INVALID_CLUSTER_POLICY = "InvalidClusterPolicy"
     # Why it could not be published.

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 
 from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.api.digests import digest_json
+from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
 from tollscan.api.times import utc_now
 from tollscan.controller import events, metrics, reloads
@@ -26,6 +27,7 @@ from tollscan.controller.reload_check import ReloadCheck
 from tollscan.controller.scans.queue import ScanQueue
 from tollscan.controller.scans.request import Outcome
 from tollscan.controller.serving.store import read_workload, write_workload
+from tollscan.controller.source_refs import SourceRefs
 from tollscan.controller.status import with_rollout_pending
 from tollscan.controller.storage import Storage, StuckConfigMapError
 from tollscan.kube.client import Kube, Object
@@ -63,6 +65,7 @@ class Reconciler:
         self._storage = Storage(kube, self._archive, keyring)
         self._reload_check = ReloadCheck(kube)
         self.policy_tally = PolicyTally()
+        self.source_refs = SourceRefs(kube, config)
 
     async def reconcile(self, key: ObjectKey) -> datetime | None:
         """Bring one McpServer in line. Returns when to come back, if time alone will change something."""
@@ -92,6 +95,7 @@ class Reconciler:
         self._scans.want(key, None)
         metrics.FLEET.forget(key)
         self.policy_tally.forget(key)
+        self.source_refs.forget(key)
 
     async def patrol(self, scopes: Collection[str | None], enqueue: Callable[[ObjectKey], None]) -> None:
         """Look at what no watch reports: the archived baselines, and the workloads that ask to be rolled."""
@@ -138,7 +142,7 @@ class Reconciler:
         progress = Progress(interpret(server, None, self._keyring.trusted))
         try:
             try:
-                await self._storage.observe(progress)
+                await self._storage.observe(progress, await self._translated(progress.observed))
             finally:
                 await self._read_cluster_policies(progress)
             observed = progress.observed = await self._with_workload(progress.observed)
@@ -156,6 +160,13 @@ class Reconciler:
                 raise _NamespaceIsTerminatingError from None
             return progress, error
         return progress, None
+
+    async def _translated(self, observed: Observed) -> McpServerSpec | Cause | None:
+        """A followed resource that cannot be read stops scans, but no stricter setting or expiry."""
+        try:
+            return await self.source_refs.resolve(observed.owner.key, observed.written_spec)
+        except ApiError as error:
+            return Cause(Reason.SOURCE_NOT_FOUND, f"the resource in spec.sourceRef cannot be read: {error.message}")
 
     async def _read_cluster_policies(self, progress: Progress) -> None:
         progress.cluster_policies = await read_policies(self._kube) if self._config.cluster_policies else []

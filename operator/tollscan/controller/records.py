@@ -57,6 +57,7 @@ def record_of_scan(
         **observed.owner._asdict(),
         spec=spec,
         rescan_token=observed.rescan_token or (previous.rescan_token if previous else None),
+        referring_digest=observed.referring_digest,
         ruleset=ruleset,
         scan=scan,
         baseline=observed.baseline(spec.source, record_is_lost=record_is_lost),
@@ -106,7 +107,7 @@ def updated_record(observed: Observed, now: datetime) -> Record | None:
     if now >= record.valid_until:
         return record
     if spec and describes(record, observed.owner, spec):
-        return record.decided_under(spec, now)
+        return record.model_copy(update={"referring_digest": observed.referring_digest}).decided_under(spec, now)
     return _with_shorter_validity(record, observed.written_spec)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from tollscan.api import names
+from tollscan.api.spec import McpServerSpec
 from tollscan.controller import events
 from tollscan.controller.archive import Archive
 from tollscan.controller.events import Event
@@ -14,6 +15,7 @@ from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import interpret
 from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Plan
+from tollscan.controller.reasons import Cause
 from tollscan.controller.serving.bundles import StoredBundle
 from tollscan.kube.client import Kube, Object
 from tollscan.kube.errors import ApiError
@@ -40,13 +42,14 @@ class Storage:
         self._archive = archive
         self._keyring = keyring
 
-    async def observe(self, progress: Progress) -> None:
+    async def observe(self, progress: Progress, translated: McpServerSpec | Cause | None) -> None:
         owner, server = progress.observed.owner, progress.observed.server
         try:
             record_map = await self._kube.get(CONFIG_MAPS, owner.namespace, names.record_name(owner.name))
             archived = await self._archive.get(owner.key)
             # In a thread, since a large report takes seconds and the Lease must be renewed meanwhile.
-            progress.observed = await asyncio.to_thread(interpret, server, record_map, self._keyring.trusted, archived)
+            trusted = self._keyring.trusted
+            progress.observed = await asyncio.to_thread(interpret, server, record_map, trusted, archived, translated)
         finally:
             await self.read_policies(progress)
         progress.observed = replace(progress.observed, bundle_is_foreign=_bundle_is_foreign(progress))

@@ -43,6 +43,8 @@ class Record(Frozen):
     uid: str
     spec: McpServerSpec
     """The spec that `scan` was last decided under. It stands in while newer scan inputs await their scan."""
+    referring_digest: str | None = None
+    """If `spec` was translated from a `sourceRef`, the digest of the scan inputs as they were written."""
     rescan_token: str | None
     ruleset: str
     """The operator's rule set when it asked for the scan."""
@@ -57,6 +59,11 @@ class Record(Frozen):
     """The record of an earlier version, which the gateway goes on serving until this one is accepted."""
     rules: ClusterRules = NO_RULES
     """The cluster's rules when it was last decided."""
+
+    @property
+    def written_inputs_digest(self) -> str:
+        """What a verifier, who has only the McpServer, can compute."""
+        return self.referring_digest or self.spec.scan_inputs_digest
 
     @property
     def effective_spec(self) -> McpServerSpec:

@@ -1,7 +1,7 @@
 """Read the McpServers in manifest files, and what else in them bears on their verdicts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -10,7 +10,8 @@ from tollscan.api.cluster_policy import NAMESPACE_NAME_LABEL, ClusterMcpPolicy
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import DocumentError, YamlMapping, kubernetes_objects, name_of, read_documents
+from tollscan.cli.inputs import DocumentError, YamlMapping, as_stored, kubernetes_objects, name_of, read_documents
+from tollscan.cli.scan.foreign import ForeignServer, recognise
 from tollscan.model.printable import printable
 
 
@@ -35,6 +36,7 @@ class Manifests:
     """By namespace and name."""
     namespace_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     policies: list[ClusterMcpPolicy] = field(default_factory=list)
+    foreign: list[ForeignServer] = field(default_factory=list)
 
     def policies_for(self, server: ManifestServer) -> list[ClusterMcpPolicy]:
         """Those that select it. A McpServer that names no namespace is taken to be in `default`."""
@@ -60,13 +62,43 @@ def read_manifests(paths: list[str], only: list[str]) -> Manifests:
                     _collect(item, path, found)
         except DocumentError as error:
             raise CliError(f"{name_of(path)}: {printable(str(error))}") from None
+    found = replace(found, servers=list(_with_foreign_servers(found)))
     if not found.servers:
-        raise CliError(f"there is no {names.KIND} of {names.API_VERSION} in {', '.join(map(name_of, paths))}")
+        files = ", ".join(map(name_of, paths))
+        raise CliError(f"there is no {names.KIND} of {names.API_VERSION} in {files}, nor any other known server")
     for name in only:
         if not any(name in (server.name, server.full_name) for server in found.servers):
             raise CliError(f"--only: there is no {names.KIND} named {printable(name)}")
     chosen = [server for server in found.servers if not only or {server.name, server.full_name} & set(only)]
     return replace(found, servers=chosen)
+
+
+def _with_foreign_servers(found: Manifests) -> Iterator[ManifestServer]:
+    """Each McpServer with its `sourceRef` translated, then the other servers that no McpServer stands for."""
+    own = [_translated(server, found.foreign) for server in found.servers]
+    yield from own
+    for other in found.foreign:
+        neighbours = [server for server in found.servers if server.namespace == other.namespace]
+        if any(each.name == other.name or _follows(each, other) for each in neighbours):
+            continue
+        spec = other.as_spec()
+        if not any((each.namespace, each.spec.source) == (other.namespace, spec.source) for each in own):
+            yield ManifestServer(other.name, other.namespace, spec, other.path, other.line, dict(other.labels))
+
+
+def _follows(server: ManifestServer, other: ForeignServer) -> bool:
+    reference = server.spec.source_ref
+    return reference is not None and server.namespace == other.namespace and other.is_named_by(reference)
+
+
+def _translated(server: ManifestServer, foreign: list[ForeignServer]) -> ManifestServer:
+    if server.spec.source_ref is None:
+        return server
+    followed = next((other for other in foreign if _follows(server, other)), None)
+    if followed is None:
+        follower = f"{names.KIND} {server.full_name}"
+        raise CliError(printable(f"{follower} follows {server.spec.source_ref} in its namespace. Add that with -f"))
+    return replace(server, spec=followed.as_spec(server.spec))
 
 
 def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
@@ -77,6 +109,8 @@ def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
         found.config_maps[namespace, str(name)] = {str(key): str(value) for key, value in data.items()}
     given_labels = metadata["labels"] if isinstance(metadata.get("labels"), dict) else {}
     labels = {str(key): str(value) for key, value in given_labels.items()}
+    if other := recognise(item, name, namespace, labels, path):
+        found.foreign.append(other)
     if kind == "Namespace":
         found.namespace_labels[str(name)] = labels
     # Other projects have a kind named McpServer. One of ours that is misspelled must not be skipped in silence.
@@ -94,9 +128,9 @@ def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
         raise DocumentError(f"line {item.line}: {kind} {name} has no spec")
     try:
         if kind == names.POLICY_KIND:
-            _add_policy(ClusterMcpPolicy.read(_as_stored(item)), item.line, found)
+            _add_policy(ClusterMcpPolicy.read(as_stored(item)), item.line, found)
         else:
-            spec = McpServerSpec.model_validate(_as_stored(item)["spec"], by_name=False, context={"authoring": True})
+            spec = McpServerSpec.model_validate(as_stored(item)["spec"], by_name=False, context={"authoring": True})
             found.servers.append(ManifestServer(name, namespace, spec, path, item.line, labels))
     except ValidationError as error:
         raise DocumentError(f"line {item.line}: {kind} {name}: {explain(error)}") from None
@@ -107,12 +141,3 @@ def _add_policy(policy: ClusterMcpPolicy, line: int, found: Manifests) -> None:
     if any(other.name == policy.name and other.spec != policy.spec for other in found.policies):
         raise DocumentError(f"line {line}: there is another {names.POLICY_KIND} named {policy.name}")
     found.policies.append(policy)
-
-
-def _as_stored(value: Any) -> Any:
-    """Drop null fields, such as a bare `args:`, as the API server does. Refuse a repeated key, which loses data."""
-    if isinstance(value, YamlMapping):
-        if value.repeated_key:
-            raise DocumentError(value.repeated_key)
-        return {key: _as_stored(item) for key, item in value.items() if item is not None}
-    return [_as_stored(item) for item in value] if isinstance(value, list) else value

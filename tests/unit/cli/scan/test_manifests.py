@@ -322,3 +322,32 @@ def test_a_selector_needs_the_namespaces_labels(targets):
 def test_a_cluster_policy_can_be_neither_replaced_nor_misspelled(targets, other, error):
     with pytest.raises(CliError, match=error):
         targets(manifest(cluster_policy(maxRisk="read"), cluster_policy(**other), resource()))
+
+
+def kagent_server(name):
+    spec = {"deployment": {"cmd": "npx", "args": [f"{name}-package"]}}
+    return {"apiVersion": "kagent.dev/v1alpha1", "kind": "MCPServer", "metadata": {"name": name}, "spec": spec}
+
+
+def test_another_operators_servers_are_each_scanned_once(targets):
+    reference = {"apiGroup": "kagent.dev", "kind": "MCPServer", "name": "followed"}
+    follower = resource("follower") | {"spec": {"sourceRef": reference, "maxRisk": "read"}}
+    others = map(kagent_server, ("followed", "twice", "alone"))
+    found = targets(manifest(follower, resource("own", npm="twice-package"), *others))
+    assert [(each.name, each.spec.npm, each.spec.max_risk) for each in found] == [
+        ("follower", "followed-package", "read"),
+        ("own", "twice-package", "dangerous"),
+        ("alone", "alone-package", "dangerous"),
+    ]
+    with pytest.raises(CliError, match=r"follows the MCPServer followed of kagent\.dev .* Add that with -f"):
+        targets(manifest(follower))
+
+
+def test_a_server_json_is_scanned_with_the_variables_that_it_needs(shell):
+    shell.install("npx")
+    package = {"registryType": "npm", "identifier": "notes", "version": "1.2.3"}
+    package["environmentVariables"] = [{"name": "KEY", "isRequired": True}, {"name": "OPTIONAL"}]
+    text = json.dumps({"name": "io.example/my notes", "packages": [package]}, indent="\t")
+    assert "Give -e KEY=VALUE" in shell.scan("-f", "-", stdin=text, status=2).stderr
+    (server,) = shell.json("-f", "-", "-e", "KEY=k3y-value", stdin=text)["servers"]
+    assert (server["name"], server["verdict"], shell.calls("npx")[0]) == ("my-notes", "PASS", "-y notes@1.2.3")

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.reports import IMAGE_DIGEST, make_spec
+from tollscan.api.allowed_sources import source_refusal
 from tollscan.api.cluster_policy import Limits
 from tollscan.api.selectors import LabelSelector
-from tollscan.api.sources import source_refusal
 
 
 @pytest.mark.parametrize(

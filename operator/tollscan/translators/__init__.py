@@ -1,0 +1,1 @@
+"""From other projects' descriptions of a server to the fields of a McpServer. Pure."""
