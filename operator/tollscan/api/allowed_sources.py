@@ -2,8 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
-
-from yarl import URL
+from urllib.parse import unquote
 
 from tollscan.api.cluster_policy import Limits
 from tollscan.api.images import ImageReference
@@ -19,6 +18,8 @@ def source_refusal(limits: Limits, spec: McpServerSpec) -> tuple[str, str] | Non
     if limits.allowed_sources is not None:
         if not any(_matches(pattern, spec) for pattern in limits.allowed_sources):
             return "allowedSources", f"{_shown(spec)} is not an allowed source"
+        if spec.url and any(header.name.lower() == "host" for header in spec.headers):
+            return "allowedSources", "a Host header could select another server at that address; remove it"
     elif not limits.require_pinned:
         return None
     if limits.require_pinned and not _is_pinned(spec):
@@ -73,8 +74,10 @@ def _matches_image(glob: str, image: str) -> bool:
     if has_tag and (given.digest or not fnmatchcase(given.tag or "", wanted.tag or "")):
         return False
     # Host and path are matched apart, or *.example.com/* would allow evil.test/a.example.com/b.
-    pairs = zip(given.repository.split("/", 1), wanted.repository.split("/", 1), strict=True)
-    return all(fnmatchcase(part, part_glob) for part, part_glob in pairs)
+    (host, path), (host_glob, path_glob) = given.repository.split("/", 1), wanted.repository.split("/", 1)
+    # Docker Hub's `*` is not its `library/*`.
+    is_any_path = path_glob == "library/*" and "library" not in wanted.name
+    return fnmatchcase(host, host_glob) and (is_any_path or fnmatchcase(path, path_glob))
 
 
 def _matches_url(glob: str, url: str) -> bool:
@@ -82,7 +85,7 @@ def _matches_url(glob: str, url: str) -> bool:
     wanted, given = _URL.fullmatch(glob), _URL.fullmatch(url)
     if not (wanted and given and wanted["scheme"] == given["scheme"]):
         return False
-    # The path as the server reads it, with its `..` resolved.
-    path = URL(f"http://host{given['rest'] or '/'}").path
+    # Clients and servers differ on when they resolve a `..`, so a path with one is never allowed.
+    path = unquote((given["rest"] or "").partition("?")[0].partition("#")[0]) or "/"
     is_host = fnmatchcase(given["host"].lower(), wanted["host"].lower().replace("[", "[[]"))
     return is_host and ".." not in re.split(r"[/\\;]", path) and fnmatchcase(path, wanted["rest"] or "*")

@@ -21,7 +21,7 @@ from tollscan.verdict.drift import Baseline
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.predicate import Predicate
 from tollscan.verdict.record import Record, unseal
-from tollscan.verdict.verify import open_statement
+from tollscan.verdict.verify import open_statement, policy_digest
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ class Observed:
         name = config_map["metadata"]["name"]
         was_published = bool(binding and published and binding.policy_config_map == published.config_map_name == name)
         is_free = owner_name(config_map["metadata"]) == self.owner.name or not controller_of(config_map["metadata"])
-        return self.owner.may_write(config_map, names.POLICY_ROLE) or (was_published and is_free)
+        # Otherwise a new controller could freeze a policy that still matches its signature.
+        is_as_signed = bool(binding and binding.policy_digest == policy_digest(config_map))
+        return self.owner.may_write(config_map, names.POLICY_ROLE) or (was_published and (is_free or is_as_signed))
 
     def record_loss(self, policy_maps: Mapping[str, Object]) -> str | None:
         """What happened to the record, if there are signs that there once was one."""

@@ -36,6 +36,7 @@ from tollscan.kube.errors import ApiError
 from tollscan.kube.resources import MCP_SERVERS, NAMESPACES, ObjectKey
 from tollscan.verdict.errors import VerificationError
 
+logger = logging.getLogger(__name__)
 audit = logging.getLogger("tollscan.audit")
 
 _MISSING_CRD_RECHECK = timedelta(minutes=5)
@@ -167,6 +168,9 @@ class Reconciler:
             return await self.source_refs.resolve(observed.owner.key, observed.written_spec)
         except ApiError as error:
             return Cause(Reason.SOURCE_NOT_FOUND, f"the resource in spec.sourceRef cannot be read: {error.message}")
+        except Exception as error:
+            logger.exception("could not translate a resource", extra={"mcpserver": str(observed.owner.key)})
+            return _cause_of(error)
 
     async def _read_cluster_policies(self, progress: Progress) -> None:
         progress.cluster_policies = await read_policies(self._kube) if self._config.cluster_policies else []

@@ -108,6 +108,9 @@ def updated_record(observed: Observed, now: datetime) -> Record | None:
         return record
     if spec and describes(record, observed.owner, spec):
         return record.model_copy(update={"referring_digest": observed.referring_digest}).decided_under(spec, now)
+    if spec and record.referring_digest == observed.referring_digest:
+        # The followed resource has changed, so the verdict must no longer verify as being for the same reference.
+        record = record.model_copy(update={"referring_digest": None})
     return _with_shorter_validity(record, observed.written_spec)
 
 

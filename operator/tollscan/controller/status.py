@@ -51,7 +51,8 @@ def _applied_policies(observed: Observed, state: ServerState) -> list[AppliedPol
     if not observed.cluster_policies:
         return []
     unlimited = state.publication.record.with_rules(NO_RULES).judge(state.now) if state.publication else None
-    applied = [applied_policy(each, observed.spec, unlimited, state.now) for each in observed.cluster_policies]
+    spec = observed.spec or (state.publication.record.spec if state.publication else None)
+    applied = [applied_policy(each, spec, unlimited, state.now) for each in observed.cluster_policies]
     applied.sort(key=lambda each: (not each.overrides, each.name))
     return applied[:_EXPLAINED_POLICIES] + [_without_messages(each) for each in applied[_EXPLAINED_POLICIES:]]
 

@@ -40,11 +40,11 @@ def literals(values: dict[str, str]) -> list[Fields]:
 
 def with_volumes(volumes: list[Fields], mounts: list[Fields]) -> Fields:
     """Keep the volumes that a scan pod may have. The others, such as a hostPath or a token, are left out."""
-    allowed = {volume.get("name"): volume for volume in volumes if volume.keys() & _VOLUME_TYPES}
+    allowed = {str(volume.get("name")): volume for volume in volumes if volume.keys() & _VOLUME_TYPES}
     kept = [
         {key: mount[key] for key in ("name", "mountPath", "subPath", "readOnly") if key in mount}
         for mount in mounts
-        if mount.get("name") in allowed
+        if str(mount.get("name")) in allowed
     ]
-    mounted = {mount["name"] for mount in kept}
+    mounted = {str(mount.get("name")) for mount in kept}
     return {"volumes": [volume for name, volume in allowed.items() if name in mounted], "volumeMounts": kept}

@@ -68,14 +68,15 @@ class _Package(Foreign):
     registry_type: str
     identifier: str
     version: str | None = None
+    registry_base_url: str = ""
     transport: _Transport = _Transport()
     package_arguments: list[_Argument] = []
     environment_variables: list[_Input] = []
 
     def translated(self) -> Fields:
         inputs = [*self.package_arguments, *self.environment_variables]
-        named = {(getattr(each, "value_hint", "") or each.name).lstrip("-"): each for each in inputs}
-        fields = self.transport.translated(named)
+        named = {getattr(each, "value_hint", "") or each.name: each for each in inputs}
+        fields = self.transport.translated({name.lstrip("-"): each for name, each in named.items()} | named)
         try:
             url = URL(fields.pop("url"))
         except ValueError:
@@ -85,13 +86,24 @@ class _Package(Foreign):
             **fields,
             **({"port": url.port, "path": url.path} if url.host else {}),
             "args": [word for argument in self.package_arguments for word in argument.words()],
-            "env": [variable.as_variable() for variable in self.environment_variables],
+            "env": [*self._registry(), *(variable.as_variable() for variable in self.environment_variables)],
         }
+
+    def _registry(self) -> Iterator[Fields]:
+        """Tell npx or uvx where the package is, or a namesake from another registry would run in its place."""
+        base = self.registry_base_url.rstrip("/")
+        if base and self.registry_type == "npm":
+            yield {"name": "npm_config_registry", "value": base}
+        elif base and self.registry_type == "pypi":
+            yield {"name": "UV_DEFAULT_INDEX", "value": f"{base.removesuffix('/simple')}/simple"}
 
     def _source(self) -> Fields:
         kind, separator = {"npm": ("npm", "@"), "pypi": ("pypi", "=="), "oci": ("image", ":")}[self.registry_type]
         has_version = kind == "image" and ImageReference.parse(self.identifier).name != self.identifier
-        return {kind: self.identifier + (separator + self.version if self.version and not has_version else "")}
+        name, host = self.identifier, self.registry_base_url.rpartition("://")[2].strip("/")
+        if host and kind == "image":
+            name = f"{host}/{name.removeprefix(f'{host}/')}"
+        return {kind: name + (separator + self.version if self.version and not has_version else "")}
 
 
 class Server(Foreign):

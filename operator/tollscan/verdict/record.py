@@ -89,7 +89,8 @@ class Record(Frozen):
     def decided_under(self, spec: McpServerSpec, now: datetime) -> "Record":
         """This record with `spec`, and the baseline that its scan leaves under those settings."""
         report = self.scan.report
-        acceptable = judge(report, spec, now, rules=self.rules).accepted
+        # Without the rules: one that kept a surface from becoming the baseline would spare the next one its holds.
+        acceptable = judge(report, spec, now).accepted
         baseline = next_baseline(
             self.baseline,
             report,

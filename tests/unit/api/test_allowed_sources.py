@@ -14,6 +14,8 @@ from tollscan.api.selectors import LabelSelector
         ("*.example.com/*", "image:eu.example.com/a", "image:evil.test/eu.example.com/a"),
         ("image:redis", "image:docker.io/library/redis:7", "image:evil.test/redis"),
         ("docker.io/mcp/*", "image:mcp/fetch", "image:mcpx/fetch"),
+        ("docker.io/*", "image:mcp/fetch", "image:evil.test/fetch"),
+        ("https://example.com/a/*", "url:https://example.com/a/b", "url:https://example.com/b/%2e%2e/a/c"),
         ("localhost:5000/a:1.*", "image:localhost:5000/a:1.2", f"image:localhost:5000/a:1.2@{IMAGE_DIGEST}"),
         (f"redis@{IMAGE_DIGEST}", f"image:redis:7@{IMAGE_DIGEST}", "image:redis:7"),
         ("*", "image:evil.test/a/b", "npm:a"),
@@ -65,3 +67,8 @@ def test_each_operator_of_a_selector(operator, selected):
     requirement = {"key": "team", "operator": operator} | ({"values": ["a"]} if operator.endswith("In") else {})
     selector = LabelSelector.model_validate({"matchExpressions": [requirement]})
     assert [team for team in ("a", "b", None) if selector.selects({"team": team} if team else {})] == selected
+
+
+def test_an_allowed_url_may_not_name_another_host_in_a_header():
+    spec = make_spec(url="https://example.com/mcp", headers=[{"name": "host", "value": "other.test"}])
+    assert source_refusal(Limits(allowed_sources=["https://example.com"]), spec)

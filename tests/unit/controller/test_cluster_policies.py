@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.reconciling import CLOSED, DRIFTED, GENTLE, HELD, NORMAL, POISONED, Operator
-from tests.support.reports import NOW
+from tests.support.reports import NOW, make_report, make_tool
 from tests.unit.controller.test_serving import UPGRADE, serving
 from tollscan.api.times import parse_time
 from tollscan.kube.errors import ApiError
@@ -201,3 +201,18 @@ def test_a_policy_is_ready_once_it_is_applied_and_a_restart_writes_nothing():
     policy_status(operator)
     operator.reconcile()
     assert policy_status(operator) == status and operator.api.writes == []
+
+
+def test_a_rule_that_fails_the_first_scan_does_not_spare_the_second_its_holds():
+    operator = Operator()
+    limit(operator, maxRisk="write")
+    operator.scan(GENTLE).scan(make_report([make_tool("get_note"), make_tool("get_tags")]))
+    assert operator.actions == {"get_note": "allow", "get_tags": "deny", "*": "deny"}
+
+
+def test_giving_the_signed_policy_another_controller_does_not_freeze_it():
+    operator = Operator().scan(GENTLE)
+    other = {"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "other", "controller": True}
+    operator.config_map("notes-tollgate")["metadata"] |= {"labels": {}, "annotations": {}, "ownerReferences": [other]}
+    limit(operator, **DENY_READS)
+    assert operator.actions == NO_READS

@@ -65,3 +65,17 @@ def test_a_resource_that_cannot_be_scanned_or_may_not_be_read_stalls():
     operator.restart(source_refs=False)
     operator.settle()
     assert "sourceRefs" in operator.condition("Stalled")["message"]
+
+
+def test_a_verdict_is_not_current_once_the_followed_resource_names_another_server():
+    operator = describe(following(), url="https://a.example/mcp").scan(GENTLE)
+    assert verified(describe(operator, url="https://b.example/mcp")).inputs_are_current is False
+    assert verified(describe(operator, url="https://a.example/mcp")).for_current_spec
+
+
+def test_a_bug_in_a_translator_keeps_no_policy_past_its_expiry(monkeypatch):
+    operator = describe(following(), url="https://a.example/mcp").scan(GENTLE)
+    monkeypatch.setattr("tollscan.controller.source_refs.translate", None)
+    operator.wait(days=8)
+    operator.settle()
+    assert (operator.actions, operator.conditions["Stalled"]) == (CLOSED, "InternalError")

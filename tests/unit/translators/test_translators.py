@@ -9,6 +9,11 @@ from tollscan.translators.common import TranslationError
 from tollscan.translators.kinds import KINDS, translate
 
 TOKEN = {"valueFrom": {"secretKeyRef": {"name": "keys", "key": "token"}}}
+PRIVATE = {"identifier": "notes", "registryBaseUrl": "https://packages.example/"}
+ODD_POD = {
+    "volumes": [{"name": ["a"], "emptyDir": {}}],
+    "containers": [{"name": "mcp", "volumeMounts": [{"name": ["a"], "mountPath": "/a"}]}],
+}
 REFERENCE = {"apiGroup": "kagent.dev", "kind": "MCPServer", "name": "notes"}
 
 
@@ -156,6 +161,7 @@ def test_a_server_json_uses_its_defaults_and_asks_for_the_rest():
 @pytest.mark.parametrize(
     ("fields", "source"),
     [
+        ({"packages": [PRIVATE | {"registryType": "oci"}]}, "image:packages.example/notes"),
         ({"packages": [{"registryType": "pypi", "identifier": "notes", "version": "1"}]}, "pypi:notes==1"),
         ({"packages": [{"registryType": "oci", "identifier": "a.example/n:2", "version": "1"}]}, "image:a.example/n:2"),
         (
@@ -171,6 +177,7 @@ def test_each_source_of_a_server_json(fields, source):
 @pytest.mark.parametrize(
     ("description", "theirs", "cause"),
     [
+        (toolhive.Server, {"image": "a", "podTemplateSpec": {"spec": ODD_POD}}, "volumes.0.name"),
         (toolhive.Server, None, "spec: Input should be a valid dictionary"),
         (toolhive.Server, {"image": "a", "transport": "pigeon"}, "spec.transport"),
         (toolhive.Server, {"image": "a", "env": [{"name": "hunter2 hunter2"}]}, "not valid: spec.env.1.name"),
@@ -184,3 +191,11 @@ def test_what_cannot_be_scanned_names_its_cause_and_no_value(description, theirs
     with pytest.raises(TranslationError, match=cause) as raised:
         translate(description, theirs)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "path"), [("npm", "npm_config_registry", ""), ("pypi", "UV_DEFAULT_INDEX", "/simple")]
+)
+def test_a_package_comes_from_the_registry_that_a_server_json_names(kind, name, path):
+    spec = translate(server_json.Server, {"name": "notes", "packages": [PRIVATE | {"registryType": kind}]})
+    assert [(each.name, each.value) for each in spec.env] == [(name, f"https://packages.example{path}")]
