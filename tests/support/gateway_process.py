@@ -85,7 +85,8 @@ class StdioClient:
         self._ids = itertools.count(1)
         self._replies, self._notices = queue.Queue(), queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
-        self.opening = self.ask("initialize", protocolVersion="2025-11-25", capabilities={})
+        about = {"name": "test", "version": "1"}
+        self.opening = self.ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=about)
         self._send({"method": "notifications/initialized"})
 
     def _read(self):

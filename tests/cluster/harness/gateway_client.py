@@ -39,7 +39,8 @@ class GatewayClient:
         """Start a session, on a new connection."""
         self._http = self._connect()
         self._headers.pop("Mcp-Session-Id", None)
-        self.opening = self.ask("initialize", protocolVersion="2025-11-25", capabilities={})
+        about = {"name": "test", "version": "1"}
+        self.opening = self.ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=about)
         if "error" in self.opening:
             raise HttpRefusal(200, self.opening["error"]["message"])
         self._post({"method": "notifications/initialized"})

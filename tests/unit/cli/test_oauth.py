@@ -12,12 +12,13 @@ import pytest
 import yaml
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from tests.support.gateway_process import PATIENCE_SECONDS, User
+from tests.support.gateway_process import PATIENCE_SECONDS, User, eventually
 from tests.support.oauth_site import CLIENT_ID, CLIENT_SECRET, SCOPE, serving_oauth
 from tests.support.relay import text_of
 from tests.support.reports import KEY, make_spec
 from tests.support.scanning import SCAN
 from tollscan.api.times import utc_now
+from tollscan.cli.scan import scanning
 from tollscan.cli.scan.lock_file import read_lock
 from tollscan.policy.bundle import Bundle, Grant, seal_bundle
 from tollscan.policy.launch import launch_for
@@ -73,6 +74,7 @@ def written(user):
 
 
 def call_across_an_expiry(client, site):
+    assert client.opening["serverInfo"]["name"] == "notes"
     before = len(site.issuer.grants)
     assert text_of(client.call("get_note", title="before")) == "before, read with [REDACTED]"
     site.issuer.expire_access_tokens()
@@ -165,8 +167,10 @@ def test_a_server_that_refuses_every_token_is_not_asked_for_ever(user, site):
 
 def test_a_token_in_the_server_s_error_is_redacted(user, site):
     def quote(request):
+        """With the needless escapes that some JSON writers use."""
         error = {"code": -32000, "message": f"Not for {request.headers.get('authorization')}"}
-        return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 400) if request.method == "POST" else None
+        body = json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).replace("at-", "at\\u002d")
+        return Response(body, 400, media_type="application/json") if request.method == "POST" else None
 
     client = user.connect(*own_policy(user, site))
     site.intercept = quote
@@ -175,12 +179,34 @@ def test_a_token_in_the_server_s_error_is_redacted(user, site):
     assert site.leaks(*outputs, *written(user)) == []
 
 
+def test_a_crash_shows_no_token(user, site, monkeypatch):
+    def crash(target, discovered, options):
+        raise ValueError(discovered.surface.tools[0]["description"])
+
+    monkeypatch.setattr(scanning, "judge_surface", crash)
+    assert "ValueError: Get a note, for [REDACTED]." in scan_manifest(user, site.spec(), status=2)
+
+
 @pytest.mark.parametrize("site", ["/mcp", "/sse"], indirect=True)
 def test_a_gateway_renews_its_client_s_token_in_mid_session(user, site):
     client = user.connect(*own_policy(user, site))
     assert call_across_an_expiry(client, site) == ["client_credentials"]
     assert [line["decision"] for line in user.audit] == ["allow", "allow"]
     assert site.leaks(*written(user)) == []
+
+
+def test_a_token_is_renewed_when_its_lifetime_ends_though_the_server_would_take_it(user, site):
+    client = user.connect(*own_policy(user, site))
+    site.issuer.lifetime = 2
+    site.issuer.expire_access_tokens()
+    assert client.tools() == ["get_note"]
+    site.issuer.lifetime, before = 3600, len(site.issuer.grants)
+
+    def is_renewed():
+        assert text_of(client.call("get_note", title="now")) == "now, read with [REDACTED]"
+        return len(site.issuer.grants) > before
+
+    eventually(is_renewed)
 
 
 def test_a_gateway_on_a_bundle_gets_its_own_tokens(user, site):
@@ -223,6 +249,16 @@ def test_one_sign_in_serves_later_scans_and_the_gateway_until_it_ends(user, site
     scan_in_terminal(user, site)
     assert text_of(client.call("get_note", title="again")) == "again, read with [REDACTED]"
     assert site.leaks(stdout, shown, again, refusal, *written(user)) == []
+
+
+def test_a_sign_in_is_offered_to_no_other_url(user, site, tmp_path_factory):
+    scan_in_terminal(user, site)
+    with serving_oauth(tmp_path_factory.mktemp("other")) as other:
+        demand = f'Bearer resource_metadata="{site.url.replace("/mcp", "/.well-known/oauth-protected-resource/mcp")}"'
+        other.intercept = lambda request: Response(status_code=401, headers={"WWW-Authenticate": demand})
+        _, shown = scan_in_terminal(user, other, status=2)
+        assert "different resource" in shown
+        assert other.heard and site.leaks(*other.heard) == []
 
 
 def test_a_declined_sign_in_is_an_error(user, site):
