@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tollscan.api.levels import Risk
-from tollscan.cli.render.view import MissingReport, Origin, ReportView
+from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
 from tollscan.model.rating import ToolRating
 from tollscan.verdict.judgement import JudgedFinding, Judgement
 
@@ -32,6 +32,7 @@ def describe(view: ReportView | MissingReport) -> dict[str, Any]:
         "unknownTools": {"action": view.decision_for(None).action},
         "unknownAction": view.decision_for(None).action,
         "findings": [_finding(judged, view) for judged in judgement.findings],
+        "foldedFindings": [folded_json(folded) for folded in view.folded_findings],
         "findingsTotal": judgement.findings_total,
         "drift": _drift(judgement),
         "notRunnable": judgement.not_runnable,
@@ -53,6 +54,12 @@ def totals(views: Sequence[ReportView | MissingReport]) -> dict[str, Any]:
         "overallRisk": max((each.report.overall_risk for each in judgements), key=lambda risk: risk.rank),
         "verdict": max((each.verdict for each in judgements), key=lambda verdict: verdict.rank),
     }
+
+
+def folded_json(folded: FoldedFinding) -> dict[str, Any]:
+    shared = folded.first.finding.model_dump(mode="json", exclude={"id", "place"})
+    places = [{"place": judged.finding.place, "id": judged.finding.id} for judged in folded.members]
+    return shared | {"waived": folded.first.waiver is not None, "places": places}
 
 
 def _identity(origin: Origin) -> dict[str, Any]:

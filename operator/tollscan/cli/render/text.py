@@ -8,11 +8,12 @@ from rich.text import Text
 
 from tollscan.api.levels import Action
 from tollscan.cli.drift_view import approval_lines
-from tollscan.cli.render.view import ReportView
+from tollscan.cli.render.view import FoldedFinding, ReportView
 from tollscan.cli.terminal import level
 from tollscan.model.printable import printable
 
 _BRIEF_FINDINGS = 50
+_BRIEF_PLACES = 3
 _MAX_NAME_COLUMN = 32
 _MEANINGS = {
     Action.ALLOW: "run freely",
@@ -32,7 +33,7 @@ def report_lines(view: ReportView, title: str, *, brief: bool) -> Iterator[Text]
     limit = _BRIEF_FINDINGS if brief else None
     sections = {
         f"Tools Found: {len(report.tools)}{f' ({counts})' if counts else ''}": _tools(view, brief),
-        f"Findings: {view.judgement.findings_total or 'none'}": _findings(view, limit),
+        f"Findings: {view.findings_count or 'none'}": _findings(view, limit),
         "Not checked in full:": _unseen(view),
         "Recommended Policy:": _policy(view),
         "Notes:": (_prose(note, "yellow") for note in view.notes),
@@ -53,6 +54,22 @@ def heading_lines(title: str, facts: Iterable[tuple[str, str | None]]) -> Iterat
     for label, value in facts:
         if value:
             yield Text.assemble((f"  {label:<16}", "dim"), printable(value))
+
+
+def finding_lines(findings: Iterable[FoldedFinding], most_places: int | None) -> Iterator[Text]:
+    for folded in findings:
+        finding, waiver, is_repeated = folded.first.finding, folded.first.waiver, len(folded.members) > 1
+        severity = Text(f"{finding.severity:<10}", "dim") if waiver else level(finding.severity, 10)
+        name = finding.check_id if is_repeated else finding.id
+        yield Text.assemble("  ", severity, folded.where, (f"  {printable(name)}", "dim"))
+        yield _prose(finding.message, indent=12)
+        if waiver:
+            yield _prose(f"Waived{f' until {waiver.expires}' if waiver.expires else ''}: {waiver.reason}", "green", 12)
+        if is_repeated:
+            shown = folded.members[:most_places]
+            yield from (_prose(f"{each.finding.place}  {each.finding.id}", "dim", 14) for each in shown)
+            if hidden := len(folded.members) - len(shown):
+                yield _prose(f"and {hidden:,} more; see --json", "dim", 14)
 
 
 def _prose(text: str, style: str = "", indent: int = 2) -> Text:
@@ -76,15 +93,9 @@ def _tools(view: ReportView, brief: bool) -> Iterator[Text]:
 
 
 def _findings(view: ReportView, limit: int | None) -> Iterator[Text]:
-    shown = view.judgement.findings[:limit]
-    for judged in shown:
-        finding, waiver = judged.finding, judged.waiver
-        severity = Text(f"{finding.severity:<10}", "dim") if waiver else level(finding.severity, 10)
-        yield Text.assemble("  ", severity, printable(finding.place), (f"  {printable(finding.id)}", "dim"))
-        yield _prose(finding.message, indent=12)
-        if waiver:
-            yield _prose(f"Waived{f' until {waiver.expires}' if waiver.expires else ''}: {waiver.reason}", "green", 12)
-    if hidden := len(view.judgement.findings) - len(shown):
+    folded = view.folded_findings
+    yield from finding_lines(folded[:limit], _BRIEF_PLACES if limit else None)
+    if hidden := len(folded) - len(folded[:limit]):
         yield _prose(f"and {hidden:,} more; see --json")
     if omitted := view.judgement.report.omitted_findings:
         yield _prose(f"{omitted:,} more findings are not stored.")

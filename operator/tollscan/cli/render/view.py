@@ -1,6 +1,6 @@
 """What every output format is given: one server's report, whether it is from a fresh scan or a cluster's record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -39,6 +39,37 @@ class MissingReport:
     stderr: list[str]
 
 
+@dataclass(frozen=True)
+class FoldedFinding:
+    """One fault, wherever it is repeated. Each place keeps its own id, since a waiver covers one."""
+
+    members: Sequence[JudgedFinding]
+
+    @property
+    def first(self) -> JudgedFinding:
+        """All but its id and place hold for every member."""
+        return self.members[0]
+
+    @property
+    def places(self) -> list[str]:
+        return [judged.finding.place for judged in self.members]
+
+    @property
+    def where(self) -> str:
+        """The place, or how many there are."""
+        return f"{len(self.members):,} places" if self.members[1:] else printable(self.first.finding.place)
+
+
+def fold(findings: Iterable[JudgedFinding]) -> list[FoldedFinding]:
+    """Gather the findings that say the same and are waived alike, in the order of each one's first."""
+    groups: dict[object, list[JudgedFinding]] = {}
+    for judged in findings:
+        finding, waiver = judged.finding, judged.waiver
+        key = (finding.check_id, finding.severity, finding.message, waiver and (waiver.reason, waiver.expires))
+        groups.setdefault(key, []).append(judged)
+    return [FoldedFinding(members) for members in groups.values()]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReportView:
     origin: Origin
@@ -52,6 +83,15 @@ class ReportView:
     warnings: Sequence[str] = ()
     unwaivable: frozenset[str] = frozenset()
     """The ids of findings that no waiver can cover."""
+
+    @property
+    def folded_findings(self) -> list[FoldedFinding]:
+        return fold(self.judgement.findings)
+
+    @property
+    def findings_count(self) -> int:
+        """A repeated fault counts once."""
+        return len(self.folded_findings) + self.judgement.report.omitted_findings
 
     def decision_for(self, tool: str | None) -> ToolDecision:
         """Return what the gateway does with a tool, or with None, with one that the scan did not see."""

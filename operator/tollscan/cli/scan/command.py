@@ -9,7 +9,7 @@ from tollscan.cli.scan.options import parse
 from tollscan.cli.scan.outputs import publish
 from tollscan.cli.scan.plan import ScanPlan, make_plan
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.scanning import scan_target
+from tollscan.cli.scan.scanning import scan_targets
 from tollscan.cli.scan.sign_in import has_terminal
 
 EXIT_STATUSES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.DEGRADED: 3}
@@ -30,7 +30,7 @@ def run(argv: list[str]) -> int:
 
 
 def _scan_all(plan: ScanPlan) -> int:
-    outcomes = [scan_target(target, plan.options, may_sign_in=has_terminal()) for target in plan.targets]
+    outcomes = scan_targets(plan.targets, plan.options, may_sign_in=has_terminal())
     publish(plan, outcomes)
     if failures := [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]:
         raise CliError("\ntollscan: ".join(map(str, failures)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import PurePath
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -44,7 +45,11 @@ def recognise(
     if kind in KINDS:
         spec = as_stored(item).get("spec")
         return ForeignServer(kind, str(name), KINDS[kind].description, spec, path, item.line, namespace, labels)
-    if "kind" not in item and "name" in item and item.keys() & {"packages", "remotes"}:
+    # A package-lock.json has a name and packages too, but not as a list of objects.
+    lists = [value for key in ("packages", "remotes") if isinstance(value := item.get(key), list)]
+    is_listed = any(isinstance(entry, dict) for entries in lists for entry in entries)
+    is_declared = "modelcontextprotocol.io" in str(item.get("$schema")) or PurePath(path).name == "server.json"
+    if "kind" not in item and "name" in item and (is_listed or (is_declared and item.keys() & {"packages", "remotes"})):
         short_name = re.sub(r"[^\w.-]", "-", str(item["name"]).rpartition("/")[2], flags=re.ASCII)
         return ForeignServer(("", "server.json"), short_name, server_json.Server, as_stored(item), path, item.line)
     return None

@@ -11,6 +11,7 @@ from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError, YamlMapping, as_stored, kubernetes_objects, name_of, read_documents
+from tollscan.cli.scan.folders import manifest_files
 from tollscan.cli.scan.foreign import ForeignServer, recognise
 from tollscan.model.printable import printable
 
@@ -34,28 +35,29 @@ class Manifests:
     servers: list[ManifestServer]
     config_maps: dict[tuple[str | None, str], dict[str, str]]
     """By namespace and name."""
-    namespace_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    namespace_labels: dict[str, list[dict[str, str]]] = field(default_factory=dict)
+    """From each Namespace of that name, so that a second one cannot take a server out of a policy's reach."""
     policies: list[ClusterMcpPolicy] = field(default_factory=list)
     foreign: list[ForeignServer] = field(default_factory=list)
 
     def policies_for(self, server: ManifestServer) -> list[ClusterMcpPolicy]:
         """Those that select it. A McpServer that names no namespace is taken to be in `default`."""
         namespace = server.namespace or "default"
-        labels = self.namespace_labels.get(namespace, {}) | {NAMESPACE_NAME_LABEL: namespace}
+        versions = [labels | {NAMESPACE_NAME_LABEL: namespace} for labels in self.namespace_labels.get(namespace, [{}])]
         for policy in self.policies if namespace not in self.namespace_labels else ():
-            if policy.spec.namespace_selector.label_keys - labels.keys():
+            if policy.spec.namespace_selector.label_keys - {NAMESPACE_NAME_LABEL}:
                 raise CliError(
                     printable(
                         f"{names.POLICY_KIND} {policy.name} selects namespaces by label, and the labels of {namespace} "
                         f"are not known. Add its Namespace with -f, as from `kubectl get namespace {namespace} -o yaml`"
                     )
                 )
-        return [policy for policy in self.policies if policy.selects(labels, server.labels)]
+        return [policy for policy in self.policies if any(policy.selects(each, server.labels) for each in versions)]
 
 
 def read_manifests(paths: list[str], only: list[str]) -> Manifests:
     found = Manifests([], {})
-    for path in paths:
+    for path in manifest_files(paths):
         try:
             for item in kubernetes_objects(read_documents(path)):
                 if isinstance(item, YamlMapping):
@@ -112,7 +114,7 @@ def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
     if other := recognise(item, name, namespace, labels, path):
         found.foreign.append(other)
     if kind == "Namespace":
-        found.namespace_labels[str(name)] = labels
+        found.namespace_labels.setdefault(str(name), []).append(labels)
     # Other projects have a kind named McpServer. One of ours that is misspelled must not be skipped in silence.
     if not (
         api_version.startswith(names.GROUP) or kind == names.POLICY_KIND or (kind == names.KIND and not api_version)

@@ -14,6 +14,8 @@ from tollscan.model.printable import printable
 from tollscan.policy.formats import FORMATS
 
 DEFAULT_TIMEOUT_MS = 30_000
+# Starting a server is part waiting and part work, and each has a time limit.
+DEFAULT_JOBS = min(2 * (os.cpu_count() or 1), 8)
 
 _MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
@@ -22,7 +24,7 @@ _ASSIGNMENT = re.compile(_VARIABLE.pattern + "=(?!=)")
 # After the target, a short option's value is a word of its own, as `-t 5000`; `-t5000` and `-o=FILE` are clear too.
 _SERVERS_FLAG = re.compile(r"(?!-[ga]*([oent](=|$)|t[0-9]+$|$))-[gaoent]")
 _SEPARATOR_ADVICE = "if it is the server's option, put `--` before the target"
-_USAGE = "tollscan scan [options] <package | command | URL> [args...]\n       tollscan scan [options] -f MANIFEST"
+_USAGE = "tollscan scan [options] <package | command | URL> [args...]\n       tollscan scan [options] -f PATH..."
 _EPILOG = """\
 Options may stand before or after the target; other words after it go to the server. `--` ends the options.
 
@@ -54,6 +56,7 @@ class Options:
     transport: str | None = None
     manifests: list[str] = field(default_factory=list)
     only: list[str] = field(default_factory=list)
+    jobs: int = DEFAULT_JOBS
     surfaces: list[str] = field(default_factory=list)
     save_surfaces: list[str] = field(default_factory=list)
     max_risk: str | None = None
@@ -170,8 +173,10 @@ def _parser(target: str | None) -> _Parser:
     if target is None:
         parser.add_argument("argv", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
         add = parser.add_argument_group("manifests").add_argument
-        add("-f", "--file", dest="manifests", action="append", metavar="FILE", help="scan its McpServers; - is stdin")
+        paths: dict[str, Any] = {"action": "extend", "nargs": "+", "type": _not_empty, "metavar": "PATH"}
+        add("-f", "--file", dest="manifests", help="scan the servers in these files and folders; - is stdin", **paths)
         add("--only", action="append", metavar="NAME", help="of those, scan only this one")
+        add("--jobs", type=_jobs, metavar="N", help=f"how many to scan at a time (default: {DEFAULT_JOBS})")
 
     add = parser.add_argument_group("continuous integration").add_argument
     per_server: dict[str, Any] = {"action": "append", "type": _not_empty, "metavar": "[NAME=]FILE"}
@@ -208,6 +213,12 @@ def _milliseconds(text: str) -> int:
     return int(text)
 
 
+def _jobs(text: str) -> int:
+    if not re.fullmatch("[1-9][0-9]?", text):
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 99")
+    return int(text)
+
+
 def _variable(word: str) -> tuple[str, str]:
     name, equals, value = word.partition("=")
     if not _VARIABLE.fullmatch(name) or not (equals or name in os.environ):
@@ -235,7 +246,7 @@ def _check(options: Options) -> None:
     if not (has_server or options.surfaces):
         raise CliError("name a package, a command or a URL to scan, or give -f or --surface")
     if options.argv and options.manifests:
-        raise CliError("give a target or -f, not both; several manifests need one -f each")
+        raise CliError("give a target or -f, not both")
     if options.only and not options.manifests:
         raise CliError("--only picks from a manifest, so it needs -f")
     if options.append and not options.output:

@@ -10,6 +10,7 @@ from tollscan.analysis.canonical import surface_document
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError
 from tollscan.cli.render.json import describe, totals
+from tollscan.cli.render.overview import overview_lines
 from tollscan.cli.render.sarif import sarif
 from tollscan.cli.render.text import report_lines
 from tollscan.cli.render.view import ReportView
@@ -119,6 +120,8 @@ def _print_text(views: list[ReportView | ScanFailure], policy: str | None) -> No
     for view in views:
         if isinstance(view, ReportView):
             lines += [Text(), *report_lines(view, f"MCP Server Security Scan: {view.origin.label}", brief=True)]
+    if len(views) > 1:
+        lines += [Text(), *overview_lines(views)]
     if lines:
         show(lines[1:], sys.stderr if policy else sys.stdout)
     sys.stdout.write(policy or "")

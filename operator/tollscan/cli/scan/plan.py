@@ -49,6 +49,7 @@ def make_plan(options: Options) -> ScanPlan:
     files = {option: _assign(option, values, names) for option, values in per_server.items()}
     saved = [target.surface_file for target in targets if target.surface_file]
     inputs = [path for path in (*options.manifests, options.sign, options.ca_file, *saved) if path]
+    inputs += [target.location[0] for target in targets if target.location]
     shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
     outputs = [(option, path) for option, path in shared.items() if path]
     outputs += [(option, path) for option, paths in files.items() for path in paths.values()]

@@ -39,7 +39,7 @@ def test_no_failure_looks_like_a_verdict(monkeypatch, capsys, error, status, mes
 
 
 def test_a_crash_does_not_show_a_secret(monkeypatch, capsys):
-    async def discover(target):
+    async def discover(target, tokens):
         raise ValueError(target.env["TOKEN"])
 
     monkeypatch.setattr(scanning, "discover", discover)

@@ -82,7 +82,7 @@ def test_a_header_among_the_servers_words_is_not_shown(header):
         ("https://a.test --header 'Bearer hunter2'", "Name: value"),
         ("https://a.test -e A=hunter2", "starts no process"),
         ("--header 'A: hunter2' pkg", "need a URL"),
-        ("-f m.yaml pkg", "not both"),
+        ("-f m.yaml -- pkg", "not both"),
         ("--surface s.json -g", "needs the command"),
         ("pkg --sign k.pem", "--attestation or --json"),
         ("pkg --json --sign k.pem", "cannot read k.pem"),
