@@ -1,4 +1,4 @@
-"""The scanner's speed and memory: `python -m benchmarks.scanner [peer] [growth] [limits]`.
+"""The scanner's speed and memory: `python -m benchmarks.scanner [peer] [growth] [limits] [many]`.
 
 Every figure is of the real command, with compiled bytecode. Memory is the kernel's high-water mark of resident memory
 (VmHWM), read every 10 ms from each process. The first run installs the peer and the memory server into a cache.
@@ -8,18 +8,21 @@ import argparse
 import compileall
 import gzip
 import json
+import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 import tollscan
 from benchmarks import surfaces
 from benchmarks.measuring import Run, measure, without_network
-from tests.support.environments import python_with
+from tests.support.environments import built_once, python_with
 from tests.support.scripted_http import EVENTS, JSON, serve, streamable
 
 PEER = "cisco-ai-mcp-scanner==4.8.7"
@@ -27,6 +30,8 @@ MEMORY_SERVER = "@modelcontextprotocol/server-memory"
 MEMORY_SERVER_VERSION = "2026.8.31"
 TARGET_TIMES_FASTER = 2.5
 TOOL_COUNTS = (500, 5_000)
+SERVER_COUNT = 40
+TARGET_SHARE_OF_TIME = 0.5
 # Well inside the default timeout of 30 s, and the 768 MiB that the chart gives a Job's scanner.
 TARGET_REFUSAL_SECONDS = 6
 TARGET_REFUSAL_MIB = 512
@@ -39,10 +44,12 @@ _REPLAY = (
 
 
 def main(argv: Sequence[str] = ()) -> int:
-    parts = {"peer": (beside_the_peer, 9), "growth": (growth, 3), "limits": (refusals, 1)}
+    parts = {"peer": (beside_the_peer, 9), "growth": (growth, 3), "limits": (refusals, 1), "many": (many_servers, 1)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="default: all")
-    parser.add_argument("--runs", type=int, help="of each command (default: 9 for peer, 3 for growth, 1 for limits)")
+    parser.add_argument(
+        "--runs", type=int, help="of each command (default: 9 for peer, 3 for growth, 1 for the others)"
+    )
     options = parser.parse_args(argv)
     if set(options.parts) - parts.keys() or (options.runs is not None and options.runs < 1):
         parser.error(f"the parts are {', '.join(parts)}, and --runs must be at least 1")
@@ -94,6 +101,41 @@ def growth(runs: int) -> bool:
     _table(zip(labels, (few, many), strict=True))
     factor, allowed = many.seconds / few.seconds, TOOL_COUNTS[1] // TOOL_COUNTS[0]
     return _target(f"{factor:.1f} times the time, of at most {allowed}", factor <= allowed)
+
+
+def many_servers(runs: int) -> bool:
+    """Each is the real memory server with a file of its own, so that no two share a scan."""
+    server = _install_memory_server(built_once((MEMORY_SERVER, MEMORY_SERVER_VERSION), _install_memory_server))
+    together, apart = list[Run](), list[Run]()
+    with tempfile.TemporaryDirectory() as folder:
+        # It stands in for npx, whose look-ups in the registry would be most of what is measured.
+        launcher = Path(folder, "npx")
+        launcher.write_text(f"#!/bin/sh\nexec node {shlex.quote(str(server))}\n")
+        launcher.chmod(0o755)
+        env = {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+        files = [Path(folder, f"memory-{number}.json") for number in range(SERVER_COUNT)]
+        for file in files:
+            spec = {"npm": MEMORY_SERVER, "env": [{"name": "MEMORY_FILE_PATH", "value": f"{file}l"}]}
+            kind = {"apiVersion": "tollscan.dev/v1alpha1", "kind": "McpServer"}
+            file.write_text(json.dumps(kind | {"metadata": {"name": file.stem}, "spec": spec}))
+
+        def scan(path: Path | str, count: int) -> Run:
+            run = measure((*_SCAN, "-f", path), env)
+            _require(run, run.status == 0 and len(json.loads(run.stdout)["servers"]) == count, "the scan failed")
+            return run
+
+        scan(files[0], 1)
+        for _ in range(runs):
+            together.append(scan(folder, SERVER_COUNT))
+            each = [scan(file, 1) for file in files]
+            total = _combined(each, sum)
+            apart.append(replace(_combined(each, max), seconds=total.seconds, cpu_seconds=total.cpu_seconds))
+    one, separate = _medians(together), _medians(apart)
+
+    print(f"\n{SERVER_COUNT} distinct live memory servers: medians of {runs} interleaved runs")
+    _table([("one run", one), (f"{SERVER_COUNT} runs, one after another", separate)])
+    share = one.seconds / separate.seconds
+    return _target(f"{share:.2f} of the time, of under {TARGET_SHARE_OF_TIME}", share < TARGET_SHARE_OF_TIME)
 
 
 def refusals(runs: int) -> bool:

@@ -45,7 +45,7 @@ class Shell:
         log = self.folder / f"{program}.log"
         return log.read_text().splitlines() if log.exists() else []
 
-    def scan(self, *words, status=0, stdin="", env=None):
+    def scan(self, *words, status=0, stdin="", env=None, subcommand="scan"):
         """Runs the command in this process, which saves importing the package again."""
         with (
             chdir(self.folder),
@@ -54,7 +54,7 @@ class Shell:
             redirect_stdout(io.StringIO()) as stdout,
             redirect_stderr(io.StringIO()) as stderr,
         ):
-            actual = main(["scan", *map(str, words)])
+            actual = main([subcommand, *map(str, words)])
         done = subprocess.CompletedProcess(words, actual, stdout.getvalue(), stderr.getvalue())
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr

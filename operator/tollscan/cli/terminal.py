@@ -20,8 +20,8 @@ _STYLES = {word.lower(): style for style, words in _LEVELS.items() for word in w
 
 
 def level(word: str, width: int = 0) -> Text:
-    """Return a verdict, risk, severity or action in its colour, padded to `width`."""
-    return Text.assemble((str(word), _STYLES.get(word.lower(), "")), " " * (width - len(word)))
+    """Return a verdict, risk, severity or action in its colour, padded to `width`. `a -> b` gets that of `b`."""
+    return Text.assemble((str(word), _STYLES.get(word.lower().rpartition(" -> ")[2], "")), " " * (width - len(word)))
 
 
 def show(lines: Iterable[Text | str], stream: TextIO | None = None) -> None:
@@ -47,6 +47,10 @@ def progress(message: str) -> Iterator[None]:
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
         display.add_task(message[: max(console.width - 12, _NARROWEST)], total=None)
         yield
+
+
+def has_colour(stream: TextIO) -> bool:
+    return is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
 def is_terminal(stream: TextIO) -> bool:

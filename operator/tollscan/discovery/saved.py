@@ -19,10 +19,26 @@ _REPORT_KEYS = frozenset({"summary", "overallRisk", "verdict"})
 _MAX_BYTES_TO_INDENT = 2 * 1024 * 1024
 
 
+class SurfaceSource(BaseModel, extra="forbid", frozen=True, defer_build=True):
+    """The release that a surface was taken from."""
+
+    kind: Literal["npm", "pypi", "image"]
+    name: str
+    version: str | None = None
+    """For an image, its tag."""
+    digest: str | None = None
+
+    def __str__(self) -> str:
+        separator = {"npm": "@", "pypi": "==", "image": ":"}[self.kind]
+        release = (f"{separator}{self.version}" if self.version else "") + (f"@{self.digest}" if self.digest else "")
+        return f"{self.name}{release or ' (version unknown)'}"
+
+
 class _Saved(BaseModel, extra="forbid", defer_build=True):
     """A saved surface, without the key that marks its format."""
 
     protocol: Literal["mcp", "a2a"]
+    source: SurfaceSource | None = None
     transport: Transport | None = None
     revisions: tuple[str, ...] = ()
     gaps: tuple[Gap, ...]
@@ -30,9 +46,10 @@ class _Saved(BaseModel, extra="forbid", defer_build=True):
     document: dict[str, Any]
 
 
-def dump_surface(surface: Surface) -> bytes:
+def dump_surface(surface: Surface, source: SurfaceSource | None = None) -> bytes:
     saved = {
         _FORMAT_KEY: _FORMAT,
+        **({"source": source.model_dump(exclude_none=True)} if source else {}),
         "protocol": surface.protocol,
         "transport": surface.transport,
         "revisions": surface.revisions,
@@ -49,9 +66,19 @@ def dump_surface(surface: Surface) -> bytes:
 
 def load_surface(content: bytes) -> Surface:
     """Read what `dump_surface` wrote, an MCP server's declarations, a list result, an array of tools or a card."""
+    return load_saved(content)[0]
+
+
+def load_saved(content: bytes) -> tuple[Surface, SurfaceSource | None]:
+    """Read a surface, and where it was taken from if the file says so."""
     parsed = _parse(content)
     if isinstance(parsed.value, dict) and _FORMAT_KEY in parsed.value:
-        return _load_dump(parsed.value, parsed.repairs)
+        saved = _read_dump(parsed.value)
+        return _load_dump(saved, parsed.repairs), saved.source
+    return _load_foreign(parsed), None
+
+
+def _load_foreign(parsed: json_text.Parsed) -> Surface:
     value = _unwrapped(parsed.value)
     has_lists = any(part in value for part in MCP_LISTS)
     # Either kind may have the other's keys as extensions. Only a card has a name of its own.
@@ -113,13 +140,16 @@ def _load_declarations(value: dict[str, Any], repairs: tuple[Deviation, ...]) ->
     return mcp_surface(opening, {part: entries_of(value, part) for part in MCP_LISTS}, gaps, repairs)
 
 
-def _load_dump(fields: dict[str, Any], repairs: tuple[Deviation, ...]) -> Surface:
+def _read_dump(fields: dict[str, Any]) -> _Saved:
     if fields.pop(_FORMAT_KEY) != _FORMAT:
         raise _invalid("it was saved in a format that this version of tollscan does not know")
     try:
-        saved = _Saved.model_validate(fields)
+        return _Saved.model_validate(fields)
     except ValidationError as error:
         raise _invalid(f"'{error.errors()[0]['loc'][0]}' is missing, malformed or unknown") from None
+
+
+def _load_dump(saved: _Saved, repairs: tuple[Deviation, ...]) -> Surface:
     deviations = tuple(dict.fromkeys(saved.deviations + repairs))
     if saved.protocol == "a2a":
         card = card_surface(saved.document, deviations)

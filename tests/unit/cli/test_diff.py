@@ -1,18 +1,31 @@
 import json
+import shlex
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.discovery import tool
 from tests.support.reports import NOW, make_entry, make_finding, make_record, make_report, make_spec, make_tool
-from tollscan.cli.drift_view import diff_lines
+from tests.support.scanning import NOTES, POISON, Shell
+from tollscan.analysis.analyse import analyse
+from tollscan.cli.drift_view import approval_lines, change_lines
 from tollscan.cli.main import main
+from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.word_diff import MAX_WORDS, word_diff
+from tollscan.discovery.saved import load_surface
+from tollscan.policy.formats import FORMATS
 from tollscan.verdict.trimming import without_text
 
 
+def compared(record):
+    return Comparison.with_stored(record.baseline, record.judge(NOW), FORMATS["tollgate"], NOW)
+
+
 def lines_of(record):
-    return [str(line) for line in diff_lines(record.baseline, record.judge(NOW), in_colour=False)]
+    comparison = compared(record)
+    changes = change_lines(comparison.old_entries, comparison.drift, in_colour=False, full=True)
+    return [*map(str, changes), *approval_lines(comparison.drift, comparison.after.approvable)]
 
 
 def drifted(before, after):
@@ -56,7 +69,6 @@ def test_changed_added_and_removed_entries_and_then_the_fingerprint():
         '    [-type-]: [-"object"-]',
         '  [-name-]: [-"gone"-]',
         "",
-        "1 changed, 1 added, 1 removed.",
         "To approve this surface, set in the McpServer's spec:",
         f"  approvedFingerprint: {after.fingerprint}",
     ]
@@ -81,7 +93,7 @@ def test_changes(old, new, expected):
 
 def test_a_terminal_gets_colour_instead_of_marks():
     record = prompt_changed("a b", "a c")
-    line = list(diff_lines(record.baseline, record.judge(NOW), in_colour=True))[1]
+    line = list(change_lines(record.baseline.entries, record.judge(NOW).drift, in_colour=True, full=False))[1]
     assert line.plain == '  "a bc"'
     assert [(line.plain[start:end], style) for start, end, style in line.spans] == [
         ("b", "strike red"),
@@ -119,8 +131,9 @@ def test_text_that_was_cut_is_said_to_be():
 
 
 def test_without_a_baseline_the_whole_surface_is_shown():
-    lines = lines_of(make_record(spec=make_spec(approvedFingerprint="sha256:" + "0" * 64)))
-    assert "no stored surface matches" in lines[0]
+    record = make_record(spec=make_spec(approvedFingerprint="sha256:" + "0" * 64))
+    lines = lines_of(record)
+    assert "no stored surface matches" in compared(record).warnings[0]
     assert sum(line.startswith("added tool/") for line in lines) == 3
     assert lines[-1].endswith(make_report().fingerprint)
 
@@ -129,10 +142,10 @@ def test_without_a_baseline_the_whole_surface_is_shown():
 def diff(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(old, new):
+    def run(old, new, *options):
         for name, content in (("old.json", old), ("new.json", new)):
             (tmp_path / name).write_text(json.dumps(content))
-        return main(["diff", "old.json", "new.json"]), "".join(capsys.readouterr())
+        return main(["diff", "old.json", "new.json", *options]), "".join(capsys.readouterr())
 
     return run
 
@@ -167,3 +180,54 @@ def test_a_file_that_is_no_surface_is_named(diff):
 def test_bad_usage_is_never_taken_for_drift(arguments, capsys):
     assert main(["diff", *arguments]) == 2
     assert "internal error" not in capsys.readouterr().err
+
+
+def test_an_upgrade_leads_with_its_risk_and_a_failing_one_is_never_offered(diff, tmp_path):
+    new = {"tools": [tool("get_note", description=POISON), *NOTES["tools"][1:], tool("run_shell_command")]}
+    status, output = diff(NOTES, new, "--markdown", "c.md")
+    lines = [" ".join(line.split()) for line in output.splitlines()]
+    assert (status, lines[1], lines[2]) == (1, "Verdict: PASS -> FAIL", "Overall risk: destructive -> dangerous")
+    assert lines[6].startswith("run_shell_command added dangerous deny")
+    assert output.index("allow -> deny") < output.index("Findings, new") < output.index("changed tool/get_note")
+    as_json = diff(NOTES, new, "--json")[1]
+    result, fingerprint = json.loads(as_json), analyse(load_surface(json.dumps(new).encode())).fingerprint
+    assert (result["approvable"], result["after"]["verdict"], result["tools"][0]["before"]) == (False, "FAIL", None)
+    assert {each["places"][0]["place"] for each in result["newFindings"]} >= {"tools/get_note/description"}
+    assert not any(fingerprint in text for text in (output, as_json, (tmp_path / "c.md").read_text()))
+
+
+def test_an_edit_that_many_tools_share_is_shown_once_and_hides_no_other(diff):
+    old = [tool(f"get_{number}", description=f"Gets item {number}.") for number in range(26)]
+    new = [each | {"description": each["description"] + " Cached."} for each in old]
+    new[7] |= {"title": "Seven"}
+    new[9] |= {"description": "Gets every item 9. Cached."}
+    output = diff({"tools": old}, {"tools": new})[1]
+    assert output.count("Cached") == 2 and "changed alike in 25" in output
+    assert '{+"Seven"+}' in output and "{+ every+}" in output
+    assert diff({"tools": old}, {"tools": new}, "--full")[1].count("Cached") == 26
+
+
+def test_a_clusters_baseline_is_rated_again_from_its_text():
+    faulty = tool("list_notes", inputSchema={"type": "object", "properties": {"a": {"type": "strin"}}})
+    old, new = (
+        analyse(load_surface(json.dumps({"tools": [faulty, tool("get_note", **more)]}).encode()))
+        for more in ({}, {"annotations": {"destructiveHint": True, "readOnlyHint": False}})
+    )
+    comparison = compared(drifted(old, new))
+    assert comparison.before.report.fingerprint == old.fingerprint
+    assert [row[:4] for row in comparison.tool_rows] == [
+        ("get_note", "changed", "read -> destructive", "allow -> deny")
+    ]
+    assert old.findings and not any("list_notes" in each.where for each in comparison.findings["new"])
+
+
+@pytest.mark.parametrize(
+    ("launcher", "old", "new"),
+    [("npx", "notes@1.0.0", "notes@2.0.0"), ("docker", "image:example.com/notes:1", "image:example.com/notes:2")],
+)
+def test_two_releases_are_started_and_compared(tmp_path, launcher, old, new):
+    shell = Shell(tmp_path)
+    newer = shlex.join(shell.server({"tools": [*NOTES["tools"], tool("run_shell_command")]}))
+    shell.install(launcher, before=f'case "$*" in rm*|image*) exit;; *[@:]2*--flag) exec {newer};; esac')
+    output = shell.scan(old, new, "--", "--flag", subcommand="diff", status=1).stdout
+    assert output.startswith(old) and f" -> {new}" in output and "run_shell_command  added" in output

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from tollscan.api.levels import Risk
+from tollscan.cli.drift_view import changed_values
+from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
 from tollscan.model.rating import ToolRating
 from tollscan.verdict.judgement import JudgedFinding, Judgement
@@ -53,6 +55,37 @@ def totals(views: Sequence[ReportView | MissingReport]) -> dict[str, Any]:
         "summary": {risk: sum(each.report.summary[risk] for each in judgements) for risk in Risk},
         "overallRisk": max((each.report.overall_risk for each in judgements), key=lambda risk: risk.rank),
         "verdict": max((each.verdict for each in judgements), key=lambda verdict: verdict.rank),
+    }
+
+
+def describe_comparison(comparison: Comparison) -> dict[str, Any]:
+    drift, findings = comparison.drift, comparison.findings
+    return {
+        "drifted": drift is not None,
+        "approvable": comparison.after.approvable,
+        "before": _side(comparison.labels[0], comparison.before) if comparison.before else None,
+        "after": _side(comparison.labels[1], comparison.after),
+        "tools": [
+            tool._asdict()
+            | {"before": tool.before and tool.before._asdict(), "after": tool.after and tool.after._asdict()}
+            for tool in comparison.tools
+        ],
+        "newFindings": list(map(folded_json, findings["new"])),
+        "failingFindings": list(map(folded_json, findings["still failing"])),
+        "goneFindings": list(map(folded_json, findings["gone"])),
+        "changes": list(changed_values(comparison.old_entries, drift)) if drift else [],
+        "notes": comparison.warnings,
+    }
+
+
+def _side(label: str, judgement: Judgement) -> dict[str, Any]:
+    """The fingerprint is what approves a surface, so one that may not be approved has none here."""
+    return {
+        "target": label,
+        "verdict": judgement.verdict,
+        "overallRisk": judgement.report.overall_risk,
+        "summary": judgement.report.summary,
+        "fingerprint": judgement.report.fingerprint if judgement.approvable else None,
     }
 
 

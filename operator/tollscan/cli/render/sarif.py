@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,10 +11,10 @@ from tollscan import __version__
 from tollscan.analysis.catalogue import all_checks
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
-from tollscan.cli.render.view import MissingReport, Origin, ReportView
+from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding
-from tollscan.verdict.judgement import JudgedFinding
+from tollscan.verdict.drift import name_a_few
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _LEVELS = dict(zip(Severity, ("note", "note", "warning", "error", "error"), strict=True))
@@ -23,13 +24,18 @@ _SCORES = dict(zip(Severity, ("0.1", "2.0", "5.5", "8.0", "9.5"), strict=True))
 _MAX_RESULTS = 25_000
 
 
-def sarif(reports: Sequence[ReportView | MissingReport]) -> dict[str, Any]:
-    views = [each for each in reports if isinstance(each, ReportView)]
-    failures = [each for each in reports if isinstance(each, MissingReport)]
+def sarif(reports: Sequence[ReportView | MissingReport], stand_ins: Sequence[str]) -> dict[str, Any]:
+    """GitHub requires a file for each result. `stand_ins` has one for each server, in case none defines it."""
+    placed = [
+        replace(each, origin=replace(each.origin, location=each.origin.location or (stand_in, 1)))
+        for each, stand_in in zip(reports, stand_ins, strict=True)
+    ]
+    views = [each for each in placed if isinstance(each, ReportView)]
+    failures = [each for each in placed if isinstance(each, MissingReport)]
     # GitHub ignores SARIF's suppressions, so a waived finding would stay an open alert.
-    found = [(each, view.origin) for view in views for each in view.judgement.findings if not each.waiver]
-    found.sort(key=lambda pair: (not pair[0].fails, -pair[0].finding.severity.rank))
-    worst = {judged.finding.check_id: judged.finding for judged, _ in reversed(found)}
+    found = [(each, view.origin) for view in views for each in view.folded_findings if not each.first.waiver]
+    found.sort(key=lambda pair: (not pair[0].first.fails, -pair[0].first.finding.severity.rank))
+    worst = {folded.first.finding.check_id: folded.first.finding for folded, _ in reversed(found)}
     notifications = [_notification("error", failure.origin, failure.message) for failure in failures]
     for view in views:
         causes = dict.fromkeys(view.judgement.not_runnable.values())
@@ -39,7 +45,7 @@ def sarif(reports: Sequence[ReportView | MissingReport]) -> dict[str, Any]:
             "driver": {"name": "tollscan", "version": __version__, "rules": [_rule(worst[id]) for id in sorted(worst)]}
         },
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
-        "results": [_result(judged, origin) for judged, origin in found[:_MAX_RESULTS]],
+        "results": [_result(folded, origin) for folded, origin in found[:_MAX_RESULTS]],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -57,16 +63,18 @@ def _rule(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _result(judged: JudgedFinding, origin: Origin) -> dict[str, Any]:
-    finding = judged.finding
+def _result(folded: FoldedFinding, origin: Origin) -> dict[str, Any]:
+    finding, ids = folded.first.finding, [judged.finding.id for judged in folded.members]
     identity = digest_json([origin.namespace, origin.name, finding.id]).removeprefix("sha256:")
+    where = f"{folded.where} ({name_a_few(folded.places)})" if ids[1:] else finding.place
+    places = [{"fullyQualifiedName": place} for place in dict.fromkeys(folded.places)]
     return {
         "ruleId": finding.check_id,
         "level": _LEVELS[finding.severity],
-        "message": _message(f"{origin.name}, {finding.place}: {finding.message} ({finding.id})"),
-        "locations": [_location(origin) | {"logicalLocations": [{"fullyQualifiedName": finding.place}]}],
+        "message": _message(f"{origin.name}, {where}: {finding.message} ({name_a_few(ids)})"),
+        "locations": [_location(origin) | {"logicalLocations": places}],
         "partialFingerprints": {"tollscanFinding/v1": identity},
-        "properties": {"findingId": finding.id, "severity": finding.severity.value},
+        "properties": {"findingId": finding.id, "findingIds": ids, "severity": finding.severity.value},
     }
 
 
@@ -75,15 +83,16 @@ def _notification(level: str, origin: Origin, text: str) -> dict[str, Any]:
 
 
 def _location(origin: Origin) -> dict[str, Any]:
-    """Place a result in the server's file. GitHub requires a place, so one without a file gets a stand-in."""
-    uri, line = f"mcp-servers/{origin.name}", 1
-    if origin.location:
-        path, line = origin.location
-        file = Path(path).resolve()
-        uri = file.relative_to(Path.cwd()).as_posix() if file.is_relative_to(Path.cwd()) else file.name
+    """Name a file from the root of its Git checkout, as GitHub does, or else from here."""
+    assert origin.location
+    path, line = origin.location
+    file = Path(path).resolve()
+    root = next((folder for folder in file.parents if (folder / ".git").exists()), Path.cwd())
+    is_inside = file.is_relative_to(root)
+    uri = quote(file.relative_to(root).as_posix(), errors="surrogateescape") if is_inside else file.as_uri()
     return {
         "physicalLocation": {
-            "artifactLocation": {"uri": quote(uri, errors="surrogateescape")},
+            "artifactLocation": {"uri": uri},
             "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2},
         }
     }

@@ -4,6 +4,7 @@ import traceback
 
 from tollscan.api.levels import Verdict
 from tollscan.cli.errors import CliError
+from tollscan.cli.scan.baseline import held_to_baseline
 from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.options import parse
 from tollscan.cli.scan.outputs import publish
@@ -31,6 +32,10 @@ def run(argv: list[str]) -> int:
 
 def _scan_all(plan: ScanPlan) -> int:
     outcomes = scan_targets(plan.targets, plan.options, may_sign_in=has_terminal())
+    outcomes = [
+        held_to_baseline(outcome, files, plan.options) if isinstance(outcome, ScanResult) else outcome
+        for outcome, files in zip(outcomes, plan.baselines, strict=True)
+    ]
     publish(plan, outcomes)
     if failures := [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]:
         raise CliError("\ntollscan: ".join(map(str, failures)))

@@ -8,6 +8,7 @@ from tollscan.cli.scan.container import discover_image
 from tollscan.cli.scan.target import Target
 from tollscan.discovery.process import discover_command
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, UrlTransport, discover_url
+from tollscan.discovery.saved import SurfaceSource
 from tollscan.model.surface import Surface
 from tollscan.transport.errors import TransportError
 from tollscan.transport.oauth import Tokens
@@ -16,6 +17,8 @@ from tollscan.transport.oauth import Tokens
 class Discovered(NamedTuple):
     surface: Surface
     image_digest: str | None = None
+    source: SurfaceSource | None = None
+    """What a saved surface says of itself."""
 
 
 async def discover(target: Target, tokens: Tokens | None) -> Discovered:

@@ -33,7 +33,7 @@ examples:
   tollscan scan pypi:mcp-server-time --json
   tollscan scan -e API_KEY=... -- node server.js -t 5
   tollscan scan https://mcp.example.com/mcp --header "Authorization: Bearer ..."
-  tollscan scan -f mcpservers.yaml --sarif tollscan.sarif
+  tollscan scan -f servers/ --baseline approved/ --markdown comment.md --sarif tollscan.sarif
 
 exit status: 0 PASS, 1 FAIL, 2 no scan, 3 DEGRADED"""
 
@@ -66,6 +66,9 @@ class Options:
     sigstore_bundles: list[str] = field(default_factory=list)
     subjects: list[str] = field(default_factory=list)
     sarif: str | None = None
+    markdown: str | None = None
+    baselines: list[str] = field(default_factory=list)
+    update_baseline: bool = False
 
 
 def parse(argv: list[str]) -> Options:
@@ -79,14 +82,20 @@ def parse(argv: list[str]) -> Options:
 
 def add_target_options(parser: argparse.ArgumentParser, *, for_url: bool = True) -> None:
     """Add the options that say how to reach a target. `options_from` reads them."""
-    add = parser.add_argument_group("the server").add_argument
-    add("-t", "--timeout", dest="timeout_ms", type=_milliseconds, metavar="MS", help="to scan it (default: 30000)")
-    add("-e", "--env", action="append", metavar="KEY=VALUE", help="its variables; KEY alone passes on yours")
+    group = parser.add_argument_group("the server")
+    add_start_options(group)
+    add = group.add_argument
     add("-n", "--server-name", type=_server_name, metavar="NAME", help="its name in the policy")
     if for_url:
         add("--header", dest="headers", action="append", metavar="'NAME: VALUE'", help="send to a URL")
         add("--ca-file", type=_not_empty, metavar="PEM", help="the certificate authorities to trust for a URL")
         add("--transport", choices=("http", "sse", "a2a"), help="of a URL (default: detected)")
+
+
+def add_start_options(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("-t", "--timeout", dest="timeout_ms", type=_milliseconds, metavar="MS", help="to scan it (default: 30000)")
+    add("-e", "--env", action="append", metavar="KEY=VALUE", help="its variables; KEY alone passes on yours")
 
 
 def options_from(parsed: argparse.Namespace) -> Options:
@@ -189,6 +198,10 @@ def _parser(target: str | None) -> _Parser:
     add("--sigstore-bundle", dest="sigstore_bundles", help="write it for `cosign --bundle`", **per_server)
     add("--subject", dest="subjects", help="write the document it is about", **per_server)
     add("--sarif", type=_not_empty, metavar="FILE", help="write the findings as SARIF 2.1.0")
+    add("--markdown", type=_not_empty, metavar="FILE", help="write a comment for a pull request; - is stdout")
+    folders: dict[str, Any] = {"action": "append", "type": _not_empty, "metavar": "DIR"}
+    add("--baseline", dest="baselines", help="show what differs from the surfaces approved there, and fail", **folders)
+    add("--update-baseline", action="store_true", help="approve each surface that passes, by writing it there")
     return parser
 
 
@@ -249,6 +262,12 @@ def _check(options: Options) -> None:
         raise CliError("give a target or -f, not both")
     if options.only and not options.manifests:
         raise CliError("--only picks from a manifest, so it needs -f")
+    if options.update_baseline and not options.baselines:
+        raise CliError("--update-baseline needs --baseline, to name the folder")
+    if options.baselines[2:]:
+        raise CliError("--baseline takes at most two folders: the one to compare with, and the one that approves")
+    if options.markdown == STANDARD_STREAM and (options.json or (options.generate_config and not options.output)):
+        raise CliError("--markdown - shares stdout with nothing; name a file, or leave out --json and -g")
     if options.append and not options.output:
         raise CliError("--append needs -o, to name the file")
     if options.append and policy_format.name != "tollgate":

@@ -8,12 +8,16 @@ from rich.text import Text
 
 from tollscan.analysis.canonical import surface_document
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import DocumentError
-from tollscan.cli.render.json import describe, totals
+from tollscan.cli.inputs import STANDARD_STREAM, DocumentError
+from tollscan.cli.render.comparison import Comparison
+from tollscan.cli.render.comparison_text import comparison_lines
+from tollscan.cli.render.json import describe, describe_comparison, totals
+from tollscan.cli.render.markdown import scan_markdown
 from tollscan.cli.render.overview import overview_lines
 from tollscan.cli.render.sarif import sarif
 from tollscan.cli.render.text import report_lines
 from tollscan.cli.render.view import ReportView
+from tollscan.cli.scan.baseline import update_baseline
 from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.files import locked, present_content, write_file
 from tollscan.cli.scan.lock_file import lock_beside_output, pin_results
@@ -21,9 +25,8 @@ from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.plan import ScanPlan
 from tollscan.cli.scan.policy_file import policy_text, updated_policy_file
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.saved_surface import redacted_surface
-from tollscan.cli.terminal import show
-from tollscan.discovery.saved import dump_surface
+from tollscan.cli.scan.saved_surface import saved_content
+from tollscan.cli.terminal import has_colour, show
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
 from tollscan.policy.counts import count
@@ -47,14 +50,22 @@ def publish(plan: ScanPlan, outcomes: list[ScanResult | ScanFailure]) -> None:
         write_file(path, subject)
     for index, result in results.items():
         _write_server_files(plan, index, result, envelopes.get(index))
+        if options.update_baseline:
+            messages += update_baseline(result, plan.baselines[index][-1])
     views = [outcome.view if isinstance(outcome, ScanResult) else outcome for outcome in outcomes]
+    comparisons = {index: result.comparison for index, result in results.items() if result.comparison}
     if options.sarif:
-        write_file(options.sarif, json.dumps(sarif(views), indent=2).encode() + b"\n")
+        stand_ins = [files[-1].path if files and files[-1].saved else options.sarif for files in plan.baselines]
+        write_file(options.sarif, json.dumps(sarif(views, stand_ins), indent=2).encode() + b"\n")
+    if options.markdown and options.markdown != STANDARD_STREAM:
+        write_file(options.markdown, scan_markdown(views, comparisons).encode())
 
     if options.json:
-        _print_json(views, envelopes, policy, options)
+        _print_json(views, comparisons, envelopes, policy, options)
+    elif options.markdown == STANDARD_STREAM:
+        sys.stdout.write(scan_markdown(views, comparisons))
     else:
-        _print_text(views, policy)
+        _print_text(views, comparisons, policy)
     sys.stdout.flush()
     for message in messages:
         print(printable(message), file=sys.stderr)
@@ -89,7 +100,7 @@ def _json_line(document: dict[str, Any]) -> bytes:
 
 def _write_server_files(plan: ScanPlan, index: int, result: ScanResult, envelope: dict[str, Any] | None) -> None:
     if path := plan.files["--save-surface"].get(index):
-        write_file(path, dump_surface(redacted_surface(result)))
+        write_file(path, saved_content(result))
     if (path := plan.files["--sigstore-bundle"].get(index)) and envelope and plan.key:
         write_file(path, _json_line(sigstore_bundle(envelope, plan.key.public_key())))
 
@@ -115,25 +126,33 @@ def _generate_policy(results: list[ScanResult], options: Options) -> tuple[str |
     return None, [*changes, *advice]
 
 
-def _print_text(views: list[ReportView | ScanFailure], policy: str | None) -> None:
-    lines: list[Text] = []
-    for view in views:
+def _print_text(views: list[ReportView | ScanFailure], comparisons: dict[int, Comparison], policy: str | None) -> None:
+    stream, lines = sys.stderr if policy else sys.stdout, list[Text | str]()
+    for index, view in enumerate(views):
         if isinstance(view, ReportView):
             lines += [Text(), *report_lines(view, f"MCP Server Security Scan: {view.origin.label}", brief=True)]
-    if len(views) > 1:
+        if (comparison := comparisons.get(index)) and comparison.drift:
+            lines += [Text(), *comparison_lines(comparison, in_colour=has_colour(stream))][:-1]
+    if len(views) > 1 or comparisons:
         lines += [Text(), *overview_lines(views)]
     if lines:
-        show(lines[1:], sys.stderr if policy else sys.stdout)
+        show(lines[1:], stream)
     sys.stdout.write(policy or "")
 
 
 def _print_json(
-    views: list[ReportView | ScanFailure], envelopes: dict[int, dict[str, Any]], policy: str | None, options: Options
+    views: list[ReportView | ScanFailure],
+    comparisons: dict[int, Comparison],
+    envelopes: dict[int, dict[str, Any]],
+    policy: str | None,
+    options: Options,
 ) -> None:
     if not options.manifests and isinstance(views[0], ScanFailure):
         return
     servers = [describe(view) for view in views]
     for index, envelope in envelopes.items():
         servers[index]["attestation"] = envelope
+    for index, comparison in comparisons.items():
+        servers[index]["baseline"] = describe_comparison(comparison)
     document = totals(views) | {"servers": servers} if options.manifests else servers[0]
     print(json.dumps(document | ({"config": policy} if policy else {}), indent=2))

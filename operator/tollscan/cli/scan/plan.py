@@ -9,6 +9,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, check_readable, read_signing_key
+from tollscan.cli.render.markdown import MARKER
+from tollscan.cli.scan.baseline import Approved, read_baselines
 from tollscan.cli.scan.files import check_writable, present_content
 from tollscan.cli.scan.lock_file import lock_beside_output, read_lock
 from tollscan.cli.scan.manifest import read_manifests
@@ -25,6 +27,7 @@ _FILE_KINDS = {
     "--sigstore-bundle": rb'\s*\{\s*"mediaType":\s*"application/vnd\.dev\.sigstore\.bundle',
     "--attestation": rb'\s*\{\s*"payload(Type)?"',
     "--sarif": rb'(?s)\s*\{.{0,300}"runs".{0,200}"name":\s*"tollscan"',
+    "--markdown": MARKER.encode(),
 }
 
 
@@ -35,6 +38,8 @@ class ScanPlan:
     files: dict[str, dict[int, str]]
     """For each output option that takes `NAME=FILE`, the file for each position in `targets`."""
     key: Ed25519PrivateKey | None
+    baselines: list[list[Approved]]
+    """For each target, its file in each `--baseline`."""
 
 
 def make_plan(options: Options) -> ScanPlan:
@@ -50,7 +55,10 @@ def make_plan(options: Options) -> ScanPlan:
     saved = [target.surface_file for target in targets if target.surface_file]
     inputs = [path for path in (*options.manifests, options.sign, options.ca_file, *saved) if path]
     inputs += [target.location[0] for target in targets if target.location]
+    baselines = read_baselines(targets, options.baselines)
+    inputs += [file.path for approved in baselines for file in approved]
     shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
+    shared["--markdown"] = None if options.markdown == STANDARD_STREAM else options.markdown
     outputs = [(option, path) for option, path in shared.items() if path]
     outputs += [(option, path) for option, paths in files.items() for path in paths.values()]
     lock = lock_beside_output(options)
@@ -61,7 +69,7 @@ def make_plan(options: Options) -> ScanPlan:
         read_lock(lock)
     for path in saved:
         check_readable(path)
-    return ScanPlan(options, targets, files, read_signing_key(options.sign) if options.sign else None)
+    return ScanPlan(options, targets, files, read_signing_key(options.sign) if options.sign else None, baselines)
 
 
 def _resolve_targets(options: Options) -> list[Target]:
@@ -113,6 +121,12 @@ def _check_paths(outputs: list[str], inputs: list[str]) -> None:
         if (real := os.path.realpath(path)) in taken and real != os.devnull:
             raise CliError(f"{printable(path)} is named twice, so one of its contents would be lost")
         taken.add(real)
+
+
+def check_output(option: str, path: str, inputs: list[str], options: Options) -> None:
+    """Check another command's output file as `scan` checks its own."""
+    _check_paths([path], inputs)
+    _check_replaceable(option, path, [], options)
 
 
 def _check_replaceable(option: str, path: str, targets: list[Target], options: Options) -> None:

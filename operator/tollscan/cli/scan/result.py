@@ -9,12 +9,15 @@ from tollscan.api.levels import Risk
 from tollscan.api.settings import DecisionSettings, ScanSettings
 from tollscan.api.status import AppliedPolicy
 from tollscan.api.times import utc_now
+from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.view import ReportView
 from tollscan.cli.scan.connect import Discovered
 from tollscan.cli.scan.launch import PolicyCommand, policy_command
 from tollscan.cli.scan.options import Options
+from tollscan.cli.scan.provenance import source_of
 from tollscan.cli.scan.target import Target
 from tollscan.cli.scan.versions import installed_version, package_in
+from tollscan.discovery.saved import SurfaceSource
 from tollscan.model.redaction import REDACTED, Redactor
 from tollscan.model.report import Report
 from tollscan.model.surface import Surface
@@ -40,6 +43,9 @@ class ScanResult:
     unwaivable: frozenset[str]
     """The ids of the findings for tools above `--max-risk`."""
     cluster_policies: list[AppliedPolicy]
+    source: SurfaceSource | None = None
+    comparison: Comparison | None = None
+    """With the surface in `--baseline`."""
 
     @cached_property
     def command(self) -> PolicyCommand:
@@ -82,7 +88,8 @@ def judge_surface(target: Target, discovered: Discovered, options: Options) -> S
     report = analyse(discovered.surface, Redactor(target.secrets))
     report = _with_redacted_prose(report, Redactor(set(target.private) - set(target.secrets)))
     is_started = bool(target.argv) and not target.surface_file
-    package = package_in(target.argv) if is_started and options.generate_config else None
+    needs_version = options.generate_config or options.save_surfaces or options.update_baseline
+    package = package_in(target.argv) if is_started and needs_version else None
     scan = Scan(
         report=report,
         scanned_at=utc_now(),
@@ -102,7 +109,9 @@ def judge_surface(target: Target, discovered: Discovered, options: Options) -> S
     unlimited = judge(report, settings, scan.scanned_at, baseline) if target.cluster_policies else None
     applied = [applied_policy(policy, target.spec, unlimited, scan.scanned_at) for policy in target.cluster_policies]
     gateway = _gateway(target, options)
-    return ScanResult(target, discovered.surface, scan, judgement, decide(judgement), gateway, unwaivable, applied)
+    source = source_of(target, scan.package_version, scan.image_digest) if is_started else discovered.source
+    decisions = decide(judgement)
+    return ScanResult(target, discovered.surface, scan, judgement, decisions, gateway, unwaivable, applied, source)
 
 
 def _settings(target: Target, options: Options, scan: Scan) -> tuple[DecisionSettings, frozenset[str]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tollscan.cli.scan.result import ScanResult
+from tollscan.discovery.saved import dump_surface
 from tollscan.model.redaction import Redactor
 from tollscan.model.surface import MCP_LISTS, Surface
 
@@ -22,6 +23,10 @@ class _SparingRedactor(Redactor):
 
     def text(self, text: str) -> str:
         return text if text in self._spared else super().text(text)
+
+
+def saved_content(result: ScanResult) -> bytes:
+    return dump_surface(redacted_surface(result), result.source)
 
 
 def redacted_surface(result: ScanResult) -> Surface:

@@ -12,12 +12,13 @@ from tollscan.cli.scan.connect import Discovered, discover
 from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.files import STOP_SIGNALS
 from tollscan.cli.scan.options import Options
+from tollscan.cli.scan.provenance import check_source
 from tollscan.cli.scan.result import ScanResult, judge_surface
 from tollscan.cli.scan.sign_in import sign_in
 from tollscan.cli.scan.target import Target
 from tollscan.cli.scan.versions import package_in
 from tollscan.cli.terminal import progress
-from tollscan.discovery.saved import load_surface
+from tollscan.discovery.saved import load_saved
 from tollscan.transport.errors import TransportError
 from tollscan.transport.oauth import Tokens
 
@@ -108,7 +109,9 @@ def _judge(target: Target, listing: _Listing | None, options: Options) -> ScanRe
 def _read_saved(target: Target) -> Discovered | TransportError:
     assert target.surface_file
     try:
-        return Discovered(load_surface(read_bytes(target.surface_file)))
+        surface, source = load_saved(read_bytes(target.surface_file))
+        target.notes.extend(check_source(target, source))
+        return Discovered(surface, source=source)
     except TransportError as error:
         return error
 
