@@ -271,6 +271,7 @@ def test_a_saved_surface_gives_the_policy_and_fingerprint_of_a_live_scan(shell, 
     shell.scan("npx", "--save-surface", "raw.json")
     assert "hunter2" in (tmp_path / "raw.json").read_text()
     saved = shell.json(*words, "--surface", "raw.json", stdin=text)
+    assert "does not say where it is from" in saved["servers"][0]["notes"].pop(0)
     assert saved == shell.json(*words, stdin=text) and "${MODE}" in saved["config"]
 
 
