@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tollscan.api.levels import Risk
-from tollscan.cli.render.view import MissingReport, Origin, ReportView
+from tollscan.cli.drift_view import changed_values
+from tollscan.cli.render.comparison import Comparison
+from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
 from tollscan.model.rating import ToolRating
 from tollscan.verdict.judgement import JudgedFinding, Judgement
 
@@ -32,6 +34,7 @@ def describe(view: ReportView | MissingReport) -> dict[str, Any]:
         "unknownTools": {"action": view.decision_for(None).action},
         "unknownAction": view.decision_for(None).action,
         "findings": [_finding(judged, view) for judged in judgement.findings],
+        "foldedFindings": [folded_json(folded) for folded in view.folded_findings],
         "findingsTotal": judgement.findings_total,
         "drift": _drift(judgement),
         "notRunnable": judgement.not_runnable,
@@ -53,6 +56,43 @@ def totals(views: Sequence[ReportView | MissingReport]) -> dict[str, Any]:
         "overallRisk": max((each.report.overall_risk for each in judgements), key=lambda risk: risk.rank),
         "verdict": max((each.verdict for each in judgements), key=lambda verdict: verdict.rank),
     }
+
+
+def describe_comparison(comparison: Comparison) -> dict[str, Any]:
+    drift, findings = comparison.drift, comparison.findings
+    return {
+        "drifted": drift is not None,
+        "approvable": comparison.after.approvable,
+        "before": _side(comparison.labels[0], comparison.before) if comparison.before else None,
+        "after": _side(comparison.labels[1], comparison.after),
+        "tools": [
+            tool._asdict()
+            | {"before": tool.before and tool.before._asdict(), "after": tool.after and tool.after._asdict()}
+            for tool in comparison.tools
+        ],
+        "newFindings": list(map(folded_json, findings["new"])),
+        "failingFindings": list(map(folded_json, findings["still failing"])),
+        "goneFindings": list(map(folded_json, findings["gone"])),
+        "changes": list(changed_values(comparison.old_entries, drift)) if drift else [],
+        "notes": comparison.warnings,
+    }
+
+
+def _side(label: str, judgement: Judgement) -> dict[str, Any]:
+    """The fingerprint is what approves a surface, so one that may not be approved has none here."""
+    return {
+        "target": label,
+        "verdict": judgement.verdict,
+        "overallRisk": judgement.report.overall_risk,
+        "summary": judgement.report.summary,
+        "fingerprint": judgement.report.fingerprint if judgement.approvable else None,
+    }
+
+
+def folded_json(folded: FoldedFinding) -> dict[str, Any]:
+    shared = folded.first.finding.model_dump(mode="json", exclude={"id", "place"})
+    places = [{"place": judged.finding.place, "id": judged.finding.id} for judged in folded.members]
+    return shared | {"waived": folded.first.waiver is not None, "places": places}
 
 
 def _identity(origin: Origin) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from tollscan.model.printable import printable
 from tollscan.policy.formats import FORMATS
 
 DEFAULT_TIMEOUT_MS = 30_000
+# Starting a server is part waiting and part work, and each has a time limit.
+DEFAULT_JOBS = min(2 * (os.cpu_count() or 1), 8)
 
 _MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
@@ -22,7 +24,7 @@ _ASSIGNMENT = re.compile(_VARIABLE.pattern + "=(?!=)")
 # After the target, a short option's value is a word of its own, as `-t 5000`; `-t5000` and `-o=FILE` are clear too.
 _SERVERS_FLAG = re.compile(r"(?!-[ga]*([oent](=|$)|t[0-9]+$|$))-[gaoent]")
 _SEPARATOR_ADVICE = "if it is the server's option, put `--` before the target"
-_USAGE = "tollscan scan [options] <package | command | URL> [args...]\n       tollscan scan [options] -f MANIFEST"
+_USAGE = "tollscan scan [options] <package | command | URL> [args...]\n       tollscan scan [options] -f PATH..."
 _EPILOG = """\
 Options may stand before or after the target; other words after it go to the server. `--` ends the options.
 
@@ -31,7 +33,7 @@ examples:
   tollscan scan pypi:mcp-server-time --json
   tollscan scan -e API_KEY=... -- node server.js -t 5
   tollscan scan https://mcp.example.com/mcp --header "Authorization: Bearer ..."
-  tollscan scan -f mcpservers.yaml --sarif tollscan.sarif
+  tollscan scan -f servers/ --baseline approved/ --markdown comment.md --sarif tollscan.sarif
 
 exit status: 0 PASS, 1 FAIL, 2 no scan, 3 DEGRADED"""
 
@@ -54,6 +56,7 @@ class Options:
     transport: str | None = None
     manifests: list[str] = field(default_factory=list)
     only: list[str] = field(default_factory=list)
+    jobs: int = DEFAULT_JOBS
     surfaces: list[str] = field(default_factory=list)
     save_surfaces: list[str] = field(default_factory=list)
     max_risk: str | None = None
@@ -63,6 +66,9 @@ class Options:
     sigstore_bundles: list[str] = field(default_factory=list)
     subjects: list[str] = field(default_factory=list)
     sarif: str | None = None
+    markdown: str | None = None
+    baselines: list[str] = field(default_factory=list)
+    update_baseline: bool = False
 
 
 def parse(argv: list[str]) -> Options:
@@ -76,14 +82,20 @@ def parse(argv: list[str]) -> Options:
 
 def add_target_options(parser: argparse.ArgumentParser, *, for_url: bool = True) -> None:
     """Add the options that say how to reach a target. `options_from` reads them."""
-    add = parser.add_argument_group("the server").add_argument
-    add("-t", "--timeout", dest="timeout_ms", type=_milliseconds, metavar="MS", help="to scan it (default: 30000)")
-    add("-e", "--env", action="append", metavar="KEY=VALUE", help="its variables; KEY alone passes on yours")
+    group = parser.add_argument_group("the server")
+    add_start_options(group)
+    add = group.add_argument
     add("-n", "--server-name", type=_server_name, metavar="NAME", help="its name in the policy")
     if for_url:
         add("--header", dest="headers", action="append", metavar="'NAME: VALUE'", help="send to a URL")
         add("--ca-file", type=_not_empty, metavar="PEM", help="the certificate authorities to trust for a URL")
         add("--transport", choices=("http", "sse", "a2a"), help="of a URL (default: detected)")
+
+
+def add_start_options(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
+    add("-t", "--timeout", dest="timeout_ms", type=_milliseconds, metavar="MS", help="to scan it (default: 30000)")
+    add("-e", "--env", action="append", metavar="KEY=VALUE", help="its variables; KEY alone passes on yours")
 
 
 def options_from(parsed: argparse.Namespace) -> Options:
@@ -170,8 +182,10 @@ def _parser(target: str | None) -> _Parser:
     if target is None:
         parser.add_argument("argv", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
         add = parser.add_argument_group("manifests").add_argument
-        add("-f", "--file", dest="manifests", action="append", metavar="FILE", help="scan its McpServers; - is stdin")
+        paths: dict[str, Any] = {"action": "extend", "nargs": "+", "type": _not_empty, "metavar": "PATH"}
+        add("-f", "--file", dest="manifests", help="scan the servers in these files and folders; - is stdin", **paths)
         add("--only", action="append", metavar="NAME", help="of those, scan only this one")
+        add("--jobs", type=_jobs, metavar="N", help=f"how many to scan at a time (default: {DEFAULT_JOBS})")
 
     add = parser.add_argument_group("continuous integration").add_argument
     per_server: dict[str, Any] = {"action": "append", "type": _not_empty, "metavar": "[NAME=]FILE"}
@@ -184,6 +198,10 @@ def _parser(target: str | None) -> _Parser:
     add("--sigstore-bundle", dest="sigstore_bundles", help="write it for `cosign --bundle`", **per_server)
     add("--subject", dest="subjects", help="write the document it is about", **per_server)
     add("--sarif", type=_not_empty, metavar="FILE", help="write the findings as SARIF 2.1.0")
+    add("--markdown", type=_not_empty, metavar="FILE", help="write a comment for a pull request; - is stdout")
+    folders: dict[str, Any] = {"action": "append", "type": _not_empty, "metavar": "DIR"}
+    add("--baseline", dest="baselines", help="show what differs from the surfaces approved there, and fail", **folders)
+    add("--update-baseline", action="store_true", help="approve each surface that passes, by writing it there")
     return parser
 
 
@@ -205,6 +223,12 @@ def _server_name(text: str) -> str:
 def _milliseconds(text: str) -> int:
     if not re.fullmatch("[0-9]{1,9}", text) or not 0 < int(text) <= _MAX_TIMEOUT_MS:
         raise argparse.ArgumentTypeError(f"give a whole number of milliseconds, from 1 to {_MAX_TIMEOUT_MS}")
+    return int(text)
+
+
+def _jobs(text: str) -> int:
+    if not re.fullmatch("[1-9][0-9]?", text):
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 99")
     return int(text)
 
 
@@ -235,9 +259,15 @@ def _check(options: Options) -> None:
     if not (has_server or options.surfaces):
         raise CliError("name a package, a command or a URL to scan, or give -f or --surface")
     if options.argv and options.manifests:
-        raise CliError("give a target or -f, not both; several manifests need one -f each")
+        raise CliError("give a target or -f, not both")
     if options.only and not options.manifests:
         raise CliError("--only picks from a manifest, so it needs -f")
+    if options.update_baseline and not options.baselines:
+        raise CliError("--update-baseline needs --baseline, to name the folder")
+    if options.baselines[2:]:
+        raise CliError("--baseline takes at most two folders: the one to compare with, and the one that approves")
+    if options.markdown == STANDARD_STREAM and (options.json or (options.generate_config and not options.output)):
+        raise CliError("--markdown - shares stdout with nothing; name a file, or leave out --json and -g")
     if options.append and not options.output:
         raise CliError("--append needs -o, to name the file")
     if options.append and policy_format.name != "tollgate":
