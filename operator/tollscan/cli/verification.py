@@ -11,7 +11,7 @@ from rich.text import Text
 from tollscan.api.levels import Verdict
 from tollscan.cli.terminal import level
 from tollscan.model.printable import printable
-from tollscan.verdict.predicate import Binding, PolicySummary, Predicate
+from tollscan.verdict.predicate import Binding, PolicySummary, Predicate, SignedTarget
 from tollscan.verdict.verify import VerificationError, VerifiedVerdict, policy_digest, verify_policy, verify_verdict
 
 EXIT_REFUSED = 1
@@ -36,6 +36,22 @@ class Verification:
     @property
     def binding(self) -> Binding | None:
         return self.verdict.predicate.mcpserver if self.verdict else None
+
+    @property
+    def target(self) -> SignedTarget | None:
+        return self.verdict.predicate.target if self.verdict else None
+
+    @property
+    def about(self) -> list[str]:
+        """What a verdict from the shell names: its source, package and policy."""
+        if (target := self.target) is None:
+            return []
+        lines = [f"source {target.source}"]
+        if package := target.package:
+            lines.append(f"{package.registry} package {package.name}, version {package.version or 'unknown'}")
+        if policy := target.policy:
+            lines.append(f"{policy.format} policy {policy.digest}")
+        return lines
 
 
 def field_of(document: object, *path: str) -> Any:
@@ -99,15 +115,19 @@ def _check(
         result.not_checked.append("expiry: the verdict states none")
     if predicate.image:
         result.not_checked.append(f"that what runs is the scanned image, {predicate.image.digest}")
+    if predicate.target and predicate.target.policy:
+        result.not_checked.append("that the policy in use has the signed digest")
     result.not_checked.append("that the server still declares the scanned surface")
     return result
 
 
 def _exceptions(predicate: Predicate) -> Iterator[str]:
-    """Say what a PASS alone would hide: waived findings, held tools and loosened rules."""
+    """Say what a PASS alone would hide: a saved surface, waived findings, held tools and loosened rules."""
     summary = predicate.policy_summary or PolicySummary()
     # A verdict without a summary has the first two counts in its layers.
     waived, held = summary.waived or _metric(predicate, "waived"), summary.held or _metric(predicate, "held_tools")
+    if predicate.target and predicate.target.saved_surface:
+        yield "the scan read a saved surface, and not the server itself"
     if waived:
         yield f"findings waived: {waived:,}"
     for finding in (finding for layer in predicate.layers for finding in layer.findings if finding.waived):
@@ -139,6 +159,7 @@ def verification_lines(result: Verification) -> Iterator[Text]:
     groups = (
         ("failed", "red", [result.failure.message] if result.failure else []),
         ("warning", "yellow", result.warnings),
+        ("signed for", "dim", result.about),
         ("verified", "green", result.verified),
         ("tools", "dim", _actions(result)),
         ("scope", "dim", [result.verdict.predicate.coverage_qualifier] if result.verdict else []),
@@ -171,6 +192,7 @@ def verification_json(result: Verification) -> dict[str, Any]:
         "expiresAt": _time(signed.predicate.expires_at) if signed else None,
         "forCurrentSpec": signed.for_current_spec if signed else None,
         "policySummary": summary.model_dump() if summary else None,
+        "target": result.target.model_dump() if result.target else None,
         "subjects": [subject.model_dump() for subject in signed.statement.subject] if signed else [],
         "verified": result.verified,
         "warnings": result.warnings,

@@ -57,6 +57,26 @@ class Binding(_Signed):
     policy_digest: str
 
 
+class SignedPackage(_Signed):
+    registry: str
+    name: str
+    version: str | None = None
+
+
+class SignedPolicy(_Signed):
+    format: str
+    digest: str
+
+
+class SignedTarget(_Signed):
+    """What a scan from the shell was of. The operator signs a `Binding` instead."""
+
+    source: str
+    saved_surface: bool
+    package: SignedPackage | None = None
+    policy: SignedPolicy | None = None
+
+
 class SignedImage(_Signed):
     reference: str
     digest: str
@@ -96,6 +116,7 @@ class Predicate(_Signed):
     scanned_at: AwareDatetime | None = None
     expires_at: AwareDatetime | None = None
     mcpserver: Binding | None = None
+    target: SignedTarget | None = None
     policy_summary: PolicySummary | None = None
     cluster_rules_digest: str | None = None
 

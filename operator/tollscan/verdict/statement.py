@@ -17,7 +17,7 @@ from tollscan.model.report import Layer
 from tollscan.verdict import dsse
 from tollscan.verdict.drift import signed_source
 from tollscan.verdict.judgement import JudgedFinding, Judgement
-from tollscan.verdict.predicate import PAYLOAD_TYPE, PREDICATE_TYPES, STATEMENT_TYPE, Binding
+from tollscan.verdict.predicate import PAYLOAD_TYPE, PREDICATE_TYPES, STATEMENT_TYPE, Binding, SignedTarget
 from tollscan.verdict.scan import Scan
 
 # With base64 and the rest of the status, this keeps a McpServer's status under 32 KiB.
@@ -41,10 +41,13 @@ def build_statement(
     binding: Binding | None = None,
     predicate_type: str = PREDICATE_TYPES[0],
     counts: Counts | None = None,
+    target: SignedTarget | None = None,
 ) -> dict[str, Any]:
     statement = _without_findings(scan, judgement, expires_at, binding, predicate_type)
     if counts:
         statement["predicate"]["policy_summary"] = counts.to_json()
+    if target:
+        statement["predicate"]["target"] = target.model_dump(exclude_none=True)
     budget = min(_FINDINGS_BUDGET_BYTES, MAX_STATEMENT_BYTES - 1 - len(rfc8785.dumps(statement)))
     listed = _within_budget(judgement.findings, budget)
     layers = [_layer(layer, judgement, listed) for layer in Layer]
