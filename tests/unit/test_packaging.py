@@ -61,7 +61,7 @@ def test_the_wheel_holds_every_file_of_the_package_and_no_other(source, dist):
     with zipfile.ZipFile(dist / f"tollscan-{__version__}-py3-none-any.whl") as wheel:
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert names == package_files(source)
-    data = ("py.typed", "controller/installers/npm.js", "analysis/text/words/english.txt")
+    data = ("py.typed", "controller/installers/npm.js", "analysis/text/words/english.txt", "cli/render/page/page.html")
     assert names >= {f"tollscan/{name}" for name in data}
 
 

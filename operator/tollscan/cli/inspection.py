@@ -1,8 +1,9 @@
 """A McpServer with its verified scan record, as `tollscan report` and `tollscan diff` see it."""
 
 import argparse
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -13,10 +14,12 @@ from tollscan.api.spec import McpServerSpec
 from tollscan.api.times import format_time, utc_now
 from tollscan.cli.cluster import Cluster, from_cluster
 from tollscan.cli.inputs import read_keys
+from tollscan.kube.errors import ApiError
 from tollscan.model.printable import printable
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.record import Record, unseal
 
+_PARALLEL_READS = 8
 _ADVICE = {
     "UnknownKey": "Pass the key that signed it with --key, or wait for the next scan.",
     "UnknownFormat": "Upgrade this command.",
@@ -30,6 +33,8 @@ class Inspection:
     record: Record | None = None
     problem: str | None = None
     """Why there is no record, in printable words."""
+    keys: Sequence[Ed25519PublicKey] = ()
+    """Those that the record was verified with."""
 
     @property
     def title(self) -> str:
@@ -74,7 +79,7 @@ def inspect(
             return Inspection(server, now, problem=f"The scan record is gone: there is no {where}.")
         return Inspection(server, now, problem="There is no scan yet.")
     try:
-        return Inspection(server, now, unseal(config_map, keys, namespace, name)[0])
+        return Inspection(server, now, unseal(config_map, keys, namespace, name)[0], keys=keys)
     except VerificationError as error:
         advice = _ADVICE.get(error.reason, "Nothing in it can be believed.")
         problem = f"The scan record in {where} does not verify: {printable(error.message, 300)}. {advice}"
@@ -91,3 +96,30 @@ def fetch_inspection(options: argparse.Namespace, name: str) -> Inspection:
         return inspect(server, config_map, keys, utc_now())
 
     return from_cluster(options, fetch)
+
+
+async def inspect_all(
+    cluster: Cluster, servers: Sequence[Mapping[str, Any]], given_keys: list[Ed25519PublicKey]
+) -> list[Inspection]:
+    """Inspect servers of any namespace. A record that the user may not read does not hide the others."""
+    slots = asyncio.Semaphore(_PARALLEL_READS)
+
+    async def read(server: Mapping[str, Any]) -> Mapping[str, Any] | ApiError | None:
+        metadata = server["metadata"]
+        try:
+            async with slots:
+                return await replace(cluster, namespace=metadata["namespace"]).config_map(record_name(metadata["name"]))
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return error
+
+    records = await asyncio.gather(*map(read, servers))
+    keys = (given_keys or await cluster.public_keys()) if any(isinstance(each, Mapping) for each in records) else []
+    now = utc_now()
+    return [
+        Inspection(server, now, problem=f"You may not read its scan record: {printable(record.message, 300)}")
+        if isinstance(record, ApiError)
+        else inspect(server, record, keys, now)
+        for server, record in zip(servers, records, strict=True)
+    ]

@@ -2,20 +2,28 @@
 
 import argparse
 import json
+import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from rich.text import Text
 
 from tollscan.api.times import format_time, utc_now
+from tollscan.cli.audit_files import AUDIT_FILE_KINDS, write_audit_files
 from tollscan.cli.cluster import Cluster, add_cluster_options, from_cluster, object_name
 from tollscan.cli.errors import EXIT_NO_RESULT, CliError
 from tollscan.cli.fleet import Row, fleet_lines, row_of, worst_first
-from tollscan.cli.inspection import Inspection, condition_of, fetch_inspection
+from tollscan.cli.inputs import STANDARD_STREAM, read_keys
+from tollscan.cli.inspection import Inspection, condition_of, fetch_inspection, inspect_all
+from tollscan.cli.render.audit import AuditedServer
 from tollscan.cli.render.json import describe
 from tollscan.cli.render.text import heading_lines, report_lines
-from tollscan.cli.render.view import Origin, ReportView
+from tollscan.cli.render.view import MissingReport, Origin, ReportView
+from tollscan.cli.scan.files import check_writable, present_content
 from tollscan.cli.terminal import show
+from tollscan.cli.verification import check_server
+from tollscan.model.printable import printable
 from tollscan.policy.decisions import decide, deny_everything
 from tollscan.policy.formats import FORMATS
 from tollscan.verdict.expiry import expires_at
@@ -33,22 +41,68 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("name", metavar="NAME", nargs="?", type=object_name, help="a McpServer in the cluster")
     parser.add_argument("-A", "--all-namespaces", action="store_true", help="list every namespace")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--html", metavar="FILE", help="also write the full reports as one self-contained page")
+    parser.add_argument("--csv", metavar="FILE", help="also write a row for each tool")
+    parser.add_argument("--force", action="store_true", help="replace those files whatever they hold")
     add_cluster_options(parser)
     return parser
 
 
 def run(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
+    _check_outputs(options)
     if options.name is None:
         return _show_fleet(options)
     if options.all_namespaces:
         raise CliError("give a name or -A, not both; name the McpServer's namespace with -n")
     inspection = fetch_inspection(options, options.name)
+    _write_files([inspection], f"McpServer {inspection.title}", options)
     if options.json:
         print(json.dumps(inspection_json(inspection), indent=2))
     else:
         show(inspection_lines(inspection))
     return 0 if inspection.record else EXIT_NO_RESULT
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    taken = {os.path.realpath(path) for path in (*options.key, options.kubeconfig) if path}
+    for option, path in (("--html", options.html), ("--csv", options.csv)):
+        if path is None:
+            continue
+        if path in ("", STANDARD_STREAM):
+            raise CliError(f"{option} needs the name of a file")
+        check_writable(path)
+        if (real := os.path.realpath(path)) in taken and real != os.devnull:
+            raise CliError(f"{printable(path)} is named twice, so one of its contents would be lost")
+        taken.add(real)
+        content = b"" if options.force else present_content(path)
+        if content.strip() and not re.match(AUDIT_FILE_KINDS[option], content):
+            raise CliError(
+                f"cannot write {printable(path)}: it is not a file that {option} wrote. Give --force to replace it"
+            )
+
+
+def _write_files(inspections: list[Inspection], scope: str, options: argparse.Namespace) -> None:
+    if options.html or options.csv:
+        write_audit_files(list(map(_audited, inspections)), scope, html=options.html, csv=options.csv)
+
+
+def _audited(inspection: Inspection) -> AuditedServer:
+    server, record = inspection.server, inspection.record
+    if record is None:
+        origin = Origin(inspection.title, server["metadata"]["name"], server["metadata"]["namespace"], is_resource=True)
+        conditions = (f"{kind}: {text}" for kind, text in _conditions(inspection))
+        message = printable(" ".join([inspection.problem or "", *conditions]))
+        return AuditedServer(MissingReport(origin, "NoReport", message, []))
+    signature = check_server(server, list(inspection.keys), inspection.now)
+    signature.not_checked.append("that the published policy is the signed one: `tollscan verify` checks that")
+    return AuditedServer(
+        _view(inspection, record),
+        record.spec.source,
+        signature,
+        expired=inspection.expired,
+        cautions=tuple(inspection.notices()),
+    )
 
 
 def inspection_lines(inspection: Inspection) -> Iterator[Text]:
@@ -119,12 +173,20 @@ def _conditions(inspection: Inspection) -> Iterator[tuple[str, str]]:
 
 
 def _show_fleet(options: argparse.Namespace) -> int:
-    async def fetch(cluster: Cluster) -> tuple[list[Row], str | None]:
-        now = utc_now()
-        rows = [row_of(server, now) async for server in cluster.servers(options.all_namespaces)]
-        return worst_first(rows), None if options.all_namespaces else cluster.namespace
+    in_full = bool(options.html or options.csv)
+    keys = read_keys(options.key) if in_full else []
 
-    rows, namespace = from_cluster(options, fetch)
+    async def fetch(cluster: Cluster) -> tuple[list[Row], list[Inspection], str | None]:
+        now, rows, servers = utc_now(), [], []
+        async for server in cluster.servers(options.all_namespaces):
+            rows.append(row_of(server, now))
+            if in_full:
+                servers.append(server)
+        inspections = await inspect_all(cluster, servers, keys)
+        return worst_first(rows), inspections, None if options.all_namespaces else cluster.namespace
+
+    rows, inspections, namespace = from_cluster(options, fetch)
+    _write_files(inspections, f"Namespace {namespace}" if namespace else "All namespaces", options)
     if options.json:
         print(json.dumps({"servers": rows}, indent=2))
     else:
