@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tollscan.api.levels import Action
+from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.view import MissingReport, ReportView
 from tollscan.cli.verification import Verification
 from tollscan.model.redaction import Redactor
+from tollscan.model.report import Entry
+from tollscan.verdict.drift import Drift
 
 STATUSES = ("FAIL", "NO RESULT", "EXPIRED", "DEGRADED", "PASS")
 """Worst first."""
@@ -25,6 +28,8 @@ class AuditedServer:
     """The ways in which the report no longer describes the server."""
     redactor: Redactor = field(default_factory=lambda: Redactor(()))
     """For the text of the report's entries, which keeps the values that a cluster would fingerprint."""
+    comparison: Comparison | None = None
+    """With the surface in `--baseline`."""
 
     @property
     def view(self) -> ReportView | None:
@@ -48,6 +53,15 @@ class AuditedServer:
         if self.signature is None:
             return "unsigned" if self.view else ""
         return "not verified" if self.signature.failure else "verified"
+
+    @property
+    def drift(self) -> tuple[tuple[Entry, ...], Drift] | None:
+        """The approved entries, and how the server differs from them."""
+        if self.comparison and self.comparison.drift:
+            return self.comparison.old_entries, self.comparison.drift
+        if self.view and (drift := self.view.judgement.drift) and (baseline := self.view.judgement.baseline):
+            return baseline.entries or (), drift
+        return None
 
     @cached_property
     def actions(self) -> Counter[Action]:

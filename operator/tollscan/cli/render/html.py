@@ -15,13 +15,13 @@ from rich.text import Text
 
 from tollscan.api.levels import Action, Risk
 from tollscan.api.times import format_time
-from tollscan.cli.drift_view import diff_lines
+from tollscan.cli.drift_view import change_lines
 from tollscan.cli.render.audit import STATUSES, AuditedServer
 from tollscan.cli.render.evidence import Entries
-from tollscan.cli.render.view import ReportView
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
 from tollscan.model.report import Entry
+from tollscan.verdict.drift import Drift
 from tollscan.verdict.scan import ENGINE
 
 _PACKAGE = "tollscan.cli.render"
@@ -74,11 +74,8 @@ def _totals(servers: Sequence[AuditedServer]) -> dict[str, dict[str, int]]:
     }
 
 
-def _drift_lines(view: ReportView, redactor: Redactor) -> Iterator[list[tuple[str, str]]]:
+def _drift_lines(approved: tuple[Entry, ...], drift: Drift, redactor: Redactor) -> Iterator[list[tuple[str, str]]]:
     """Yield each line of the diff as pieces of text, with the terminal's style for each."""
-    baseline, drift = view.judgement.baseline, view.judgement.drift
-    if baseline is None or drift is None:
-        return
 
     def redacted(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
         return tuple(
@@ -88,11 +85,10 @@ def _drift_lines(view: ReportView, redactor: Redactor) -> Iterator[list[tuple[st
             for entry in entries
         )
 
-    baseline = baseline.model_copy(update={"entries": redacted(baseline.entries or ())})
     drift = replace(
         drift, added=redacted(drift.added), changed=redacted(drift.changed), removed=redacted(drift.removed)
     )
-    for line in diff_lines(baseline, replace(view.judgement, drift=drift), in_colour=True):
+    for line in change_lines(redacted(approved), drift, in_colour=True, full=False):
         text = line if isinstance(line, Text) else Text(line)
         pieces = text.divide(sorted({edge for span in text.spans for edge in (span.start, span.end)}))
         yield [(str(piece.spans[-1].style if piece.spans else text.style), piece.plain) for piece in pieces if piece]
