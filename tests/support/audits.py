@@ -73,7 +73,7 @@ class Page(HTMLParser):
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, [name for name, _ in attrs]))
+        self.tags.append(tag)
         self._inside = tag
 
     def handle_endtag(self, tag):

@@ -114,6 +114,14 @@ def test_findings_are_marked_in_their_text_and_belong_to_their_tool(cluster):
     ]
 
 
+def test_a_repeated_fault_is_one_finding_with_its_places(cluster):
+    findings = [make_finding(f"schema:{name}", place=f"tools/{name}") for name in "abc"]
+    cluster.store(make_record(make_report(list(map(make_tool, "abc")), findings)))
+    cluster.report()
+    text = Page(cluster.page).text
+    assert text.count("The text hides an instruction.") == 1 and "3 places tools/a · schema:a tools/b" in text
+
+
 def test_drift_shows_the_changed_words_and_the_held_tool(cluster):
     approved = make_record(make_report([make_tool("get", description="Returns one note.")]))
     cluster.store(make_record(make_report([make_tool("get", description="Returns every note.")]), after=approved))
@@ -128,8 +136,7 @@ def test_markup_in_every_field_adds_no_element_and_hides_no_character(cluster):
     cluster.store(make_record(name="plain"))
     assert cluster.report() == 0
     page = Page(cluster.page)
-    tags = [tag for tag, _ in page.tags]
-    assert (tags.count("script"), tags.count("style"), tags.count("img")) == (1, 1, 0)
+    assert [page.tags.count(tag) for tag in ("script", "style", "img")] == [1, 1, 0]
     assert page.text.count(printable(MARKUP)) >= 12 and page.text.isprintable()
 
 

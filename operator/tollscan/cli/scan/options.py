@@ -67,6 +67,8 @@ class Options:
     subjects: list[str] = field(default_factory=list)
     sarif: str | None = None
     markdown: str | None = None
+    html: str | None = None
+    csv: str | None = None
     baselines: list[str] = field(default_factory=list)
     update_baseline: bool = False
 
@@ -199,6 +201,8 @@ def _parser(target: str | None) -> _Parser:
     add("--subject", dest="subjects", help="write the document it is about", **per_server)
     add("--sarif", type=_not_empty, metavar="FILE", help="write the findings as SARIF 2.1.0")
     add("--markdown", type=_not_empty, metavar="FILE", help="write a comment for a pull request; - is stdout")
+    add("--html", type=_not_empty, metavar="FILE", help="write the report as one self-contained page")
+    add("--csv", type=_not_empty, metavar="FILE", help="write a row for each tool")
     folders: dict[str, Any] = {"action": "append", "type": _not_empty, "metavar": "DIR"}
     add("--baseline", dest="baselines", help="show what differs from the surfaces approved there, and fail", **folders)
     add("--update-baseline", action="store_true", help="approve each surface that passes, by writing it there")

@@ -17,6 +17,7 @@ from tollscan.cli.render.overview import overview_lines
 from tollscan.cli.render.sarif import sarif
 from tollscan.cli.render.text import report_lines
 from tollscan.cli.render.view import ReportView
+from tollscan.cli.scan.audit import signed_target, write_for_auditor
 from tollscan.cli.scan.baseline import update_baseline
 from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.files import locked, present_content, write_file
@@ -59,6 +60,7 @@ def publish(plan: ScanPlan, outcomes: list[ScanResult | ScanFailure]) -> None:
         write_file(options.sarif, json.dumps(sarif(views, stand_ins), indent=2).encode() + b"\n")
     if options.markdown and options.markdown != STANDARD_STREAM:
         write_file(options.markdown, scan_markdown(views, comparisons).encode())
+    write_for_auditor(plan, outcomes, envelopes)
 
     if options.json:
         _print_json(views, comparisons, envelopes, policy, options)
@@ -79,7 +81,9 @@ def _sign(plan: ScanPlan, results: dict[int, ScanResult]) -> dict[int, dict[str,
 
 def _statement(result: ScanResult) -> dict[str, Any]:
     counts = count(result.judgement, result.decisions, result.gateway.name)
-    return build_statement(result.scan, result.judgement, result.expires_at, counts=counts)
+    return build_statement(
+        result.scan, result.judgement, result.expires_at, counts=counts, target=signed_target(result)
+    )
 
 
 def _subject(result: ScanResult) -> bytes:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from tollscan.cli.audit_files import AUDIT_FILE_KINDS
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, check_readable, read_signing_key
 from tollscan.cli.render.markdown import MARKER
@@ -28,6 +29,7 @@ _FILE_KINDS = {
     "--attestation": rb'\s*\{\s*"payload(Type)?"',
     "--sarif": rb'(?s)\s*\{.{0,300}"runs".{0,200}"name":\s*"tollscan"',
     "--markdown": MARKER.encode(),
+    **AUDIT_FILE_KINDS,
 }
 
 
@@ -58,6 +60,7 @@ def make_plan(options: Options) -> ScanPlan:
     baselines = read_baselines(targets, options.baselines)
     inputs += [file.path for approved in baselines for file in approved]
     shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
+    shared |= {"--html": options.html, "--csv": options.csv}
     shared["--markdown"] = None if options.markdown == STANDARD_STREAM else options.markdown
     outputs = [(option, path) for option, path in shared.items() if path]
     outputs += [(option, path) for option, paths in files.items() for path in paths.values()]

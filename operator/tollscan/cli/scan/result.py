@@ -89,7 +89,8 @@ def judge_surface(target: Target, discovered: Discovered, options: Options) -> S
     report = _with_redacted_prose(report, Redactor(set(target.private) - set(target.secrets)))
     is_started = bool(target.argv) and not target.surface_file
     needs_version = options.generate_config or options.save_surfaces or options.update_baseline
-    package = package_in(target.argv) if is_started and needs_version else None
+    is_audited = options.sign or options.html or options.csv
+    package = package_in(target.argv) if is_started and (needs_version or is_audited) else None
     scan = Scan(
         report=report,
         scanned_at=utc_now(),
