@@ -61,6 +61,8 @@ class Fleet:
         base = f"namespaces/{self.namespace}"
         self.cluster.raw("DELETE", f"/api/v1/{base}/configmaps", labelSelector=names.ROLE_LABEL)
         self.cluster.raw("DELETE", f"/apis/{names.API_VERSION}/{base}/{names.PLURAL}")
+        baselines = f"{names.ROLE_LABEL}={names.BASELINE_ROLE},{names.GROUP}/namespace={self.namespace}"
+        self.cluster.raw("DELETE", f"/api/v1/namespaces/{self.release.namespace}/configmaps", labelSelector=baselines)
         self.release.start()
 
 
@@ -111,7 +113,7 @@ def _clone(cluster: Cluster, record: Record, name: str, image: str, key: Ed25519
     wanted = plan(replace(interpret(server, None, [key.public_key()]), record=copy), {}, context)
     assert wanted.serving.bundle, "a record has a bundle"
     bundle_map = StoredBundle(None).replacement(Owner.of(server), wanted.serving.bundle, key, context.now)
-    for config_map in (*wanted.config_maps, bundle_map):
+    for config_map in (*wanted.config_maps, bundle_map, wanted.archive):
         cluster.create(config_map)
     status = wanted.status.to_json()
     status["policy"].pop("rolloutPending", None)

@@ -98,7 +98,7 @@ def measure(fleet: Fleet, idle_seconds: int) -> Figures:
     release.start()
     last.wait()
     edit = time.perf_counter() - started
-    written = [f"{write.verb} {write.resource}" for write in by_operator]
+    written = sorted({f"{write.verb} {write.resource}" for write in by_operator})
     return Figures(ready, edit, checked, *_tighten(fleet), max(peak, _peak_mib(release)), millicores, written)
 
 

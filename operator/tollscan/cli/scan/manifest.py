@@ -64,8 +64,8 @@ def read_manifests(paths: list[str], only: list[str]) -> Manifests:
                     _collect(item, path, found)
         except DocumentError as error:
             raise CliError(f"{name_of(path)}: {printable(str(error))}") from None
-    found = replace(found, servers=list(_with_foreign_servers(found)))
-    if not found.servers:
+    found = replace(found, servers=list(_with_foreign_servers(found, only)))
+    if not found.servers and not only:
         files = ", ".join(map(name_of, paths))
         raise CliError(f"there is no {names.KIND} of {names.API_VERSION} in {files}, nor any other known server")
     for name in only:
@@ -75,13 +75,13 @@ def read_manifests(paths: list[str], only: list[str]) -> Manifests:
     return replace(found, servers=chosen)
 
 
-def _with_foreign_servers(found: Manifests) -> Iterator[ManifestServer]:
+def _with_foreign_servers(found: Manifests, only: list[str]) -> Iterator[ManifestServer]:
     """Each McpServer with its `sourceRef` translated, then the other servers that no McpServer stands for."""
     own = [_translated(server, found.foreign) for server in found.servers]
     yield from own
     for other in found.foreign:
-        neighbours = [server for server in found.servers if server.namespace == other.namespace]
-        if any(each.name == other.name or _follows(each, other) for each in neighbours):
+        is_chosen = not only or other.name in only or f"{other.namespace}/{other.name}" in only
+        if not is_chosen or any(_follows(server, other) for server in found.servers):
             continue
         spec = other.as_spec()
         if not any((each.namespace, each.spec.source) == (other.namespace, spec.source) for each in own):

@@ -352,3 +352,9 @@ def test_a_server_json_is_scanned_with_the_variables_that_it_needs(shell):
     assert "Give -e KEY=VALUE" in shell.scan("-f", "-", stdin=text, status=2).stderr
     (server,) = shell.json("-f", "-", "-e", "KEY=k3y-value", stdin=text)["servers"]
     assert (server["name"], server["verdict"], shell.calls("npx")[0]) == ("my-notes", "PASS", "-y notes@1.2.3")
+
+
+def test_a_namesake_with_another_source_is_scanned_and_only_skips_what_cannot_be_translated(targets):
+    broken = kagent_server("broken") | {"spec": {"deployment": {}}}
+    found = targets(manifest(resource(), kagent_server("notes"), broken), "--only", "notes")
+    assert [each.spec.npm for each in found] == ["notes", "notes-package"]
