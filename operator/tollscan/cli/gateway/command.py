@@ -37,6 +37,11 @@ EXIT_NOT_SERVED = 1
 
 
 def run(argv: list[str]) -> int:
+    if argv[:1] in (["install"], ["uninstall"]):
+        # Only here, so that a gateway starts without the editors.
+        from tollscan.cli.clients import install
+
+        return install.run(argv[0], argv[1:])
     options = parse(argv)
     logging.basicConfig(format="tollscan: %(message)s")
     logging.getLogger("tollscan").setLevel(logging.INFO)

@@ -1,13 +1,16 @@
 """Parse the command line of `tollscan gateway`."""
 
 import argparse
+import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
+from tollscan.cli.clients.wrapping import MARK, PLACEHOLDER
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import DocumentError, decode, read_bytes
-from tollscan.cli.scan.options import Options, add_target_options, options_from
+from tollscan.cli.scan.options import Options, add_target_options, is_url, options_from
 from tollscan.gateway.core import Settings
 from tollscan.gateway.serve.access import Access, admit_anyone, admit_tokens, is_loopback
 from tollscan.gateway.serve.sessions import SessionLimits
@@ -18,7 +21,8 @@ MIN_TOKEN_LENGTH = 16
 _USAGE = """\
 tollscan gateway [options] -- <package | command | URL> [args...]
        tollscan gateway [options] -c FILE
-       tollscan gateway [options] --bundle FILE --key PEM_OR_FOLDER [-- <package | command | URL> [args...]]"""
+       tollscan gateway [options] --bundle FILE --key PEM_OR_FOLDER [-- <package | command | URL> [args...]]
+       tollscan gateway install | uninstall [--yes] CLIENT_CONFIGURATION"""
 _EPILOG = """\
 examples:
   tollscan gateway -- npx -y @modelcontextprotocol/server-memory
@@ -53,6 +57,8 @@ class GatewayOptions:
 def parse(argv: list[str]) -> GatewayOptions:
     given = _parser().parse_args(argv)
     given.argv = given.argv[1:] if given.argv[:1] == ["--"] else given.argv
+    if given.installed:
+        _fill_placeholders(given)
     scan = options_from(given)
     if bool(scan.argv or given.bundle) == bool(given.config):
         raise CliError("give either a server after `--`, a policy with -c, or --bundle; see `tollscan gateway --help`")
@@ -73,6 +79,21 @@ def parse(argv: list[str]) -> GatewayOptions:
         settings=Settings(given.observe, given.call_timeout, asks_in_client=given.approval is None),
         listener=_listener(given),
     )
+
+
+def _fill_placeholders(given: argparse.Namespace) -> None:
+    """Read the URL and headers that `install` moved to the environment. Like Codex, skip a header that has no value."""
+    if given.argv == ["{MCP_URL}"]:
+        if not is_url(url := os.environ.get("MCP_URL", "")):
+            raise CliError("MCP_URL must hold the server's URL. Set it in the entry's env")
+        given.argv = [url]
+    headers = []
+    for header in given.headers or ():
+        if unset := [name for name in PLACEHOLDER.findall(header) if name not in os.environ]:
+            print(f"tollscan: {printable(unset[0])} is not set, so its header is not sent.", file=sys.stderr)
+        else:
+            headers.append(PLACEHOLDER.sub(lambda match: os.environ[match[1]], header))
+    given.headers = headers
 
 
 class _Parser(argparse.ArgumentParser):
@@ -103,6 +124,7 @@ def _parser() -> _Parser:
     add("--audit", type=_path, metavar="FILE", help="the audit log (default: audit.jsonl in the state folder)")
     seconds: dict[str, Any] = {"type": _positive, "metavar": "SECONDS"}
     add("--call-timeout", default=Settings.call_seconds, help="for the server to answer (default: 3600)", **seconds)
+    add(MARK, action="store_true", help="marks a line of `install`; {NAME} in a header is read from the environment")
     add_target_options(parser)
 
     add = parser.add_argument_group("serving HTTP").add_argument
