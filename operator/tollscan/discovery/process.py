@@ -10,8 +10,8 @@ from tollscan.transport.process import open_command
 
 
 async def discover_command(
-    argv: Sequence[str], env: Mapping[str, str], *, timeout: float, may_restart: bool = True
+    argv: Sequence[str], env: Mapping[str, str], *, timeout: float, may_restart: bool = True, cwd: str | None = None
 ) -> Surface:
     """With `may_restart`, a server that ties each process to one protocol era is started once for each."""
-    connect = partial(open_command, argv, env)
+    connect = partial(open_command, argv, env, cwd=cwd)
     return await Conversation(connect, "stdio", Deadline(timeout), can_reconnect=may_restart).run()

@@ -54,9 +54,11 @@ def inherited_credentials() -> list[str]:
 
 
 @asynccontextmanager
-async def open_command(argv: Sequence[str], env: Mapping[str, str], reader: MessageReader) -> AsyncIterator[Streams]:
+async def open_command(
+    argv: Sequence[str], env: Mapping[str, str], reader: MessageReader, cwd: str | None = None
+) -> AsyncIterator[Streams]:
     """`env` is added to the inherited variables. A TransportError that leaves the block gains the server's stderr."""
-    process = await _start(argv, inherited_environment() | dict(env))
+    process = await _start(argv, inherited_environment() | dict(env), cwd)
     server = _Server(process)
     async with AsyncExitStack() as cleanup:
         cleanup.push_async_callback(server.aclose)
@@ -83,11 +85,11 @@ def _watchdog(group: int) -> Iterator[None]:
             shell.kill()
 
 
-async def _start(argv: Sequence[str], env: Mapping[str, str]) -> Process:
+async def _start(argv: Sequence[str], env: Mapping[str, str], cwd: str | None) -> Process:
     if not argv or not argv[0]:
         raise TransportError("InvalidCommand", "The command is empty. Name the program that starts the server.")
     try:
-        return await anyio.open_process(argv, env=env, start_new_session=True)
+        return await anyio.open_process(argv, env=env, cwd=cwd, start_new_session=True)
     except ValueError:
         cause = "The command or environment has a NUL or invalid text, or a variable's name has '='."
         raise TransportError("InvalidCommand", f"{cause} Fix it.") from None

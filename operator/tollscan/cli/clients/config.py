@@ -82,6 +82,15 @@ class Entry:
         return self.keys[-1]
 
     @property
+    def names(self) -> tuple[str, str]:
+        """Those that --only knows it by."""
+        return self.name, f"{self.client.id}/{self.name}"
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return os.path.realpath(self.path), *self.keys
+
+    @property
     def policy_name(self) -> str:
         return re.sub(r"[^A-Za-z0-9_.-]+", "-", self.name).lstrip("_.-")[:100] or "server"
 
@@ -118,6 +127,8 @@ def read_config(path: str, content: bytes) -> ClientConfig | None:
         return None
     bare = text if is_toml else jsonc.plain(text)
     document = _parse(content, encoding, bare, is_toml)
+    if "apiVersion" in document:
+        return None
     # Other formats have a top-level `servers` too.
     if not client and "servers" in document and document.keys() - _VS_CODE_KEYS:
         del document["servers"]

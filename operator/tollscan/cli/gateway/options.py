@@ -57,7 +57,7 @@ class GatewayOptions:
 def parse(argv: list[str]) -> GatewayOptions:
     given = _parser().parse_args(argv)
     given.argv = given.argv[1:] if given.argv[:1] == ["--"] else given.argv
-    if given.installed:
+    if given.is_installed_line:
         _fill_placeholders(given)
     scan = options_from(given)
     if bool(scan.argv or given.bundle) == bool(given.config):
@@ -124,7 +124,12 @@ def _parser() -> _Parser:
     add("--audit", type=_path, metavar="FILE", help="the audit log (default: audit.jsonl in the state folder)")
     seconds: dict[str, Any] = {"type": _positive, "metavar": "SECONDS"}
     add("--call-timeout", default=Settings.call_seconds, help="for the server to answer (default: 3600)", **seconds)
-    add(MARK, action="store_true", help="marks a line of `install`; {NAME} in a header is read from the environment")
+    add(
+        MARK,
+        dest="is_installed_line",
+        action="store_true",
+        help="marks a line of `install`; {NAME} in a header is read from the environment",
+    )
     add_target_options(parser)
 
     add = parser.add_argument_group("serving HTTP").add_argument

@@ -14,7 +14,8 @@ from tollscan.verdict.judgement import JudgedFinding, Judgement
 def describe(view: ReportView | MissingReport) -> dict[str, Any]:
     if isinstance(view, MissingReport):
         error = {"reason": view.reason, "message": view.message, "stderr": view.stderr}
-        return _identity(view.origin) | {"verdict": None, "error": error}
+        findings = [finding.model_dump(mode="json") | {"waived": False} for finding in view.findings]
+        return _identity(view.origin) | {"verdict": None, "error": error} | ({"findings": findings} if findings else {})
     judgement, report = view.judgement, view.judgement.report
     return _identity(view.origin) | {
         "summary": report.summary,
@@ -97,7 +98,7 @@ def folded_json(folded: FoldedFinding) -> dict[str, Any]:
 
 def _identity(origin: Origin) -> dict[str, Any]:
     return {"target": origin.label} | (
-        {"name": origin.name, "namespace": origin.namespace} if origin.is_resource else {}
+        {"name": origin.name, "namespace": origin.namespace} if origin.is_resource or origin.namespace else {}
     )
 
 

@@ -11,10 +11,12 @@ from tollscan import __version__
 from tollscan.analysis.catalogue import all_checks
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
+from tollscan.cli.clients.checks import CLIENT_CHECKS
 from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding
 from tollscan.verdict.drift import name_a_few
+from tollscan.verdict.judgement import JudgedFinding
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _LEVELS = dict(zip(Severity, ("note", "note", "warning", "error", "error"), strict=True))
@@ -34,6 +36,7 @@ def sarif(reports: Sequence[ReportView | MissingReport], stand_ins: Sequence[str
     failures = [each for each in placed if isinstance(each, MissingReport)]
     # GitHub ignores SARIF's suppressions, so a waived finding would stay an open alert.
     found = [(each, view.origin) for view in views for each in view.folded_findings if not each.first.waiver]
+    found += [(FoldedFinding([JudgedFinding(one, None)]), each.origin) for each in failures for one in each.findings]
     found.sort(key=lambda pair: (not pair[0].first.fails, -pair[0].first.finding.severity.rank))
     worst = {folded.first.finding.check_id: folded.first.finding for folded, _ in reversed(found)}
     notifications = [_notification("error", failure.origin, failure.message) for failure in failures]
@@ -53,6 +56,8 @@ def sarif(reports: Sequence[ReportView | MissingReport], stand_ins: Sequence[str
 def _rule(finding: Finding) -> dict[str, Any]:
     explanation = next((check.explanation for check in all_checks() if check.id == finding.check_id), finding.check_id)
     advice = "Have the server corrected, or add the finding's id to the McpServer's spec.waivers with a reason."
+    if check := CLIENT_CHECKS.get(finding.check_id):
+        explanation, advice = check.explanation, "Change the client's configuration."
     return {
         "id": finding.check_id,
         "shortDescription": _message(explanation.partition(". ")[0]),

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from tollscan.api.times import format_time
 from tollscan.model.printable import printable
+from tollscan.model.report import Finding
 from tollscan.policy.decisions import Decisions, ToolDecision, can_have_rule, smart_without_analyzer
 from tollscan.policy.formats.interface import GatewayFormat
 from tollscan.verdict.drift import name_a_few
@@ -37,6 +38,8 @@ class MissingReport:
     reason: str
     message: str
     stderr: list[str]
+    findings: Sequence[Finding] = ()
+    """About its entry in a client's configuration."""
 
 
 @dataclass(frozen=True)

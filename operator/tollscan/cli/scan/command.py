@@ -3,6 +3,8 @@
 import traceback
 
 from tollscan.api.levels import Verdict
+from tollscan.cli.clients.outcomes import with_client_findings
+from tollscan.cli.clients.servers import ask_to_start
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.baseline import held_to_baseline
 from tollscan.cli.scan.failure import ScanFailure
@@ -31,7 +33,9 @@ def run(argv: list[str]) -> int:
 
 
 def _scan_all(plan: ScanPlan) -> int:
+    ask_to_start(plan.clients, plan.options.yes)
     outcomes = scan_targets(plan.targets, plan.options, may_sign_in=has_terminal())
+    outcomes = with_client_findings(outcomes, plan.clients, is_one_machine=plan.options.installed)
     outcomes = [
         held_to_baseline(outcome, files, plan.options) if isinstance(outcome, ScanResult) else outcome
         for outcome, files in zip(outcomes, plan.baselines, strict=True)

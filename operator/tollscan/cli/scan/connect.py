@@ -28,7 +28,7 @@ async def discover(target: Target, tokens: Tokens | None) -> Discovered:
         return Discovered(await _discover_listener(target, target.spec.port))
     if target.url:
         return Discovered(await _discover_url(target, tokens))
-    return Discovered(await discover_command(target.argv, target.env, timeout=target.timeout))
+    return Discovered(await discover_command(target.argv, target.env, timeout=target.timeout, cwd=target.cwd))
 
 
 async def _discover_url(target: Target, tokens: Tokens | None = None) -> Surface:

@@ -1,6 +1,6 @@
 """Read the McpServers in manifest files, and what else in them bears on their verdicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
@@ -9,8 +9,17 @@ from tollscan.api import names
 from tollscan.api.cluster_policy import NAMESPACE_NAME_LABEL, ClusterMcpPolicy
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
+from tollscan.cli.clients.config import Entry, read_config
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import DocumentError, YamlMapping, as_stored, kubernetes_objects, name_of, read_documents
+from tollscan.cli.inputs import (
+    DocumentError,
+    YamlMapping,
+    as_stored,
+    kubernetes_objects,
+    load_documents,
+    name_of,
+    read_bytes,
+)
 from tollscan.cli.scan.folders import manifest_files
 from tollscan.cli.scan.foreign import ForeignServer, recognise
 from tollscan.model.printable import printable
@@ -39,6 +48,7 @@ class Manifests:
     """From each Namespace of that name, so that a second one cannot take a server out of a policy's reach."""
     policies: list[ClusterMcpPolicy] = field(default_factory=list)
     foreign: list[ForeignServer] = field(default_factory=list)
+    client_entries: list[Entry] = field(default_factory=list)
 
     def policies_for(self, server: ManifestServer) -> list[ClusterMcpPolicy]:
         """Those that select it. A McpServer that names no namespace is taken to be in `default`."""
@@ -55,24 +65,33 @@ class Manifests:
         return [policy for policy in self.policies if any(policy.selects(each, server.labels) for each in versions)]
 
 
-def read_manifests(paths: list[str], only: list[str]) -> Manifests:
+def read_manifests(paths: list[str], only: list[str], installed: Sequence[Entry] | None = None) -> Manifests:
+    """`installed` has the entries that --installed found."""
     found = Manifests([], {})
     for path in manifest_files(paths):
         try:
-            for item in kubernetes_objects(read_documents(path)):
+            content = read_bytes(path)
+            # A client's file can send the user's variables anywhere, so one that merely lies in a folder is not used.
+            if path in paths and (config := read_config(path, content)):
+                found.client_entries.extend(config.entries)
+                continue
+            for item in kubernetes_objects(load_documents(content)):
                 if isinstance(item, YamlMapping):
                     _collect(item, path, found)
         except DocumentError as error:
             raise CliError(f"{name_of(path)}: {printable(str(error))}") from None
     found = replace(found, servers=list(_with_foreign_servers(found)))
-    if not found.servers:
+    entries = list({each.identity: each for each in (*found.client_entries, *(installed or ()))}.values())
+    if not (found.servers or entries) and installed is None:
         files = ", ".join(map(name_of, paths))
         raise CliError(f"there is no {names.KIND} of {names.API_VERSION} in {files}, nor any other known server")
+    known_names = [(each.name, each.full_name) for each in found.servers] + [each.names for each in entries]
     for name in only:
-        if not any(name in (server.name, server.full_name) for server in found.servers):
+        if not any(name in known for known in known_names):
             raise CliError(f"--only: there is no {names.KIND} named {printable(name)}")
     chosen = [server for server in found.servers if not only or {server.name, server.full_name} & set(only)]
-    return replace(found, servers=chosen)
+    entries = [each for each in entries if not only or set(each.names) & set(only)]
+    return replace(found, servers=chosen, client_entries=entries)
 
 
 def _with_foreign_servers(found: Manifests) -> Iterator[ManifestServer]:

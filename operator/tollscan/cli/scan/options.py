@@ -55,6 +55,8 @@ class Options:
     ca_file: str | None = None
     transport: str | None = None
     manifests: list[str] = field(default_factory=list)
+    installed: bool = False
+    yes: bool = False
     only: list[str] = field(default_factory=list)
     jobs: int = DEFAULT_JOBS
     surfaces: list[str] = field(default_factory=list)
@@ -184,6 +186,8 @@ def _parser(target: str | None) -> _Parser:
         add = parser.add_argument_group("manifests").add_argument
         paths: dict[str, Any] = {"action": "extend", "nargs": "+", "type": _not_empty, "metavar": "PATH"}
         add("-f", "--file", dest="manifests", help="scan the servers in these files and folders; - is stdin", **paths)
+        add("--installed", action="store_true", help="scan the servers that this machine's MCP clients use")
+        add("--yes", action="store_true", help="start a client's servers without asking")
         add("--only", action="append", metavar="NAME", help="of those, scan only this one")
         add("--jobs", type=_jobs, metavar="N", help=f"how many to scan at a time (default: {DEFAULT_JOBS})")
 
@@ -253,14 +257,14 @@ def _headers(lines: list[str]) -> dict[str, str]:
 
 
 def _check(options: Options) -> None:
-    has_server = bool(options.argv or options.manifests)
+    has_server = bool(options.argv or options.manifests or options.installed)
     signed_files = bool(options.attestation or options.sigstore_bundles)
     policy_format = FORMATS[options.policy_format or "tollgate"]
     if not (has_server or options.surfaces):
-        raise CliError("name a package, a command or a URL to scan, or give -f or --surface")
-    if options.argv and options.manifests:
-        raise CliError("give a target or -f, not both")
-    if options.only and not options.manifests:
+        raise CliError("name a package, a command or a URL to scan, or give -f, --installed or --surface")
+    if options.argv and (options.manifests or options.installed):
+        raise CliError(f"give a target or {'-f' if options.manifests else '--installed'}, not both")
+    if options.only and not (options.manifests or options.installed):
         raise CliError("--only picks from a manifest, so it needs -f")
     if options.update_baseline and not options.baselines:
         raise CliError("--update-baseline needs --baseline, to name the folder")

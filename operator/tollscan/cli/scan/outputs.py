@@ -147,12 +147,13 @@ def _print_json(
     policy: str | None,
     options: Options,
 ) -> None:
-    if not options.manifests and isinstance(views[0], ScanFailure):
+    is_list = bool(options.manifests or options.installed)
+    if not is_list and isinstance(views[0], ScanFailure):
         return
     servers = [describe(view) for view in views]
     for index, envelope in envelopes.items():
         servers[index]["attestation"] = envelope
     for index, comparison in comparisons.items():
         servers[index]["baseline"] = describe_comparison(comparison)
-    document = totals(views) | {"servers": servers} if options.manifests else servers[0]
+    document = totals(views) | {"servers": servers} if is_list else servers[0]
     print(json.dumps(document | ({"config": policy} if policy else {}), indent=2))

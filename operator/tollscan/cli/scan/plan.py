@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from tollscan.cli.clients.servers import ClientServer, client_servers, read_installed
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, check_readable, read_signing_key
 from tollscan.cli.render.markdown import MARKER
@@ -40,10 +41,15 @@ class ScanPlan:
     key: Ed25519PrivateKey | None
     baselines: list[list[Approved]]
     """For each target, its file in each `--baseline`."""
+    clients: list[ClientServer]
+    """From clients' configurations. Those that are switched on are the last of `targets`."""
 
 
 def make_plan(options: Options) -> ScanPlan:
-    targets = _resolve_targets(options)
+    targets, clients = _resolve_targets(options)
+    targets += [each.target for each in clients if each.is_enabled]
+    if not targets:
+        raise CliError("found no server that is switched on in any client's configuration")
     _check_names(targets, options)
     names = [(each.name, f"{each.namespace}/{each.name}") if each.name else () for each in targets]
     per_server = {
@@ -69,21 +75,26 @@ def make_plan(options: Options) -> ScanPlan:
         read_lock(lock)
     for path in saved:
         check_readable(path)
-    return ScanPlan(options, targets, files, read_signing_key(options.sign) if options.sign else None, baselines)
+    return ScanPlan(
+        options, targets, files, read_signing_key(options.sign) if options.sign else None, baselines, clients
+    )
 
 
-def _resolve_targets(options: Options) -> list[Target]:
-    if not options.manifests:
-        return [replace(from_command_line(options), surface_file=_assign("--surface", options.surfaces, [()]).get(0))]
-    manifests = read_manifests(options.manifests, options.only)
+def _resolve_targets(options: Options) -> tuple[list[Target], list[ClientServer]]:
+    if not (options.manifests or options.installed):
+        saved = _assign("--surface", options.surfaces, [()])
+        return [replace(from_command_line(options), surface_file=saved.get(0))], []
+    installed, unreadable = read_installed() if options.installed else (None, [])
+    manifests = read_manifests(options.manifests, options.only, installed)
     saved = _assign("--surface", options.surfaces, [(each.name, each.full_name) for each in manifests.servers])
-    return [
+    targets = [
         replace(
             target_of(server, manifests, options, saved.get(index)),
             cluster_policies=tuple(manifests.policies_for(server)),
         )
         for index, server in enumerate(manifests.servers)
     ]
+    return targets, [*client_servers(manifests.client_entries, options), *unreadable]
 
 
 def _assign(option: str, values: list[str], names: Sequence[Sequence[str]]) -> dict[int, str]:

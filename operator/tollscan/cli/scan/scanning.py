@@ -79,6 +79,8 @@ def scan_targets(
 
 
 def _refusal(target: Target) -> ScanFailure | None:
+    if target.fault:
+        return ScanFailure(target.origin, "InvalidConfiguration", target.safe(target.fault), [])
     if target.spec and not target.surface_file and (refusal := next(target.rules.source_refusals(target.spec), None)):
         return ScanFailure(target.origin, "SourceNotAllowed", target.safe(str(refusal)), [])
     return None
@@ -88,7 +90,7 @@ def _route(target: Target) -> str:
     """Spell out all that decides what a server answers. Names, waivers and policy settings do not."""
     spec = target.spec
     container = (spec.image, spec.isolated, spec.scan.pod) if spec and spec.image else None
-    process = (target.argv, sorted(target.env.items()), container)
+    process = (target.argv, sorted(target.env.items()), target.cwd, container)
     connection = (target.url, target.transport, sorted(target.headers.items()), target.ca_pem)
     # A login's own repr hides its secret.
     return repr((process, connection, target.login and vars(target.login), target.timeout))

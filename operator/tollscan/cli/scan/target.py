@@ -44,6 +44,7 @@ class Target:
     argv: list[str] = field(default_factory=list)
     """The command that starts the server. For an image, what follows `docker run`."""
     env: dict[str, str] = field(default_factory=dict)
+    cwd: str | None = None
     url: str | None = None
     transport: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
@@ -58,6 +59,8 @@ class Target:
     surface_file: str | None = None
     """A saved surface to read in place of the server."""
     notes: list[str] = field(default_factory=list)
+    fault: str | None = None
+    """Why a client's entry cannot be scanned."""
 
     # These describe a McpServer in a manifest.
     spec: McpServerSpec | None = None
@@ -73,7 +76,9 @@ class Target:
 
     @property
     def label(self) -> str:
-        return printable(Redactor([*self.secrets, *url_credentials(self.source)]).text(self.source), 300)
+        # A client's entry is called by its name and file, which hold no secret.
+        secrets = [] if self.name and not self.spec else self.secrets
+        return printable(Redactor([*secrets, *url_credentials(self.source)]).text(self.source), 300)
 
     @property
     def origin(self) -> Origin:
