@@ -152,7 +152,8 @@ def _parse(content: bytes, encoding: str, bare: str, is_toml: bool) -> dict[str,
     except UnicodeDecodeError:
         raise DocumentError("it is not text in UTF-8 or UTF-16") from None
     except (ValueError, RecursionError) as error:
-        raise DocumentError(f"it is not valid {'TOML' if is_toml else 'JSON'}: {error}") from None
+        hint = ". Remove the Markdown fence" if bare.lstrip().startswith("```") else ""
+        raise DocumentError(f"it is not valid {'TOML' if is_toml else 'JSON'}: {error}{hint}") from None
     if not isinstance(document, dict):
         raise DocumentError("it is not a JSON object")
     return document
