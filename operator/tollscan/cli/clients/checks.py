@@ -9,7 +9,7 @@ from tollscan.analysis.check import Check
 from tollscan.api.levels import Severity
 from tollscan.cli.clients.config import Settings
 from tollscan.cli.clients.variables import VARIABLE
-from tollscan.cli.scan.credentials import ORDINARY_WORD, argument_credentials
+from tollscan.cli.scan.credentials import ORDINARY_WORD, argument_credentials, credentials_in
 from tollscan.cli.scan.naming import program_index
 from tollscan.cli.scan.versions import is_exact
 from tollscan.model.report import Finding, Layer
@@ -70,7 +70,10 @@ def written_secrets(settings: Settings) -> list[str]:
     """Find all that may be a credential, which is more than is reported as one."""
     found = [each for _, previous, word in _places(settings) for each in argument_credentials(previous, word)]
     found += [each for _, previous, word in _places(settings) for each in literal_tokens(previous, word)]
-    return [each for each in found if "${" not in each and not re.fullmatch(r"(Bearer )?\{\w+\}", each)]
+    found += credentials_in(settings.argv)
+    # What stands beside a variable may be a secret too.
+    beside = [part for each in found if "${" in each for part in VARIABLE.sub(" ", each).split() if len(part) >= 8]
+    return [each for each in (*found, *beside) if "${" not in each and not re.fullmatch(r"(Bearer )?\{\w+\}", each)]
 
 
 def literal_tokens(previous: str, word: str) -> list[str]:

@@ -12,7 +12,16 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
 from tollscan.cli.clients import jsonc
-from tollscan.cli.clients.known import ANY_CLIENT, CLAUDE_CODE, CODEX, VS_CODE, Client, client_at, project_of
+from tollscan.cli.clients.known import (
+    ANY_CLIENT,
+    CLAUDE_CODE,
+    CODEX,
+    VS_CODE,
+    Client,
+    client_at,
+    project_of,
+    switched_off_in_claude_code,
+)
 from tollscan.cli.inputs import DocumentError
 
 URL_KEYS = ("url", "serverUrl")
@@ -97,6 +106,8 @@ class Entry:
     @property
     def is_enabled(self) -> bool:
         flags = self.written if isinstance(self.written, dict) else {}
+        if self.client is CLAUDE_CODE and self.project and self.name in switched_off_in_claude_code(self.project):
+            return False
         return flags.get("disabled") is not True and flags.get("enabled") is not False
 
     @property

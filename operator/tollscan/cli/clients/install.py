@@ -12,7 +12,7 @@ import tomlkit
 from tollscan.cli.clients import jsonc
 from tollscan.cli.clients.config import ClientConfig, Entry, Settings, read_config
 from tollscan.cli.clients.consent import confirm, launch_line
-from tollscan.cli.clients.wrapping import is_guarded, is_installed, unwrapped, wrapped
+from tollscan.cli.clients.wrapping import is_guarded, is_installed, is_launcher, unwrapped, wrapped
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, name_of, read_bytes
 from tollscan.cli.scan.files import check_writable, is_stream, locked, write_file
@@ -27,6 +27,8 @@ def run(action: str, argv: list[str]) -> int:
     given = _parser(action).parse_args(argv)
     if given.file == STANDARD_STREAM or is_stream(given.file):
         raise CliError(f"{action} changes a file, and {name_of(given.file)} is not one")
+    if action == "install" and given.command and not is_launcher([given.command]):
+        raise CliError("--command takes tollscan, or its full path, by which `uninstall` and a scan know the line")
     try:
         if action == "install":
             _install(given.file, [given.command] if given.command else _own_command(), given.yes)

@@ -1,7 +1,9 @@
 """The clients that tollscan knows: where each keeps its servers, and which variables it fills in."""
 
+import json
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +61,7 @@ def installed_files() -> list[str]:
     editors = [settings / edition / "User" for edition in ("Code", "Code - Insiders")]
     candidates = [
         settings / "Claude/claude_desktop_config.json",
-        Path(os.environ.get("CLAUDE_CONFIG_DIR") or home) / ".claude.json",
+        _claude_code_file(),
         MANAGED_FOLDER / "managed-mcp.json",
         home / ".cursor/mcp.json",
         *(folder / name for folder in editors for name in ("mcp.json", "settings.json")),
@@ -77,3 +79,19 @@ def _project_folders(here: Path, home: Path) -> list[Path]:
     folders = [here, *here.parents]
     root = next((index for index, folder in enumerate(folders) if folder == home or (folder / ".git").exists()), 0)
     return folders[: root + 1]
+
+
+def _claude_code_file() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+
+
+def switched_off_in_claude_code(project: Path) -> set[str]:
+    """Name a project's servers that the user rejected or turned off, which Claude Code notes apart from them."""
+    settings = [Path.home() / ".claude/settings.json", *(project / ".claude").glob("settings*.json")]
+    names: set[str] = set()
+    for file in (_claude_code_file(), *settings):
+        with suppress(OSError, ValueError, RecursionError, AttributeError, TypeError):
+            document = json.loads(file.read_bytes())
+            for part in (document, document.get("projects", {}).get(str(project), {})):
+                names.update(part.get("disabledMcpjsonServers", ()), part.get("disabledMcpServers", ()))
+    return names

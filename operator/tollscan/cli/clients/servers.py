@@ -5,16 +5,17 @@ import re
 import shlex
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tollscan.cli.clients.checks import entry_findings, written_secrets
+from tollscan.cli.clients.checks import LITERAL_TOKEN, entry_findings, written_secrets
 from tollscan.cli.clients.config import Entry, Settings, read_config, short_path
 from tollscan.cli.clients.consent import confirm, launch_line
 from tollscan.cli.clients.known import installed_files
 from tollscan.cli.clients.variables import Variables
-from tollscan.cli.clients.wrapping import is_guarded, unwrapped
+from tollscan.cli.clients.wrapping import is_guarded, is_installed, unwrapped
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, read_bytes
 from tollscan.cli.scan.credentials import credentials_in, url_credentials
@@ -37,6 +38,8 @@ class ClientServer:
     is_guarded: bool = False
     findings: Sequence[Finding] = ()
     """About the entry itself."""
+    shown_line: str = ""
+    """What the client runs, with any gateway."""
 
     @property
     def is_enabled(self) -> bool:
@@ -60,7 +63,8 @@ def client_servers(entries: Sequence[Entry], options: Options) -> list[ClientSer
     """A faulty entry becomes a target that fails, so that it hides no other."""
     if entries and options.generate_config:
         raise CliError("a client's configuration gives no policy. `tollscan gateway install FILE` guards its servers")
-    return [_server(entry, options) for entry in entries]
+    namesakes = Counter(entry.names for entry in entries)
+    return [_server(entry, options, is_namesake=namesakes[entry.names] > 1) for entry in entries]
 
 
 def ask_to_start(servers: Sequence[ClientServer], is_confirmed: bool) -> None:
@@ -74,20 +78,21 @@ def ask_to_start(servers: Sequence[ClientServer], is_confirmed: bool) -> None:
 def _lines(server: ClientServer) -> Iterator[str]:
     target = server.target
     yield target.label + ("" if server.is_enabled else ": switched off, so not scanned")
-    if server.settings:
-        yield f"  {launch_line(server.settings)}"
+    if server.shown_line:
+        yield f"  {server.shown_line}"
     if target.fault and server.is_enabled:
         yield f"  It cannot be scanned: {target.safe(target.fault)}"
     yield from (f"  {each.severity}, {each.place}: {each.message}" for each in server.findings)
 
 
-def _server(entry: Entry, options: Options) -> ClientServer:
+def _server(entry: Entry, options: Options, *, is_namesake: bool) -> ClientServer:
+    scope = f":{printable(short_path(str(entry.project)), 200)}" if is_namesake and entry.project else ""
     target = Target(
         entry.title,
         entry.policy_name,
         (options.timeout_ms or DEFAULT_TIMEOUT_MS) / 1000,
         name=printable(entry.name, 200),
-        namespace=entry.client.id,
+        namespace=entry.client.id + scope,
         location=None if entry.path == STANDARD_STREAM else (entry.path, entry.line),
     )
     try:
@@ -109,9 +114,12 @@ def _server(entry: Entry, options: Options) -> ClientServer:
         secrets=[*target.secrets, *written_secrets(settings), *inherited_secrets(), *variables.secrets],
         notes=[f"{name} is not set. Give it with -e {name}=VALUE." for name in dict.fromkeys(variables.unset)],
     )
-    redact = Redactor(written_secrets(settings)).text
-    findings = [each.model_copy(update={"message": redact(each.message)}) for each in entry_findings(settings)]
-    return ClientServer(target, entry, settings, is_guarded(outer) and "--observe" not in outer.args, findings)
+    redact, found = Redactor(written_secrets(settings)).text, entry_findings(settings)
+    if not any(each.check_id == LITERAL_TOKEN.id for each in found) and not is_installed(outer):
+        found += [each for each in entry_findings(outer) if each.check_id == LITERAL_TOKEN.id]
+    findings = [each.model_copy(update={"message": redact(each.message)}) for each in found]
+    is_enforced = is_guarded(outer) and "--observe" not in outer.args
+    return ClientServer(target, entry, settings, is_enforced, findings, launch_line(outer, options.env.values()))
 
 
 def _remote(target: Target, settings: Settings, variables: Variables) -> Target:
@@ -141,7 +149,10 @@ def _local(target: Target, settings: Settings, variables: Variables) -> Target:
         raise DocumentError(f"its folder {cwd} does not exist")
     command, *args = map(variables.expand, settings.argv)
     argv = [*_words(command, cwd), *args]
-    return replace(target, argv=argv, env=env, cwd=str(cwd), secrets=[*env.values(), *credentials_in(argv)])
+    # An ordinary word is a setting, unless its variable's name says otherwise.
+    secrets = [value for value in env.values() if Redactor([value]).without_words]
+    secrets += credentials_in([*argv, *(f"{name}={value}" for name, value in env.items())])
+    return replace(target, argv=argv, env=env, cwd=str(cwd), secrets=secrets)
 
 
 def _words(command: str, cwd: Path) -> list[str]:

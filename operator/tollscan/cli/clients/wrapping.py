@@ -15,18 +15,25 @@ MARK = "--installed"
 """Tells a line that `install` wrote. With it, the gateway reads each PLACEHOLDER from its environment."""
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
+_LAUNCHER = re.compile(r"(python[0-9.]* (-P )?-m |uvx |uv (tool )?run |pipx run )?tollscan")
 _REMOTE_KEYS = (*URL_KEYS, *HEADER_KEYS, "env_http_headers", "bearer_token_env_var")
 _CLIENTS_OWN_KEYS = ("oauth", "auth", "scopes", "oauth_resource", "headersHelper", "http_headers_helper")
 
 
 def is_installed(settings: Settings) -> bool:
-    return "--" in settings.args and MARK in settings.args[: settings.args.index("--")] and "gateway" in settings.args
+    return is_guarded(settings) and "--" in settings.args and MARK in settings.args[: settings.args.index("--")]
 
 
 def is_guarded(settings: Settings) -> bool:
-    """Whether the entry runs the gateway, by `install` or by hand."""
-    pairs = zip(settings.argv, settings.args, strict=False)
-    return is_installed(settings) or any((Path(word).name, then) == ("tollscan", "gateway") for word, then in pairs)
+    """Whether the entry runs the gateway, by `install` or by hand. Another program could only pretend to."""
+    return "gateway" in settings.args and is_launcher(settings.argv[: settings.args.index("gateway") + 1])
+
+
+def is_launcher(words: Sequence[str]) -> bool:
+    """Whether a command starts tollscan, from the PATH or by a full path."""
+    program = Path(words[0])
+    is_plain = program.is_absolute() or program.name == words[0]
+    return is_plain and _LAUNCHER.fullmatch(" ".join([program.name, *words[1:]])) is not None
 
 
 def wrapped(entry: Entry, launcher: Sequence[str]) -> dict[str, Any]:

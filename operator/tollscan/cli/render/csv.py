@@ -48,7 +48,8 @@ def _rows(server: AuditedServer) -> Iterator[dict[str, str]]:
         "signature": server.signature_status,
     }
     if isinstance(report, MissingReport):
-        yield shared | {"notes": f"{report.reason}: {report.message}"}
+        listed = " | ".join(f"{each.severity} {each.id}: {each.place}: {each.message}" for each in report.findings)
+        yield shared | {"notes": f"{report.reason}: {report.message}", "server_findings": listed}
         return
     judgement, scan = report.judgement, report.scan
     findings = _findings_by_tool(report, Entries(judgement.report, server.redactor))

@@ -46,6 +46,7 @@ def _urgency(view: ReportView | MissingReport) -> float:
 def _server(view: ReportView | MissingReport, comparison: Comparison | None) -> Iterator[str]:
     if isinstance(view, MissingReport):
         yield from (f"### {_code(view.origin.label)}: not scanned", _code(view.message))
+        yield from (f"- {each.severity}: {_code(f'{each.place}: {each.message}')}" for each in view.findings)
         return
     yield f"### {_code(view.origin.label)}: {view.judgement.verdict}"
     findings = view.folded_findings
@@ -54,8 +55,8 @@ def _server(view: ReportView | MissingReport, comparison: Comparison | None) -> 
     if comparison and comparison.drift:
         yield from _new_findings(comparison)
         shown = {each.finding.id for folded in comparison.findings["new"] for each in folded.members}
-        findings = [each for each in findings if each.first.fails and each.first.finding.id not in shown]
-    yield from _findings("Other findings that fail" if comparison and comparison.drift else "Findings", findings)
+        findings = [each for each in findings if each.first.finding.id not in shown]
+    yield from _findings("Other findings" if comparison and comparison.drift else "Findings", findings)
     unseen = (f"Not checked in full: {cause}" for cause in dict.fromkeys(view.judgement.not_runnable.values()))
     yield from (f"- {_code(note)}" for note in (*unseen, *view.notes))
     if not comparison and (tools := sorted(view.judgement.report.tools, key=lambda tool: -tool.risk.rank)):

@@ -1,5 +1,6 @@
 """`--baseline`: approved surfaces in a folder, a file for each server."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import name_of, read_bytes
 from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.scan.connect import Discovered
+from tollscan.cli.scan.credentials import credentials_in
 from tollscan.cli.scan.files import write_file
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult, judge_surface
@@ -32,14 +34,20 @@ class Approved:
     """None if there is no such file."""
 
 
-def read_baselines(targets: Sequence[Target], folders: Sequence[str]) -> list[list[Approved]]:
-    """Read each target's file in each folder. That is done before any server starts, so that none can change them."""
+def read_baselines(targets: Sequence[Target], folders: Sequence[str], *, is_whole: bool) -> list[list[Approved]]:
+    """Read each target's file in each folder. That is done before any server starts, so that none can change them.
+
+    If the targets are all there are, name each file that has lost its server.
+    """
     for folder in folders:
         if Path(folder).exists() and not Path(folder).is_dir():
             raise CliError(f"--baseline takes a folder, and {name_of(folder)} is a file")
     names = [_file_name(target) for target in targets]
     if folders and len({name.lower() for name in names}) < len(names):
         raise CliError("two servers have one name, so they would share a file in --baseline; rename one, or use --only")
+    if folders and is_whole:
+        for orphan in sorted({file.name for file in Path(folders[0]).glob("*.json")} - set(names)):
+            print(f"No scanned server has {name_of(str(Path(folders[0], orphan)))}", file=sys.stderr)
     return [[_read(Path(folder, name)) for folder in folders] for name in names]
 
 
@@ -48,7 +56,7 @@ def held_to_baseline(result: ScanResult, files: Sequence[Approved], options: Opt
     if not files:
         return result
     # A saved surface is redacted further than a report, so the two would differ for that alone.
-    surface = redacted_surface(result)
+    surface = redacted_surface(_as_committed(result))
     now = _judged(result, None if surface == result.surface else Discovered(surface), options)
     old = [_judged(result, each.saved, options) if each.saved else None for each in files]
     source = files[0].saved.source if files[0].saved else None
@@ -69,12 +77,19 @@ def update_baseline(result: ScanResult, file: Approved) -> list[str]:
     """Approve a surface, unless it fails or is incomplete. Return what to tell the user."""
     if not result.judgement.approvable:
         return [f"Not approved, since its scan fails or is incomplete: {result.target.label}"]
-    content = saved_content(result)
+    content = saved_content(_as_committed(result))
     if file.saved and read_bytes(file.path) == content:
         return []
     Path(file.path).parent.mkdir(parents=True, exist_ok=True)
     write_file(file.path, content)
     return [f"Approved in {file.path}: {result.target.label}"]
+
+
+def _as_committed(result: ScanResult) -> ScanResult:
+    """Redact nothing that the manifest itself spells out, or its author could blank out a server's new text."""
+    target = result.target
+    written = credentials_in([*target.spec.args, target.spec.url or ""]) if target.spec else []
+    return replace(result, target=replace(target, private=[each for each in target.private if each not in written]))
 
 
 def _file_name(target: Target) -> str:

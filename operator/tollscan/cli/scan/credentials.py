@@ -43,7 +43,9 @@ def url_credentials(text: str) -> list[str]:
 
 
 def credentials_in(argv: list[str]) -> list[str]:
-    return [found for pair in zip(["", *argv], argv, strict=False) for found in argument_credentials(*pair)]
+    found = [each for pair in zip(["", *argv], argv, strict=False) for each in argument_credentials(*pair)]
+    # mcp-proxy takes a header as `--headers NAME VALUE`.
+    return found + [value for option, value in zip(argv, argv[2:], strict=False) if option == "--headers"]
 
 
 def argument_credentials(previous: str, argument: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Read the McpServers in manifest files, and what else in them bears on their verdicts."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -67,12 +68,12 @@ class Manifests:
 
 def read_manifests(paths: list[str], only: list[str], installed: Sequence[Entry] | None = None) -> Manifests:
     """`installed` has the entries that --installed found."""
-    found = Manifests([], {})
+    found, named = Manifests([], {}), set(map(os.path.realpath, paths))
     for path in manifest_files(paths):
         try:
             content = read_bytes(path)
             # A client's file can send the user's variables anywhere, so one that merely lies in a folder is not used.
-            if path in paths and (config := read_config(path, content)):
+            if os.path.realpath(path) in named and (config := read_config(path, content)):
                 found.client_entries.extend(config.entries)
                 continue
             for item in kubernetes_objects(load_documents(content)):

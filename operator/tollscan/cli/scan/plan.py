@@ -63,7 +63,7 @@ def make_plan(options: Options) -> ScanPlan:
     saved = [target.surface_file for target in targets if target.surface_file]
     inputs = [path for path in (*options.manifests, options.sign, options.ca_file, *saved) if path]
     inputs += [target.location[0] for target in targets if target.location]
-    baselines = read_baselines(targets, options.baselines)
+    baselines = read_baselines(targets, options.baselines, is_whole=bool(options.manifests and not options.only))
     inputs += [file.path for approved in baselines for file in approved]
     shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
     shared |= {"--html": options.html, "--csv": options.csv}

