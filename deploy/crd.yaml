@@ -1,3 +1,317 @@
+---
+# Generated from operator/tollscan/api by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clustermcppolicies.tollscan.dev
+spec:
+  group: tollscan.dev
+  scope: Cluster
+  names:
+    kind: ClusterMcpPolicy
+    listKind: ClusterMcpPolicyList
+    plural: clustermcppolicies
+    singular: clustermcppolicy
+    shortNames:
+    - mcppolicy
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Mode
+      type: string
+      jsonPath: .status.mode
+    - name: Selected
+      type: integer
+      jsonPath: .status.selected
+    - name: Overridden
+      type: integer
+      jsonPath: .status.overridden
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: Limits for the McpServers that it selects. It can only tighten their own settings.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              maxRisk:
+                enum:
+                - safe
+                - read
+                - write
+                - destructive
+                - dangerous
+                type: string
+                description: A tool above this fails the verdict, unless its McpServer denies it. No waiver counts.
+              actions:
+                properties:
+                  safe:
+                    enum:
+                    - allow
+                    - prompt
+                    - deny
+                    type: string
+                    description: For tools that touch nothing, and every higher level.
+                  read:
+                    enum:
+                    - allow
+                    - prompt
+                    - deny
+                    type: string
+                    description: For reads, and every higher level.
+                  write:
+                    enum:
+                    - allow
+                    - prompt
+                    - deny
+                    type: string
+                    description: For writes, and every higher level.
+                  destructive:
+                    enum:
+                    - allow
+                    - prompt
+                    - deny
+                    type: string
+                    description: For deletions, and every higher level.
+                  dangerous:
+                    enum:
+                    - allow
+                    - prompt
+                    - deny
+                    type: string
+                    description: For tools that run code, whatever an analyzer says of a call.
+                  unknown:
+                    enum:
+                    - allow
+                    - prompt
+                    - deny
+                    type: string
+                    description: For tools that the scan did not see, which may be of any level.
+                type: object
+                description: The mildest action for each level, also for policy.tools.
+              denyTools:
+                description: Globs of tool names to deny, in any case.
+                items:
+                  maxLength: 512
+                  pattern: ^\S+$
+                  type: string
+                maxItems: 256
+                type: array
+              allowedSources:
+                items:
+                  maxLength: 512
+                  pattern: ^\S+$
+                  type: string
+                maxItems: 256
+                type: array
+                description: 'Globs of images, npm:NAME, pypi:NAME and URLs. Any other source is never started. Default: all.'
+              requirePinned:
+                description: An image must have a digest, and a package an exact version.
+                type: boolean
+              allowDegraded:
+                description: With false, no McpServer may accept a DEGRADED verdict.
+                type: boolean
+              onDrift:
+                enum:
+                - Hold
+                - Fail
+                - Accept
+                type: string
+                description: 'The mildest onDrift: Accept, then Hold, then Fail.'
+              maxValidFor:
+                maxLength: 33
+                pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(s|m|h)){1,3}$
+                type: string
+                description: The longest scan.validFor.
+              waivers:
+                properties:
+                  maxSeverity:
+                    enum:
+                    - info
+                    - low
+                    - medium
+                    - high
+                    - critical
+                    type: string
+                    description: A waiver of a worse finding does not count.
+                  maxDuration:
+                    maxLength: 33
+                    pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(s|m|h)){1,3}$
+                    type: string
+                    description: A waiver counts only while its expires is at most this far ahead.
+                type: object
+                description: Which waivers count.
+              namespaceSelector:
+                properties:
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: Labels that must have these values.
+                    type: object
+                  matchExpressions:
+                    description: All of these must hold.
+                    items:
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: How its value is tested.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          description: For In and NotIn.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: In and NotIn need values, and Exists and DoesNotExist take none
+                        rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && self.values.size() > 0)
+                    maxItems: 32
+                    type: array
+                type: object
+                description: 'Default: all namespaces.'
+              serverSelector:
+                properties:
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: Labels that must have these values.
+                    type: object
+                  matchExpressions:
+                    description: All of these must hold.
+                    items:
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: How its value is tested.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          description: For In and NotIn.
+                          items:
+                            type: string
+                          maxItems: 256
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: In and NotIn need values, and Exists and DoesNotExist take none
+                        rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && self.values.size() > 0)
+                    maxItems: 32
+                    type: array
+                type: object
+                description: 'By a McpServer''s labels, which its author controls. Default: all.'
+              mode:
+                description: 'Audit only reports what Enforce would change. Default: Enforce.'
+                enum:
+                - Enforce
+                - Audit
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: maxValidFor must be at least 10s
+              rule: '!has(self.maxValidFor) || duration(self.maxValidFor) >= duration(''10s'')'
+            description: Which McpServers, and their limits.
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that this status describes; -1 before the first.
+                type: integer
+              conditions:
+                description: Ready once it has been applied to every McpServer.
+                items:
+                  properties:
+                    type:
+                      description: Ready, Reconciling, Stalled, Drifted, RescanFailed, ReconcileFailed, Expiring or UnusedSettings.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: The cause, as one word.
+                      type: string
+                    message:
+                      description: The cause, and what to do.
+                      type: string
+                    observedGeneration:
+                      description: The generation that it describes.
+                      type: integer
+                    lastTransitionTime:
+                      description: When status last changed.
+                      format: date-time
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - observedGeneration
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              mode:
+                enum:
+                - Enforce
+                - Audit
+                type: string
+                description: The mode in which it is applied.
+              selected:
+                type: integer
+                description: How many McpServers it selects.
+              overridden:
+                type: integer
+                description: How many of them it changes, or in Audit mode would change.
+            required:
+            - observedGeneration
+            type: object
+            description: What it does to them.
+            default:
+              observedGeneration: -1
+---
 # Generated from operator/tollscan/api by `make generate`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -243,7 +557,7 @@ spec:
                 maxLength: 512
                 pattern: ^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$
                 type: string
-                description: A container image that runs the server. Set exactly one of image, npm, pypi and url.
+                description: A container image that runs the server. Set exactly one of image, npm, pypi, url and sourceRef.
               npm:
                 maxLength: 300
                 pattern: ^(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*(@[A-Za-z0-9^~][A-Za-z0-9.+*-]*)?$
@@ -258,7 +572,39 @@ spec:
                 maxLength: 2048
                 pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
                 type: string
-                description: A running server or A2A agent. Credentials go in headers, never in the URL.
+                description: A running server or A2A agent. Credentials go in headers or oauth, never in the URL.
+              sourceRef:
+                properties:
+                  apiGroup:
+                    description: Its API group.
+                    enum:
+                    - toolhive.stacklok.dev
+                    - kagent.dev
+                    - mcp.x-k8s.io
+                    type: string
+                  kind:
+                    description: Its kind.
+                    enum:
+                    - MCPServer
+                    - MCPRemoteProxy
+                    - RemoteMCPServer
+                    type: string
+                  name:
+                    description: Its name, in the McpServer's namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - apiGroup
+                - kind
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: MCPRemoteProxy is a kind of toolhive.stacklok.dev
+                  rule: self.kind != 'MCPRemoteProxy' || self.apiGroup == 'toolhive.stacklok.dev'
+                - message: RemoteMCPServer is a kind of kagent.dev
+                  rule: self.kind != 'RemoteMCPServer' || self.apiGroup == 'kagent.dev'
+                description: Another operator's resource, which describes the server.
               transport:
                 enum:
                 - stdio
@@ -526,6 +872,55 @@ spec:
                     rule: '[has(self.value), has(self.valueFrom)].filter(given, given).size() == 1'
                 maxItems: 32
                 type: array
+              oauth:
+                properties:
+                  clientId:
+                    description: The client's id at the issuer.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  issuer:
+                    description: The authorization server. It alone gets the secret, whichever one the MCP server names.
+                    maxLength: 512
+                    pattern: ^https://[^\s@?#]+$
+                    type: string
+                  scopes:
+                    description: 'The scopes to ask for. Default: the issuer''s.'
+                    items:
+                      maxLength: 512
+                      pattern: ^[!#-\[\]-~]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  clientSecret:
+                    properties:
+                      secretKeyRef:
+                        properties:
+                          name:
+                            description: Name of an object in the McpServer's namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key to read.
+                            maxLength: 253
+                            pattern: ^[A-Za-z0-9_.-]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                        description: A key of a Secret. Its value is redacted.
+                    required:
+                    - secretKeyRef
+                    type: object
+                    description: Where to read the client's secret.
+                required:
+                - clientId
+                - issuer
+                - clientSecret
+                type: object
+                description: Get tokens for the url with OAuth client credentials.
               caBundle:
                 maxLength: 65536
                 minLength: 1
@@ -1110,8 +1505,12 @@ spec:
                 description: Also run the server, behind a gateway.
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of image, npm, pypi, url
-              rule: '[has(self.image), has(self.npm), has(self.pypi), has(self.url)].filter(given, given).size() == 1'
+            - message: set exactly one of image, npm, pypi, url, sourceRef
+              rule: '[has(self.image), has(self.npm), has(self.pypi), has(self.url), has(self.sourceRef)].filter(given, given).size()
+                == 1'
+            - message: with sourceRef, that resource gives transport, port, path, command and args
+              rule: '!has(self.sourceRef) || !(has(self.transport) || has(self.port) || has(self.path) || (has(self.command)
+                && self.command.size() > 0) || (has(self.args) && self.args.size() > 0))'
             - message: a url starts no process, so it takes no command, args, env, envFrom, port or path
               rule: '!has(self.url) || !(has(self.port) || has(self.path) || (has(self.command) && self.command.size() > 0)
                 || (has(self.args) && self.args.size() > 0) || (has(self.env) && self.env.size() > 0) || (has(self.envFrom)
@@ -1121,10 +1520,15 @@ spec:
             - message: path needs port
               rule: '!has(self.path) || has(self.port)'
             - message: headers and caBundle need a url or a port
-              rule: has(self.url) || has(self.port) || !(has(self.caBundle) || (has(self.headers) && self.headers.size() >
-                0))
+              rule: has(self.url) || has(self.port) || has(self.sourceRef) || !(has(self.caBundle) || (has(self.headers) &&
+                self.headers.size() > 0))
+            - message: oauth needs a url
+              rule: '!has(self.oauth) || has(self.url) || has(self.sourceRef)'
+            - message: oauth sets the Authorization header, so headers must not
+              rule: '!has(self.oauth) || !has(self.headers) || !self.headers.exists(header, header.name.matches(''(?i)^authorization$''))'
             - message: scan.network None works only with an image; npm, pypi and url need Open
-              rule: has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'
+              rule: has(self.image) || has(self.sourceRef) || !has(self.scan) || !has(self.scan.network) || self.scan.network
+                != 'None'
             - message: gateway serves only MCP, and not transport a2a
               rule: '!has(self.gateway) || !has(self.transport) || self.transport != ''a2a'''
             description: What to scan, and what to make of the result.
@@ -1378,6 +1782,39 @@ spec:
                 - ready
                 type: object
                 description: The endpoint, with spec.gateway.
+              clusterPolicies:
+                description: The ClusterMcpPolicies that select this McpServer.
+                items:
+                  properties:
+                    name:
+                      description: The ClusterMcpPolicy.
+                      type: string
+                    mode:
+                      description: In Audit mode, the overrides are only what it would change.
+                      enum:
+                      - Enforce
+                      - Audit
+                      type: string
+                    overrides:
+                      description: Each of its rules that changes something here.
+                      items:
+                        properties:
+                          rule:
+                            description: The field of the ClusterMcpPolicy.
+                            type: string
+                          message:
+                            description: What it changes.
+                            type: string
+                        required:
+                        - rule
+                        - message
+                        type: object
+                      type: array
+                  required:
+                  - name
+                  - mode
+                  type: object
+                type: array
               lastFailure:
                 properties:
                   attempt:

@@ -13,6 +13,10 @@ imagePullSecrets: []
 replicaCount: 2
 # Work only in these namespaces, with Roles instead of a ClusterRole. Default: all.
 watchNamespaces: []
+# Apply ClusterMcpPolicies. That takes a ClusterRole to read them and the namespaces, also with watchNamespaces.
+clusterPolicies: true
+# Let a McpServer follow a ToolHive, kagent or mcp.x-k8s.io resource. The operator then gets the right to read those.
+sourceRefs: true
 logLevel: info
 apiCallsPerSecond: 100
 # How often the watches are checked against a list. The liveness probe fails when one has stalled for two checks.
@@ -89,6 +93,12 @@ gateways:
     limits: {memory: 512Mi}
   # Roll your own workloads that have the annotation tollscan.dev/reload. The operator then may list and patch them.
   rollOnChange: true
+
+policyReports:
+  # Write a report for each McpServer, which Policy Reporter and similar dashboards read. Its CRD is not installed.
+  enabled: false
+  # Or its successor, openreports.io.
+  api: wgpolicyk8s.io
 
 rbac:
   # Let the built-in view role read McpServers, and edit and admin write them. Ignored with watchNamespaces.

@@ -243,7 +243,7 @@ spec:
                 maxLength: 512
                 pattern: ^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$
                 type: string
-                description: A container image that runs the server. Set exactly one of image, npm, pypi and url.
+                description: A container image that runs the server. Set exactly one of image, npm, pypi, url and sourceRef.
               npm:
                 maxLength: 300
                 pattern: ^(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*(@[A-Za-z0-9^~][A-Za-z0-9.+*-]*)?$
@@ -258,7 +258,39 @@ spec:
                 maxLength: 2048
                 pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
                 type: string
-                description: A running server or A2A agent. Credentials go in headers, never in the URL.
+                description: A running server or A2A agent. Credentials go in headers or oauth, never in the URL.
+              sourceRef:
+                properties:
+                  apiGroup:
+                    description: Its API group.
+                    enum:
+                    - toolhive.stacklok.dev
+                    - kagent.dev
+                    - mcp.x-k8s.io
+                    type: string
+                  kind:
+                    description: Its kind.
+                    enum:
+                    - MCPServer
+                    - MCPRemoteProxy
+                    - RemoteMCPServer
+                    type: string
+                  name:
+                    description: Its name, in the McpServer's namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - apiGroup
+                - kind
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: MCPRemoteProxy is a kind of toolhive.stacklok.dev
+                  rule: self.kind != 'MCPRemoteProxy' || self.apiGroup == 'toolhive.stacklok.dev'
+                - message: RemoteMCPServer is a kind of kagent.dev
+                  rule: self.kind != 'RemoteMCPServer' || self.apiGroup == 'kagent.dev'
+                description: Another operator's resource, which describes the server.
               transport:
                 enum:
                 - stdio
@@ -526,6 +558,55 @@ spec:
                     rule: '[has(self.value), has(self.valueFrom)].filter(given, given).size() == 1'
                 maxItems: 32
                 type: array
+              oauth:
+                properties:
+                  clientId:
+                    description: The client's id at the issuer.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  issuer:
+                    description: The authorization server. It alone gets the secret, whichever one the MCP server names.
+                    maxLength: 512
+                    pattern: ^https://[^\s@?#]+$
+                    type: string
+                  scopes:
+                    description: 'The scopes to ask for. Default: the issuer''s.'
+                    items:
+                      maxLength: 512
+                      pattern: ^[!#-\[\]-~]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  clientSecret:
+                    properties:
+                      secretKeyRef:
+                        properties:
+                          name:
+                            description: Name of an object in the McpServer's namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            description: The key to read.
+                            maxLength: 253
+                            pattern: ^[A-Za-z0-9_.-]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                        description: A key of a Secret. Its value is redacted.
+                    required:
+                    - secretKeyRef
+                    type: object
+                    description: Where to read the client's secret.
+                required:
+                - clientId
+                - issuer
+                - clientSecret
+                type: object
+                description: Get tokens for the url with OAuth client credentials.
               caBundle:
                 maxLength: 65536
                 minLength: 1
@@ -1110,8 +1191,12 @@ spec:
                 description: Also run the server, behind a gateway.
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of image, npm, pypi, url
-              rule: '[has(self.image), has(self.npm), has(self.pypi), has(self.url)].filter(given, given).size() == 1'
+            - message: set exactly one of image, npm, pypi, url, sourceRef
+              rule: '[has(self.image), has(self.npm), has(self.pypi), has(self.url), has(self.sourceRef)].filter(given, given).size()
+                == 1'
+            - message: with sourceRef, that resource gives transport, port, path, command and args
+              rule: '!has(self.sourceRef) || !(has(self.transport) || has(self.port) || has(self.path) || (has(self.command)
+                && self.command.size() > 0) || (has(self.args) && self.args.size() > 0))'
             - message: a url starts no process, so it takes no command, args, env, envFrom, port or path
               rule: '!has(self.url) || !(has(self.port) || has(self.path) || (has(self.command) && self.command.size() > 0)
                 || (has(self.args) && self.args.size() > 0) || (has(self.env) && self.env.size() > 0) || (has(self.envFrom)
@@ -1121,10 +1206,15 @@ spec:
             - message: path needs port
               rule: '!has(self.path) || has(self.port)'
             - message: headers and caBundle need a url or a port
-              rule: has(self.url) || has(self.port) || !(has(self.caBundle) || (has(self.headers) && self.headers.size() >
-                0))
+              rule: has(self.url) || has(self.port) || has(self.sourceRef) || !(has(self.caBundle) || (has(self.headers) &&
+                self.headers.size() > 0))
+            - message: oauth needs a url
+              rule: '!has(self.oauth) || has(self.url) || has(self.sourceRef)'
+            - message: oauth sets the Authorization header, so headers must not
+              rule: '!has(self.oauth) || !has(self.headers) || !self.headers.exists(header, header.name.matches(''(?i)^authorization$''))'
             - message: scan.network None works only with an image; npm, pypi and url need Open
-              rule: has(self.image) || !has(self.scan) || !has(self.scan.network) || self.scan.network != 'None'
+              rule: has(self.image) || has(self.sourceRef) || !has(self.scan) || !has(self.scan.network) || self.scan.network
+                != 'None'
             - message: gateway serves only MCP, and not transport a2a
               rule: '!has(self.gateway) || !has(self.transport) || self.transport != ''a2a'''
             description: What to scan, and what to make of the result.
@@ -1378,6 +1468,39 @@ spec:
                 - ready
                 type: object
                 description: The endpoint, with spec.gateway.
+              clusterPolicies:
+                description: The ClusterMcpPolicies that select this McpServer.
+                items:
+                  properties:
+                    name:
+                      description: The ClusterMcpPolicy.
+                      type: string
+                    mode:
+                      description: In Audit mode, the overrides are only what it would change.
+                      enum:
+                      - Enforce
+                      - Audit
+                      type: string
+                    overrides:
+                      description: Each of its rules that changes something here.
+                      items:
+                        properties:
+                          rule:
+                            description: The field of the ClusterMcpPolicy.
+                            type: string
+                          message:
+                            description: What it changes.
+                            type: string
+                        required:
+                        - rule
+                        - message
+                        type: object
+                      type: array
+                  required:
+                  - name
+                  - mode
+                  type: object
+                type: array
               lastFailure:
                 properties:
                   attempt:

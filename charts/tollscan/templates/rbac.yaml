@@ -85,6 +85,16 @@ rules:
     resources: [networkpolicies]
     # Kubernetes lets only those who may delete an object change its owner, as adopting a restored one does.
     verbs: [get, list, create, update, delete]
+  {{- if $.Values.sourceRefs }}
+  - apiGroups: [toolhive.stacklok.dev, kagent.dev, mcp.x-k8s.io]
+    resources: [mcpservers, mcpremoteproxies, remotemcpservers]
+    verbs: [get, list, watch]
+  {{- end }}
+  {{- if $.Values.policyReports.enabled }}
+  - apiGroups: [{{ $.Values.policyReports.api }}]
+    resources: [{{ eq $.Values.policyReports.api "openreports.io" | ternary "reports" "policyreports" }}]
+    verbs: [get, create, update, delete]
+  {{- end }}
   {{- if $.Values.gateways.rollOnChange }}
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
@@ -112,4 +122,31 @@ metadata:
   {{- toYaml $metadata | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 {{ include "tollscan.operator.subjects" $ }}
+{{- end }}
+
+{{- if .Values.clusterPolicies }}
+{{- $name := printf "%s-policies" (include "tollscan.clusterName" .) }}
+{{- $metadata := dict "name" $name "labels" (include "tollscan.operator.labels" . | fromYaml) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  - apiGroups: [tollscan.dev]
+    resources: [clustermcppolicies]
+    verbs: [list, watch]
+  - apiGroups: [tollscan.dev]
+    resources: [clustermcppolicies/status]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+{{ include "tollscan.operator.subjects" . }}
 {{- end }}

@@ -72,7 +72,9 @@ def stamped(facts: Iterable[Fact], previous: Sequence[Condition], generation: in
 
 def _readiness(state: ServerState) -> tuple[Readiness, Cause]:
     if state.fault:
-        return Readiness.STALLED, state.fault
+        # GitOps may apply the followed resource a moment later.
+        is_awaited = state.fault.reason == Reason.SOURCE_NOT_FOUND
+        return Readiness.RECONCILING if is_awaited else Readiness.STALLED, state.fault
     if publication := state.in_force:
         return _readiness_of_verdict(publication, state)
     failure = state.failure
@@ -86,7 +88,10 @@ def _readiness_of_verdict(publication: Publication, state: ServerState) -> tuple
     if publication.decisions.refusal is None:
         return (Readiness.RECONCILING, state.workload.delay) if state.workload.delay else (Readiness.READY, cause)
     if gateway and gateway.source:
-        cause = Cause(cause.reason, f"the gateway still serves {gateway.source}. For the new source: {cause.message}")
+        cause = Cause(
+            cause.reason,
+            f"the gateway still serves {gateway.source} as it was accepted. For the upgrade: {cause.message}",
+        )
     return Readiness.STALLED, cause
 
 

@@ -7,6 +7,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import ValidationError
 
 from tollscan.api import names
+from tollscan.api.cluster_policy import ClusterMcpPolicy
+from tollscan.api.cluster_rules import NO_RULES, ClusterRules
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
@@ -19,7 +21,7 @@ from tollscan.verdict.drift import Baseline
 from tollscan.verdict.errors import VerificationError
 from tollscan.verdict.predicate import Predicate
 from tollscan.verdict.record import Record, unseal
-from tollscan.verdict.verify import open_statement
+from tollscan.verdict.verify import open_statement, policy_digest
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Observed:
     server: Object
     owner: Owner
     spec: McpServerSpec | None
+    """With its `sourceRef` translated."""
     spec_fault: Cause | None
     """Why `spec` is None."""
     written_spec: McpServerSpec | None
@@ -45,6 +48,24 @@ class Observed:
     workload: LiveWorkload = field(default_factory=LiveWorkload)
     bundle_is_foreign: bool = False
     """Someone else's ConfigMap, or the policy, has the bundle's name."""
+    cluster_policies: Sequence[ClusterMcpPolicy] | None = None
+    """Those that select it. None if they were not read."""
+
+    @property
+    def referring_digest(self) -> str | None:
+        return self.written_spec.scan_inputs_digest if self.written_spec and self.written_spec.source_ref else None
+
+    @property
+    def rules(self) -> ClusterRules:
+        if self.cluster_policies is None:
+            return self.record.rules if self.record else NO_RULES
+        return ClusterRules.enforced(self.cluster_policies)
+
+    @property
+    def source_fault(self) -> Cause | None:
+        """Why the spec's server may not be started."""
+        refusal = next(self.rules.source_refusals(self.spec), None) if self.spec else None
+        return Cause(Reason.SOURCE_NOT_ALLOWED, str(refusal)) if refusal else None
 
     @property
     def rescan_token(self) -> str | None:
@@ -77,7 +98,9 @@ class Observed:
         name = config_map["metadata"]["name"]
         was_published = bool(binding and published and binding.policy_config_map == published.config_map_name == name)
         is_free = owner_name(config_map["metadata"]) == self.owner.name or not controller_of(config_map["metadata"])
-        return self.owner.may_write(config_map, names.POLICY_ROLE) or (was_published and is_free)
+        # Otherwise a new controller could freeze a policy that still matches its signature.
+        is_as_signed = bool(binding and binding.policy_digest == policy_digest(config_map))
+        return self.owner.may_write(config_map, names.POLICY_ROLE) or (was_published and (is_free or is_as_signed))
 
     def record_loss(self, policy_maps: Mapping[str, Object]) -> str | None:
         """What happened to the record, if there are signs that there once was one."""
@@ -122,10 +145,17 @@ def interpret(
     record_map: Object | None,
     trusted_keys: Sequence[Ed25519PublicKey],
     archived: ArchivedBaseline | None = None,
+    translated: McpServerSpec | Cause | None = None,
 ) -> Observed:
+    """`translated` is what became of the spec's `sourceRef`."""
     owner = Owner.of(server)
-    written_spec, spec_fault = _read_spec(server, owner)
-    spec = None if spec_fault else written_spec
+    written_spec, spec_fault = _read_spec(server)
+    spec = written_spec
+    if written_spec and written_spec.source_ref:
+        spec = translated if isinstance(translated, McpServerSpec) else None
+        spec_fault = translated if isinstance(translated, Cause) else None
+    if spec and (spec_fault := _name_clash(spec, owner)):
+        spec = None
     status = server.get("status", {})
     last_signed = _read_attestation(status.get("attestation"), owner, trusted_keys)
     record = superseded = signer = fault = None
@@ -155,17 +185,20 @@ def interpret(
     )
 
 
-def _read_spec(server: Object, owner: Owner) -> tuple[McpServerSpec | None, Cause | None]:
+def _read_spec(server: Object) -> tuple[McpServerSpec | None, Cause | None]:
     try:
-        spec = McpServerSpec.model_validate(server.get("spec"))
+        return McpServerSpec.model_validate(server.get("spec")), None
     except ValidationError as error:
         return None, Cause(Reason.INVALID_SPEC, explain(error))
+
+
+def _name_clash(spec: McpServerSpec, owner: Owner) -> Cause | None:
     policy_name = spec.policy_name(owner.name)
     if policy_name == names.record_name(owner.name):
-        return spec, Cause(Reason.INVALID_SPEC, f"spec.policy.configMapName: {policy_name} holds the scan record")
+        return Cause(Reason.INVALID_SPEC, f"spec.policy.configMapName: {policy_name} holds the scan record")
     if any(volume.config_map and volume.config_map.name == policy_name for volume in spec.scan.pod.volumes):
-        return spec, Cause(Reason.INVALID_SPEC, "spec.scan.pod.volumes: a scan pod may not mount the policy")
-    return spec, None
+        return Cause(Reason.INVALID_SPEC, "spec.scan.pod.volumes: a scan pod may not mount the policy")
+    return None
 
 
 def _read_status(status: Object) -> McpServerStatus:

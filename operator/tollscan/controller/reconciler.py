@@ -5,10 +5,11 @@ import logging
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.api.digests import digest_json
+from tollscan.api.spec import McpServerSpec
 from tollscan.api.status import McpServerStatus
 from tollscan.api.times import utc_now
 from tollscan.controller import events, metrics, reloads
@@ -19,20 +20,26 @@ from tollscan.controller.keyring import Keyring
 from tollscan.controller.observed import Observed, interpret
 from tollscan.controller.ownership import Owner
 from tollscan.controller.plan import Context, Plan, plan
+from tollscan.controller.policy_reports import write_report
+from tollscan.controller.policy_status import PolicyTally
 from tollscan.controller.reasons import Cause, Reason
 from tollscan.controller.reload_check import ReloadCheck
 from tollscan.controller.scans.queue import ScanQueue
 from tollscan.controller.scans.request import Outcome
 from tollscan.controller.serving.store import read_workload, write_workload
+from tollscan.controller.source_refs import SourceRefs
 from tollscan.controller.status import with_rollout_pending
 from tollscan.controller.storage import Storage, StuckConfigMapError
 from tollscan.kube.client import Kube, Object
+from tollscan.kube.cluster_policies import InvalidPolicyError, read_policies, selecting
 from tollscan.kube.errors import ApiError
 from tollscan.kube.resources import MCP_SERVERS, NAMESPACES, ObjectKey
 from tollscan.verdict.errors import VerificationError
 
+logger = logging.getLogger(__name__)
 audit = logging.getLogger("tollscan.audit")
 
+_MISSING_CRD_RECHECK = timedelta(minutes=5)
 _DELETING = Cause(Reason.DELETING, "the McpServer is being deleted, and a finalizer holds it")
 
 
@@ -58,6 +65,8 @@ class Reconciler:
         self._archive = Archive(kube, config.namespace)
         self._storage = Storage(kube, self._archive, keyring)
         self._reload_check = ReloadCheck(kube)
+        self.policy_tally = PolicyTally()
+        self.source_refs = SourceRefs(kube, config)
 
     async def reconcile(self, key: ObjectKey) -> datetime | None:
         """Bring one McpServer in line. Returns when to come back, if time alone will change something."""
@@ -86,6 +95,8 @@ class Reconciler:
         self._scans.settle(key, self._scans.outcome(key))
         self._scans.want(key, None)
         metrics.FLEET.forget(key)
+        self.policy_tally.forget(key)
+        self.source_refs.forget(key)
 
     async def patrol(self, scopes: Collection[str | None], enqueue: Callable[[ObjectKey], None]) -> None:
         """Look at what no watch reports: the archived baselines, and the workloads that ask to be rolled."""
@@ -109,15 +120,32 @@ class Reconciler:
         finally:
             if wanted:
                 self._schedule(progress.observed.owner.key, wanted, outcome, is_recorded=is_recorded)
+        if wanted and progress.is_stored and progress.is_bundle_stored:
+            key = progress.observed.owner.key
+            self.policy_tally.note(key, progress.cluster_policies, wanted.status.cluster_policies)
         await self._announce(progress.observed, server, done)
         if error:
+            with suppress(ApiError):
+                await self._report(progress.observed, done)
             raise error
-        return done.wake_at
+        return await self._report(progress.observed, done)
+
+    async def _report(self, observed: Observed, done: Plan) -> datetime | None:
+        """Write the policy report, last, since its failure must close nothing. Returns when to come back."""
+        reports = self._config.policy_reports
+        judgement = done.publication.judgement if done.publication and done.status.verdict else None
+        if not reports.enabled or await write_report(self._kube, reports.api, observed.owner, done.status, judgement):
+            return done.wake_at
+        retry_at = self._clock() + _MISSING_CRD_RECHECK
+        return min(done.wake_at or retry_at, retry_at)
 
     async def _try_to_store(self, server: Object, outcome: Outcome | None) -> tuple[Progress, Exception | None]:
         progress = Progress(interpret(server, None, self._keyring.trusted))
         try:
-            await self._storage.observe(progress)
+            try:
+                await self._storage.observe(progress, await self._translated(progress.observed))
+            finally:
+                await self._read_cluster_policies(progress)
             observed = progress.observed = await self._with_workload(progress.observed)
             context = self._context(observed, outcome)
             wanted = await asyncio.to_thread(plan, observed, progress.policy_maps, context)
@@ -133,6 +161,21 @@ class Reconciler:
                 raise _NamespaceIsTerminatingError from None
             return progress, error
         return progress, None
+
+    async def _translated(self, observed: Observed) -> McpServerSpec | Cause | None:
+        """A followed resource that cannot be read stops scans, but no stricter setting or expiry."""
+        try:
+            return await self.source_refs.resolve(observed.owner.key, observed.written_spec)
+        except ApiError as error:
+            return Cause(Reason.SOURCE_NOT_FOUND, f"the resource in spec.sourceRef cannot be read: {error.message}")
+        except Exception as error:
+            logger.exception("could not translate a resource", extra={"mcpserver": str(observed.owner.key)})
+            return _cause_of(error)
+
+    async def _read_cluster_policies(self, progress: Progress) -> None:
+        progress.cluster_policies = await read_policies(self._kube) if self._config.cluster_policies else []
+        chosen = await selecting(self._kube, progress.cluster_policies, progress.observed.server)
+        progress.observed = replace(progress.observed, cluster_policies=chosen)
 
     async def _with_workload(self, observed: Observed) -> Observed:
         if not self._config.manage_gateways:
@@ -230,6 +273,8 @@ class Reconciler:
 def _cause_of(error: Exception) -> Cause:
     if isinstance(error, StuckConfigMapError):
         return Cause(Reason.CONFIG_MAP_STUCK, str(error))
+    if isinstance(error, InvalidPolicyError):
+        return Cause(Reason.INVALID_CLUSTER_POLICY, str(error))
     if isinstance(error, ApiError):
         return Cause(Reason.WRITE_REFUSED if error.is_refusal else Reason.API_ERROR, error.message)
     return Cause(Reason.INTERNAL_ERROR, f"the operator failed with {type(error).__name__}, which is a bug; see its log")

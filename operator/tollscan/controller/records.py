@@ -57,6 +57,7 @@ def record_of_scan(
         **observed.owner._asdict(),
         spec=spec,
         rescan_token=observed.rescan_token or (previous.rescan_token if previous else None),
+        referring_digest=observed.referring_digest,
         ruleset=ruleset,
         scan=scan,
         baseline=observed.baseline(spec.source, record_is_lost=record_is_lost),
@@ -64,7 +65,7 @@ def record_of_scan(
         held_report_scans=held_report_scans,
         predecessor=_last_served(previous, now) if previous and previous.uid == observed.owner.uid else None,
     )
-    return record.decided_under(spec, now)
+    return record.with_rules(observed.rules).decided_under(spec, now)
 
 
 def _last_served(record: Record, now: datetime) -> Record | None:
@@ -76,14 +77,19 @@ def _is_served(record: Record, now: datetime) -> bool:
 
 
 def without_spent_predecessor(record: Record, now: datetime) -> Record:
-    """Keep the earlier record only while it stands in for a refused upgrade. A verdict on its own source ends that."""
+    """Keep the earlier record only while it stands in for a refused upgrade. A verdict on its own version ends that."""
     old = record.predecessor
     if old is None:
         return record
-    is_refused_upgrade = old.spec.source != record.spec.source and not _is_served(record, now)
+    is_refused_upgrade = _release_of(old) != _release_of(record) and not _is_served(record, now)
     if record.spec.gateway and is_refused_upgrade and now < old.valid_until:
         return record.model_copy(update={"predecessor": old.model_copy(update={"predecessor": None})})
     return record.model_copy(update={"predecessor": None})
+
+
+def _release_of(record: Record) -> tuple[str, str | None]:
+    """A tag that moved, or a package without a version, is upgraded under the same source."""
+    return record.spec.source, record.scan.image_digest or record.scan.package_version
 
 
 def updated_record(observed: Observed, now: datetime) -> Record | None:
@@ -91,15 +97,20 @@ def updated_record(observed: Observed, now: datetime) -> Record | None:
     record, spec = observed.record, observed.spec
     if record is None:
         return None
+    # An expired record keeps its rules and its spec, or a longer validity would revive it.
+    limited = record.with_rules(observed.rules)
+    record = limited if now < record.valid_until else limited.model_copy(update={"rules": record.rules})
     if record.uid == observed.owner.uid:
         baseline = observed.baseline(record.spec.source, record_is_lost=False)
         if baseline != record.baseline:
             record = record.model_copy(update={"baseline": baseline}).decided_under(record.spec, now)
-    # An expired record keeps its spec, or a longer validFor would revive it.
     if now >= record.valid_until:
         return record
     if spec and describes(record, observed.owner, spec):
-        return record.decided_under(spec, now)
+        return record.model_copy(update={"referring_digest": observed.referring_digest}).decided_under(spec, now)
+    if spec and record.referring_digest == observed.referring_digest:
+        # The followed resource has changed, so the verdict must no longer verify as being for the same reference.
+        record = record.model_copy(update={"referring_digest": None})
     return _with_shorter_validity(record, observed.written_spec)
 
 

@@ -10,7 +10,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:2ea516aa5d41fde15128f2f45a8ee58763ab9225dd530634e55f2542b344ad16")
+RECORDED = (2, "sha256:7880b1983f9a91acbe70b6ba544d958bf1acbd5fe7a3bbe5672b0ac1a32b19cb")
 
 
 def data_in(path):

@@ -1,11 +1,12 @@
 """What every output format is given: one server's report, whether it is from a fresh scan or a cluster's record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from tollscan.api.times import format_time
 from tollscan.model.printable import printable
+from tollscan.model.report import Finding
 from tollscan.policy.decisions import Decisions, ToolDecision, can_have_rule, smart_without_analyzer
 from tollscan.policy.formats.interface import GatewayFormat
 from tollscan.verdict.drift import name_a_few
@@ -37,6 +38,39 @@ class MissingReport:
     reason: str
     message: str
     stderr: list[str]
+    findings: Sequence[Finding] = ()
+    """About its entry in a client's configuration."""
+
+
+@dataclass(frozen=True)
+class FoldedFinding:
+    """One fault, wherever it is repeated. Each place keeps its own id, since a waiver covers one."""
+
+    members: Sequence[JudgedFinding]
+
+    @property
+    def first(self) -> JudgedFinding:
+        """All but its id and place hold for every member."""
+        return self.members[0]
+
+    @property
+    def places(self) -> list[str]:
+        return [judged.finding.place for judged in self.members]
+
+    @property
+    def where(self) -> str:
+        """The place, or how many there are."""
+        return f"{len(self.members):,} places" if self.members[1:] else printable(self.first.finding.place)
+
+
+def fold(findings: Iterable[JudgedFinding]) -> list[FoldedFinding]:
+    """Gather the findings that say the same and are waived alike, in the order of each one's first."""
+    groups: dict[object, list[JudgedFinding]] = {}
+    for judged in findings:
+        finding, waiver = judged.finding, judged.waiver
+        key = (finding.check_id, finding.severity, finding.message, waiver and (waiver.reason, waiver.expires))
+        groups.setdefault(key, []).append(judged)
+    return [FoldedFinding(members) for members in groups.values()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +86,15 @@ class ReportView:
     warnings: Sequence[str] = ()
     unwaivable: frozenset[str] = frozenset()
     """The ids of findings that no waiver can cover."""
+
+    @property
+    def folded_findings(self) -> list[FoldedFinding]:
+        return fold(self.judgement.findings)
+
+    @property
+    def findings_count(self) -> int:
+        """A repeated fault counts once."""
+        return len(self.folded_findings) + self.judgement.report.omitted_findings
 
     def decision_for(self, tool: str | None) -> ToolDecision:
         """Return what the gateway does with a tool, or with None, with one that the scan did not see."""

@@ -7,8 +7,12 @@ from dataclasses import dataclass, replace
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from tollscan.cli.audit_files import AUDIT_FILE_KINDS
+from tollscan.cli.clients.servers import ClientServer, client_servers, read_installed
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, check_readable, read_signing_key
+from tollscan.cli.render.markdown import MARKER
+from tollscan.cli.scan.baseline import Approved, read_baselines
 from tollscan.cli.scan.files import check_writable, present_content
 from tollscan.cli.scan.lock_file import lock_beside_output, read_lock
 from tollscan.cli.scan.manifest import read_manifests
@@ -25,6 +29,8 @@ _FILE_KINDS = {
     "--sigstore-bundle": rb'\s*\{\s*"mediaType":\s*"application/vnd\.dev\.sigstore\.bundle',
     "--attestation": rb'\s*\{\s*"payload(Type)?"',
     "--sarif": rb'(?s)\s*\{.{0,300}"runs".{0,200}"name":\s*"tollscan"',
+    "--markdown": MARKER.encode(),
+    **AUDIT_FILE_KINDS,
 }
 
 
@@ -35,10 +41,17 @@ class ScanPlan:
     files: dict[str, dict[int, str]]
     """For each output option that takes `NAME=FILE`, the file for each position in `targets`."""
     key: Ed25519PrivateKey | None
+    baselines: list[list[Approved]]
+    """For each target, its file in each `--baseline`."""
+    clients: list[ClientServer]
+    """From clients' configurations. Those that are switched on are the last of `targets`."""
 
 
 def make_plan(options: Options) -> ScanPlan:
-    targets = _resolve_targets(options)
+    targets, clients = _resolve_targets(options)
+    targets += [each.target for each in clients if each.is_enabled]
+    if not targets:
+        raise CliError("found no server that is switched on in any client's configuration")
     _check_names(targets, options)
     names = [(each.name, f"{each.namespace}/{each.name}") if each.name else () for each in targets]
     per_server = {
@@ -49,7 +62,12 @@ def make_plan(options: Options) -> ScanPlan:
     files = {option: _assign(option, values, names) for option, values in per_server.items()}
     saved = [target.surface_file for target in targets if target.surface_file]
     inputs = [path for path in (*options.manifests, options.sign, options.ca_file, *saved) if path]
+    inputs += [target.location[0] for target in targets if target.location]
+    baselines = read_baselines(targets, options.baselines, is_whole=bool(options.manifests and not options.only))
+    inputs += [file.path for approved in baselines for file in approved]
     shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
+    shared |= {"--html": options.html, "--csv": options.csv}
+    shared["--markdown"] = None if options.markdown == STANDARD_STREAM else options.markdown
     outputs = [(option, path) for option, path in shared.items() if path]
     outputs += [(option, path) for option, paths in files.items() for path in paths.values()]
     lock = lock_beside_output(options)
@@ -60,15 +78,26 @@ def make_plan(options: Options) -> ScanPlan:
         read_lock(lock)
     for path in saved:
         check_readable(path)
-    return ScanPlan(options, targets, files, read_signing_key(options.sign) if options.sign else None)
+    return ScanPlan(
+        options, targets, files, read_signing_key(options.sign) if options.sign else None, baselines, clients
+    )
 
 
-def _resolve_targets(options: Options) -> list[Target]:
-    if not options.manifests:
-        return [replace(from_command_line(options), surface_file=_assign("--surface", options.surfaces, [()]).get(0))]
-    manifests = read_manifests(options.manifests, options.only)
+def _resolve_targets(options: Options) -> tuple[list[Target], list[ClientServer]]:
+    if not (options.manifests or options.installed):
+        saved = _assign("--surface", options.surfaces, [()])
+        return [replace(from_command_line(options), surface_file=saved.get(0))], []
+    installed, unreadable = read_installed() if options.installed else (None, [])
+    manifests = read_manifests(options.manifests, options.only, installed)
     saved = _assign("--surface", options.surfaces, [(each.name, each.full_name) for each in manifests.servers])
-    return [target_of(server, manifests, options, saved.get(index)) for index, server in enumerate(manifests.servers)]
+    targets = [
+        replace(
+            target_of(server, manifests, options, saved.get(index)),
+            cluster_policies=tuple(manifests.policies_for(server)),
+        )
+        for index, server in enumerate(manifests.servers)
+    ]
+    return targets, [*client_servers(manifests.client_entries, options), *unreadable]
 
 
 def _assign(option: str, values: list[str], names: Sequence[Sequence[str]]) -> dict[int, str]:
@@ -106,6 +135,12 @@ def _check_paths(outputs: list[str], inputs: list[str]) -> None:
         if (real := os.path.realpath(path)) in taken and real != os.devnull:
             raise CliError(f"{printable(path)} is named twice, so one of its contents would be lost")
         taken.add(real)
+
+
+def check_output(option: str, path: str, inputs: list[str], options: Options) -> None:
+    """Check another command's output file as `scan` checks its own."""
+    _check_paths([path], inputs)
+    _check_replaceable(option, path, [], options)
 
 
 def _check_replaceable(option: str, path: str, targets: list[Target], options: Options) -> None:

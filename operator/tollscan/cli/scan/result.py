@@ -5,25 +5,29 @@ from datetime import datetime
 from functools import cached_property
 
 from tollscan.analysis.analyse import analyse
-from tollscan.analysis.verdict_checks import ABOVE_MAX_RISK
 from tollscan.api.levels import Risk
 from tollscan.api.settings import DecisionSettings, ScanSettings
+from tollscan.api.status import AppliedPolicy
 from tollscan.api.times import utc_now
+from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.view import ReportView
 from tollscan.cli.scan.connect import Discovered
 from tollscan.cli.scan.launch import PolicyCommand, policy_command
 from tollscan.cli.scan.options import Options
+from tollscan.cli.scan.provenance import source_of
 from tollscan.cli.scan.target import Target
 from tollscan.cli.scan.versions import installed_version, package_in
+from tollscan.discovery.saved import SurfaceSource
 from tollscan.model.redaction import REDACTED, Redactor
 from tollscan.model.report import Report
 from tollscan.model.surface import Surface
 from tollscan.policy.decisions import Decisions, decide
 from tollscan.policy.formats import FORMATS
 from tollscan.policy.formats.interface import GatewayFormat
+from tollscan.policy.overrides import applied_policy
 from tollscan.verdict.drift import next_baseline
 from tollscan.verdict.expiry import expires_at
-from tollscan.verdict.judgement import Judgement, judge
+from tollscan.verdict.judgement import Judgement, judge, unwaivable_risks
 from tollscan.verdict.scan import ENGINE, Scan
 
 
@@ -38,6 +42,10 @@ class ScanResult:
     gateway: GatewayFormat
     unwaivable: frozenset[str]
     """The ids of the findings for tools above `--max-risk`."""
+    cluster_policies: list[AppliedPolicy]
+    source: SurfaceSource | None = None
+    comparison: Comparison | None = None
+    """With the surface in `--baseline`."""
 
     @cached_property
     def command(self) -> PolicyCommand:
@@ -45,12 +53,15 @@ class ScanResult:
 
     @property
     def expires_at(self) -> datetime:
-        settings = self.target.spec.scan if self.target.spec else ScanSettings()
+        settings = self.target.rules.effective(self.target.spec).scan if self.target.spec else ScanSettings()
         return expires_at(self.scan.scanned_at, settings.valid_for, self.judgement)
 
     @property
     def view(self) -> ReportView:
         target, warnings = self.target, list(self.target.notes)
+        for policy in self.cluster_policies:
+            label = f"ClusterMcpPolicy {policy.name}{', if it were enforced' if policy.mode == 'Audit' else ''}"
+            warnings += [f"{label}, {each.rule}: {each.message}." for each in policy.overrides]
         if self.judgement.drift:
             warnings.append(
                 "The fingerprint is not spec.approvedFingerprint. A cluster with no stored surface that matches denies "
@@ -77,7 +88,9 @@ def judge_surface(target: Target, discovered: Discovered, options: Options) -> S
     report = analyse(discovered.surface, Redactor(target.secrets))
     report = _with_redacted_prose(report, Redactor(set(target.private) - set(target.secrets)))
     is_started = bool(target.argv) and not target.surface_file
-    package = package_in(target.argv) if is_started and options.generate_config else None
+    needs_version = options.generate_config or options.save_surfaces or options.update_baseline
+    is_audited = options.sign or options.html or options.csv
+    package = package_in(target.argv) if is_started and (needs_version or is_audited) else None
     scan = Scan(
         report=report,
         scanned_at=utc_now(),
@@ -93,18 +106,20 @@ def judge_surface(target: Target, discovered: Discovered, options: Options) -> S
     baseline = None
     if target.spec and settings.approved_fingerprint:
         baseline = next_baseline(None, report, settings, target.spec.source)
-    judgement = judge(report, settings, scan.scanned_at, baseline)
-    return ScanResult(
-        target, discovered.surface, scan, judgement, decide(judgement), _gateway(target, options), unwaivable
-    )
+    judgement = judge(report, settings, scan.scanned_at, baseline, rules=target.rules)
+    unlimited = judge(report, settings, scan.scanned_at, baseline) if target.cluster_policies else None
+    applied = [applied_policy(policy, target.spec, unlimited, scan.scanned_at) for policy in target.cluster_policies]
+    gateway = _gateway(target, options)
+    source = source_of(target, scan.package_version, scan.image_digest) if is_started else discovered.source
+    decisions = decide(judgement)
+    return ScanResult(target, discovered.surface, scan, judgement, decisions, gateway, unwaivable, applied, source)
 
 
 def _settings(target: Target, options: Options, scan: Scan) -> tuple[DecisionSettings, frozenset[str]]:
     """Combine a manifest's settings with the command line's. A manifest under review cannot loosen `--max-risk`."""
     settings = target.spec or DecisionSettings()
     limit = Risk(options.max_risk or Risk.DANGEROUS)
-    findings = judge(scan.report, settings.model_copy(update={"max_risk": limit}), scan.scanned_at).findings
-    unwaivable = frozenset(each.finding.id for each in findings if each.finding.check_id == ABOVE_MAX_RISK.id)
+    unwaivable = frozenset(unwaivable_risks(limit, scan.report, settings))
     combined = {
         "max_risk": min(settings.max_risk, limit, key=lambda risk: risk.rank),
         "allow_degraded": settings.allow_degraded or options.allow_degraded,

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from tollscan.api.cluster_policy import ClusterMcpPolicy
+from tollscan.api.cluster_rules import ClusterRules
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import read_pem
@@ -16,9 +18,11 @@ from tollscan.cli.render.view import Origin
 from tollscan.cli.scan.credentials import ORDINARY_WORD, credentials_in, url_credentials
 from tollscan.cli.scan.naming import name_of_command, name_of_url
 from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
+from tollscan.cli.scan.sign_in import saved_sign_in
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
 from tollscan.policy.launch import package_argv
+from tollscan.transport.login import Login
 from tollscan.transport.process import inherited_credentials, inherited_environment
 
 _PACKAGE_FORMS = {
@@ -40,10 +44,14 @@ class Target:
     argv: list[str] = field(default_factory=list)
     """The command that starts the server. For an image, what follows `docker run`."""
     env: dict[str, str] = field(default_factory=dict)
+    cwd: str | None = None
     url: str | None = None
     transport: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
     ca_pem: str | None = None
+    login: Login | None = None
+    used_oauth: bool = False
+    """Known only after the scan, since a server need not ask for a sign-in."""
     secrets: list[str] = field(default_factory=list)
     """Values that are redacted before the surface is analysed."""
     private: list[str] = field(default_factory=list)
@@ -51,6 +59,8 @@ class Target:
     surface_file: str | None = None
     """A saved surface to read in place of the server."""
     notes: list[str] = field(default_factory=list)
+    fault: str | None = None
+    """Why a client's entry cannot be scanned."""
 
     # These describe a McpServer in a manifest.
     spec: McpServerSpec | None = None
@@ -58,10 +68,17 @@ class Target:
     namespace: str | None = None
     location: tuple[str, int] | None = None
     env_from_names: tuple[str, ...] = ()
+    cluster_policies: tuple[ClusterMcpPolicy, ...] = ()
+
+    @property
+    def rules(self) -> ClusterRules:
+        return ClusterRules.enforced(self.cluster_policies)
 
     @property
     def label(self) -> str:
-        return printable(Redactor([*self.secrets, *url_credentials(self.source)]).text(self.source), 300)
+        # A client's entry is called by its name and file, which hold no secret.
+        secrets = [] if self.name and not self.spec else self.secrets
+        return printable(Redactor([*secrets, *url_credentials(self.source)]).text(self.source), 300)
 
     @property
     def origin(self) -> Origin:
@@ -98,6 +115,7 @@ def from_command_line(options: Options) -> Target:
             transport=options.transport,
             headers=options.headers,
             ca_pem=read_pem(options.ca_file) if options.ca_file else None,
+            login=saved_sign_in(first, options.headers),
             secrets=[*secrets, *url_credentials(first)],
         )
     argv = [*_command(first), *args]

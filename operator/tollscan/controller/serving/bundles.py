@@ -38,7 +38,7 @@ def closed_bundle(owner: Owner, refusal: str) -> Bundle:
 def bundle_for(owner: Owner, publication: Publication, policy_digest: str, registries: Registries) -> Bundle:
     if refusal := _refusal(publication):
         return closed_bundle(owner, refusal)
-    spec, scan, decisions = publication.record.spec, publication.record.scan, publication.decisions
+    spec, scan, decisions = publication.record.effective_spec, publication.record.scan, publication.decisions
     grant = Grant(
         source=spec.source,
         version=version_of(spec, scan),
@@ -89,6 +89,12 @@ class StoredBundle:
             return cls(config_map, *open_bundle((config_map or {}).get("data", {}).get(BUNDLE_KEY, ""), trusted_keys))
         except VerificationError:
             return cls(config_map)
+
+    def is_foreign(self, owner: Owner) -> bool:
+        """Whether the ConfigMap is someone else's. One with our signed bundle never is, or its grant would freeze."""
+        if self.bundle and (self.bundle.namespace, self.bundle.name) == owner.key:
+            return False
+        return self.config_map is not None and not owner.may_write(self.config_map, names.BUNDLE_ROLE)
 
     def replacement(self, owner: Owner, wanted: Bundle, key: Ed25519PrivateKey, now: datetime) -> Object | None:
         """The ConfigMap for `wanted`, if it must be written. Content that stays the same keeps its time of issue."""

@@ -271,6 +271,7 @@ def test_a_saved_surface_gives_the_policy_and_fingerprint_of_a_live_scan(shell, 
     shell.scan("npx", "--save-surface", "raw.json")
     assert "hunter2" in (tmp_path / "raw.json").read_text()
     saved = shell.json(*words, "--surface", "raw.json", stdin=text)
+    assert "does not say where it is from" in saved["servers"][0]["notes"].pop(0)
     assert saved == shell.json(*words, stdin=text) and "${MODE}" in saved["config"]
 
 
@@ -287,3 +288,73 @@ def test_the_verdicts_of_several_servers_verify(shell, tmp_path, capsys):
     (tmp_path / "report.json").write_text(report.stdout)
     assert main(["verify", str(tmp_path / "report.json"), *key]) == 2
     assert "is a scan's report" in capsys.readouterr().err
+
+
+def cluster_policy(**spec):
+    return resource("floor") | {"kind": "ClusterMcpPolicy", "spec": spec}
+
+
+def test_a_cluster_policy_in_the_files_tightens_and_is_named(shell):
+    shell.install("npx")
+    text = manifest(cluster_policy(denyTools=["get_*"]), resource())
+    result = shell.json("-f", "-", "-g", stdin=text)
+    assert yaml.safe_load(result["config"])["servers"]["notes"]["tools"]["get_note"]["action"] == "deny"
+    assert "ClusterMcpPolicy floor, denyTools: denied: get_note" in shell.scan("-f", "-", stdin=text).stdout
+
+
+def test_a_source_that_a_cluster_policy_forbids_is_not_started(shell):
+    shell.install("npx")
+    result = shell.json("-f", "-", stdin=manifest(cluster_policy(requirePinned=True), resource()), status=2)
+    assert (result["servers"][0]["error"]["reason"], shell.calls("npx")) == ("SourceNotAllowed", [])
+
+
+def test_a_selector_needs_the_namespaces_labels(targets):
+    documents = [cluster_policy(namespaceSelector={"matchLabels": {"tier": "prod"}}), resource()]
+    with pytest.raises(CliError, match="the labels of default are not known"):
+        targets(manifest(*documents))
+    for tier, selected in (("prod", ["floor"]), ("test", [])):
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default", "labels": {"tier": tier}}}
+        assert list(targets(manifest(namespace, *documents))[0].rules.policies) == selected
+
+
+@pytest.mark.parametrize(
+    ("other", "error"), [({}, "another ClusterMcpPolicy named floor"), ({"maxRisc": "read"}, "spec.maxRisc")]
+)
+def test_a_cluster_policy_can_be_neither_replaced_nor_misspelled(targets, other, error):
+    with pytest.raises(CliError, match=error):
+        targets(manifest(cluster_policy(maxRisk="read"), cluster_policy(**other), resource()))
+
+
+def kagent_server(name):
+    spec = {"deployment": {"cmd": "npx", "args": [f"{name}-package"]}}
+    return {"apiVersion": "kagent.dev/v1alpha1", "kind": "MCPServer", "metadata": {"name": name}, "spec": spec}
+
+
+def test_another_operators_servers_are_each_scanned_once(targets):
+    reference = {"apiGroup": "kagent.dev", "kind": "MCPServer", "name": "followed"}
+    follower = resource("follower") | {"spec": {"sourceRef": reference, "maxRisk": "read"}}
+    others = map(kagent_server, ("followed", "twice", "alone"))
+    found = targets(manifest(follower, resource("own", npm="twice-package"), *others))
+    assert [(each.name, each.spec.npm, each.spec.max_risk) for each in found] == [
+        ("follower", "followed-package", "read"),
+        ("own", "twice-package", "dangerous"),
+        ("alone", "alone-package", "dangerous"),
+    ]
+    with pytest.raises(CliError, match=r"follows the MCPServer followed of kagent\.dev .* Add that with -f"):
+        targets(manifest(follower))
+
+
+def test_a_server_json_is_scanned_with_the_variables_that_it_needs(shell):
+    shell.install("npx")
+    package = {"registryType": "npm", "identifier": "notes", "version": "1.2.3"}
+    package["environmentVariables"] = [{"name": "KEY", "isRequired": True}, {"name": "OPTIONAL"}]
+    text = json.dumps({"name": "io.example/my notes", "packages": [package]}, indent="\t")
+    assert "Give -e KEY=VALUE" in shell.scan("-f", "-", stdin=text, status=2).stderr
+    (server,) = shell.json("-f", "-", "-e", "KEY=k3y-value", stdin=text)["servers"]
+    assert (server["name"], server["verdict"], shell.calls("npx")[0]) == ("my-notes", "PASS", "-y notes@1.2.3")
+
+
+def test_a_namesake_with_another_source_is_scanned_and_only_skips_what_cannot_be_translated(targets):
+    broken = kagent_server("broken") | {"spec": {"deployment": {}}}
+    found = targets(manifest(resource(), kagent_server("notes"), broken), "--only", "notes")
+    assert [each.spec.npm for each in found] == ["notes", "notes-package"]
