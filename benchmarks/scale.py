@@ -13,6 +13,7 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.fleet import Fleet, installed_release, make_fleet
+from tests.cluster.harness.cluster import Write
 from tests.cluster.harness.release import Release
 from tests.cluster.harness.waiting import eventually
 from tests.cluster.mcpservers import Server
@@ -88,7 +89,7 @@ def measure(fleet: Fleet, idle_seconds: int) -> Figures:
     time.sleep(idle_seconds)
     millicores = 1000 * (_cpu_seconds(release) - cpu) / idle_seconds
     peak = _peak_mib(release)
-    by_operator = [write for write in writes(user=release.user) if write.resource != "leases"]
+    by_operator = [write for write in writes(user=release.user) if _counts(write, fleet)]
 
     # A second restart, because this one is meant to write.
     release.stop()
@@ -100,6 +101,13 @@ def measure(fleet: Fleet, idle_seconds: int) -> Figures:
     edit = time.perf_counter() - started
     written = sorted({f"{write.verb} {write.resource}" for write in by_operator})
     return Figures(ready, edit, checked, *_tighten(fleet), max(peak, _peak_mib(release)), millicores, written)
+
+
+def _counts(write: Write, fleet: Fleet) -> bool:
+    """Not the Lease, nor the note on the baseline of a server that an earlier benchmark deleted."""
+    name = write.name or ""
+    is_leftover = name.startswith("baseline.") and not name.startswith(f"baseline.{fleet.namespace}.")
+    return write.resource != "leases" and not is_leftover
 
 
 def _tighten(fleet: Fleet) -> tuple[float, int]:
