@@ -17,11 +17,13 @@ TRIFECTA = Check(
     "send the data away, so keep approval on the tool that sends.",
 )
 
-_PRIVATE = re.compile(
+PRIVATE_WORDS = re.compile(
     r"\b(?:file|e?mail|inbox|message|document|note|contact|calendar|secret|credential|record|customer|sql|repo)"
 )
-_UNTRUSTED = re.compile(r"\b(?:web|url|scrape|crawl|browse|navigate|issue|comment|e?mail|inbox|ticket|message|review)")
-_OUTWARD = re.compile(
+UNTRUSTED_WORDS = re.compile(
+    r"\b(?:web|url|scrape|crawl|browse|navigate|issue|comment|e?mail|inbox|ticket|message|review)"
+)
+OUTWARD_WORDS = re.compile(
     r"\b(?:send|post|publish|share|upload|forward|reply|push|webhook|(?:add|create) (?:\w+ )?comment)\b"
 )
 
@@ -33,11 +35,11 @@ def check_trifecta(tools: Iterable[ToolRating]) -> Iterator[Hit]:
         reads = tool.risk in (Risk.SAFE, Risk.READ)
         anywhere = tool.analyzer in (Analyzer.HTTP, Analyzer.SHELL)
         local = tool.analyzer in (Analyzer.SQL, Analyzer.FILESYSTEM, Analyzer.SHELL)
-        if local or (reads and _PRIVATE.search(words)):
+        if local or (reads and PRIVATE_WORDS.search(words)):
             roles.setdefault("private data", tool.name)
-        if anywhere or (reads and _UNTRUSTED.search(words)):
+        if anywhere or (reads and UNTRUSTED_WORDS.search(words)):
             roles.setdefault("untrusted content", tool.name)
-        if anywhere or (not reads and _OUTWARD.search(words)):
+        if anywhere or (not reads and OUTWARD_WORDS.search(words)):
             roles.setdefault("a way out", tool.name)
     if len(roles) == 3:
         yield Hit(

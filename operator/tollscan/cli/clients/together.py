@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tollscan.analysis.trifecta import _OUTWARD, _PRIVATE, _UNTRUSTED
+from tollscan.analysis.trifecta import OUTWARD_WORDS, PRIVATE_WORDS, UNTRUSTED_WORDS
 from tollscan.api.levels import Analyzer, Risk, Severity
 from tollscan.cli.clients.checks import ClientCheck
 from tollscan.model.printable import printable
@@ -135,11 +135,11 @@ def _roles(tool: ToolRating) -> dict[str, int]:
         roles |= {"untrusted": 1, "out": 1}
     if tool.analyzer in (Analyzer.SQL, Analyzer.SHELL) or (reads and tool.analyzer is Analyzer.FILESYSTEM):
         roles["private"] = 2
-    if tool.returns_credentials or (reads and tool.analyzer is not Analyzer.HTTP and _PRIVATE.search(words)):
+    if tool.returns_credentials or (reads and tool.analyzer is not Analyzer.HTTP and PRIVATE_WORDS.search(words)):
         roles["private"] = 0 if tool.returns_credentials or "read" in words.split() else 1
-    if reads and _UNTRUSTED.search(words):
+    if reads and UNTRUSTED_WORDS.search(words):
         roles["untrusted"] = 0
-    if not reads and _OUTWARD.search(words):
+    if not reads and OUTWARD_WORDS.search(words):
         roles["out"] = 0
     return roles
 
