@@ -45,7 +45,7 @@ scan:
   # Set this only if the cluster's network plugin enforces NetworkPolicy. Verdicts may then claim egress_posture.
   networkPolicyEnforced: false
   scannerResources:
-    requests: {cpu: 50m, memory: 96Mi}
+    requests: {cpu: 50m, memory: 192Mi}
     limits: {cpu: "2", memory: 768Mi}
   # For a McpServer without spec.resources.
   serverResources:
