@@ -1,3 +1,4 @@
+# Another base needs Python 3.11 or later, with pip and venv, and libstdc++.
 ARG BASE_IMAGE=docker.io/library/python:3.11-slim
 
 FROM ${BASE_IMAGE} AS dependencies

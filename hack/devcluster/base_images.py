@@ -11,7 +11,8 @@ from hack.devcluster.registry import Image
 
 SUITE = "bookworm"
 SHELL_PACKAGES = ["base-files", "bash", "coreutils", "dash", "grep", "libc-bin", "netbase", "sed"]
-PYTHON_PACKAGES = ["python-is-python3", "python3", "python3-pip", "python3-venv", "tzdata"]
+# numpy needs libstdc++, which the official image has.
+PYTHON_PACKAGES = ["libstdc++6", "python-is-python3", "python3", "python3-pip", "python3-venv", "tzdata"]
 PATH = "--env=PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 # Builds download through whatever proxy the host trusts.
 TRUST_STORE = "etc/ssl/certs/ca-certificates.crt"
