@@ -81,14 +81,14 @@ def _local_command(target: Target, scan: Scan) -> PolicyCommand:
 
 
 def _registries() -> Registries:
-    """Return the private registries that npx and uvx were pointed at through our environment."""
+    """Return the registries that npx and uvx were pointed at through our environment."""
 
-    def private(*variables: str) -> str | None:
+    def configured(*variables: str) -> str | None:
         url = next(filter(None, map(os.environ.get, variables)), "")
         return url or None
 
     return Registries(
-        private("npm_config_registry", "NPM_CONFIG_REGISTRY"), private("UV_DEFAULT_INDEX", "UV_INDEX_URL")
+        configured("npm_config_registry", "NPM_CONFIG_REGISTRY"), configured("UV_DEFAULT_INDEX", "UV_INDEX_URL")
     )
 
 
