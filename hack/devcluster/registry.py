@@ -52,6 +52,8 @@ def derive(source: Image, tag: str, env: dict[str, str], args: list[str]) -> Ima
     settings = json.loads(_request("GET", f"/v2/{source.name}/blobs/{manifest['config']['digest']}")[1])
     settings["config"]["Env"] += [f"{name}={value}" for name, value in env.items()]
     settings["config"]["Cmd"] = args
+    # The registry briefly loses a blob that is uploaded again, so no two tags may share one.
+    settings["config"]["Labels"] = {"org.opencontainers.image.ref.name": tag}
     blob = json.dumps(settings).encode()
     upload = urlsplit(_request("POST", f"/v2/{source.name}/blobs/uploads/")[0]["Location"])
     _request("PUT", f"{upload.path}?{upload.query}&digest={_digest_of(blob)}", blob)
