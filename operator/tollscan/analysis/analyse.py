@@ -10,7 +10,6 @@ from tollscan.analysis.classifier.layer import ClassifierLayer
 from tollscan.analysis.conformance import MALFORMING, check_entry, check_server
 from tollscan.analysis.findings import Findings
 from tollscan.analysis.fingerprint import entry, fingerprint, is_volatile
-from tollscan.analysis.former.names import FormerNames
 from tollscan.analysis.json_values import string_at
 from tollscan.analysis.parts import MAX_NAME_LENGTH, Part, split
 from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
@@ -37,14 +36,12 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
     parts = split(surface, redactor)
     examiner = Examiner(parts, redactor)
     classifier = ClassifierLayer(parts, redactor)
-    former_names = FormerNames(parts)
     findings = Findings(redactor)
     findings.add((), check_server(surface))
     tools = []
     for position, part in enumerate(parts):
         hits = list(examiner.examine(part))
         hits += classifier.hits(position, hits.copy())
-        hits = list(former_names.renamed(part, hits))
         if part.kind != "server":
             hits += check_entry(part)
             if surface.protocol == "mcp":
@@ -77,6 +74,7 @@ def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
         tools=tuple(tools),
         entries=entries,
         findings=listed,
+        equivalent_ids=findings.equivalent_ids,
         not_runnable={
             layer: printable(redactor.text(unseen[layer]), _MAX_PROSE_LENGTH) for layer in Layer if layer in unseen
         },

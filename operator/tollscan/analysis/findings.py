@@ -7,6 +7,7 @@ from typing import Any
 from tollscan.analysis.check import Check, Hit, Path, finding_id
 from tollscan.analysis.json_values import compact
 from tollscan.analysis.parts import bounded
+from tollscan.analysis.text.rules import INTENT_CHECKS
 from tollscan.api.levels import Severity
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
@@ -39,6 +40,7 @@ class Findings:
         self._label = cache(lambda key: bounded(redactor.text(key)))
         self._listed: dict[str, Finding] = {}
         self._past_the_total: list[Check] = []
+        self._equivalent_ids: set[tuple[str, ...]] = set()
         self.cut_layers: set[Layer] = set()
         """The layers with a failing finding that is not listed."""
 
@@ -47,12 +49,20 @@ class Findings:
         if len(self._listed) >= MAX_IN_ALL:
             self._past_the_total += (hit.check for hit in hits)
             return
-        by_id = {self._id(root, hit): hit for hit in hits}
+        by_id = {finding_id(hit.check.id, *self._covered(root, hit)): hit for hit in hits}
         ids = sorted(by_id, key=lambda id: (-by_id[id].check.severity.rank, id))
         for id in ids[:MAX_PER_ENTRY]:
             self._list(id, root, by_id[id])
+        on_intent = (by_id[id] for id in ids[:MAX_PER_ENTRY] if by_id[id].check.id in INTENT_CHECKS)
+        for hit in {(hit.path, hit.subject): hit for hit in on_intent}.values():
+            covered = self._covered(root, hit)
+            self._equivalent_ids.add(tuple(finding_id(check_id, *covered) for check_id in INTENT_CHECKS))
         if rest := ids[MAX_PER_ENTRY:]:
             self._leave_out(root, [by_id[id].check for id in rest], rest)
+
+    @property
+    def equivalent_ids(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(sorted(self._equivalent_ids))
 
     def close(self, fingerprint: str) -> tuple[Finding, ...]:
         if self._past_the_total:
@@ -66,9 +76,9 @@ class Findings:
         hit = Hit(check, (), None, f"{len(checks):,} more findings here are not listed")
         self._list(finding_id(check.id, root, subject), root, hit)
 
-    def _id(self, root: Path, hit: Hit) -> str:
-        subject = unordered(self._redactor.json(hit.subject))
-        return finding_id(hit.check.id, root, list(map(self._label, hit.path)), subject)
+    def _covered(self, root: Path, hit: Hit) -> tuple[Path, list[str], Any]:
+        """What a finding's id covers, besides its check."""
+        return root, list(map(self._label, hit.path)), unordered(self._redactor.json(hit.subject))
 
     def _list(self, id: str, root: Path, hit: Hit) -> None:
         message = hit.what if hit.what else hit.check.headline

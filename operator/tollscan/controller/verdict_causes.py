@@ -10,7 +10,7 @@ from tollscan.controller.state import WAIVER_WARNING, expiry_warning_time
 from tollscan.model.printable import printable
 from tollscan.policy.decisions import smart_without_analyzer, unknown_overrides
 from tollscan.verdict.drift import Drift, has_fingerprint, name_a_few
-from tollscan.verdict.judgement import Judgement
+from tollscan.verdict.judgement import Judgement, covered_findings
 
 
 def verdict_cause(publication: Publication, now: datetime) -> Cause:
@@ -38,8 +38,10 @@ def _passed(publication: Publication) -> Cause:
 
 
 def _failed(judgement: Judgement, now: datetime) -> Cause:
-    lapsed = {waiver.id: waiver.expires_at for waiver in judgement.settings.waivers}
     failing = [judged.finding for judged in judgement.findings if judged.fails]
+    covered = covered_findings((judged.finding for judged in judgement.findings), judgement.report)
+    waivers = judgement.settings.waivers
+    lapsed = {finding.id: waiver.expires_at for waiver in waivers for finding in covered.get(waiver.id, ())}
     finding = next((finding for finding in failing if finding.id in lapsed), failing[0])
     message = f"FAIL, so everything is denied: {finding.place}: {finding.message} (finding {finding.id})"
     if (ended := lapsed.get(finding.id)) and ended <= now:

@@ -72,6 +72,11 @@ class Report(Frozen):
     entries: tuple[Entry, ...]
     findings: tuple[Finding, ...]
     """Worst first, with unique ids."""
+    equivalent_ids: tuple[tuple[str, ...], ...] = ()
+    """For each text that fails a check on intent, its id under every such check.
+
+    Which of these a text fails can change with the rule set, and its waiver must not lapse when it does.
+    """
     not_runnable: dict[Layer, str]
     """The layers that could not see everything, each with its cause."""
     omitted: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """From a report, the settings and a baseline to PASS, DEGRADED or FAIL."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -116,12 +116,23 @@ def _waivers_in_force(
     findings: list[Finding], report: Report, settings: DecisionSettings, rules: ClusterRules, now: datetime
 ) -> dict[str, Waiver]:
     """By finding. Of two waivers for one finding, the one that lasts longer counts."""
-    by_id = {finding.id: finding for finding in findings}
-    waivers = [each for each in sorted(settings.waivers, key=_end_of) if each.id in by_id and now < _end_of(each)]
+    covered = covered_findings(findings, report)
+    unexpired = [waiver for waiver in sorted(settings.waivers, key=_end_of) if now < _end_of(waiver)]
+    pairs = [(waiver, finding) for waiver in unexpired for finding in covered.get(waiver.id, ())]
     for limits in rules.policies.values():
-        firm = unwaivable_risks(limits.max_risk, report, settings) if waivers else set()
-        waivers = [each for each in waivers if not waiver_objection(limits, each, by_id[each.id], firm, now)]
-    return {waiver.id: waiver for waiver in waivers}
+        firm = unwaivable_risks(limits.max_risk, report, settings) if pairs else set()
+        pairs = [pair for pair in pairs if not waiver_objection(limits, *pair, firm, now)]
+    return {finding.id: waiver for waiver, finding in pairs}
+
+
+def covered_findings(findings: Iterable[Finding], report: Report) -> dict[str, list[Finding]]:
+    """What a waiver of each id would cover: that finding, or if it is gone, what its text now fails in its place."""
+    by_id = {finding.id: finding for finding in findings}
+    covered = {id: [finding] for id, finding in by_id.items()}
+    for ids in report.equivalent_ids:
+        standing = [by_id[id] for id in ids if id in by_id]
+        covered |= {id: standing for id in ids if id not in by_id}
+    return covered
 
 
 def _end_of(waiver: Waiver) -> datetime:

@@ -65,10 +65,12 @@ def _with_worst_findings(report: Report) -> Report:
     kept, cut = report.findings[:KEPT_FINDINGS], report.findings[KEPT_FINDINGS:]
     # Otherwise a layer whose failures were all cut would be signed as PASS.
     unlisted = {finding.layer: "Failing findings were cut to fit." for finding in cut if finding.severity.fails}
+    kept_ids = {finding.id for finding in kept}
     return noting(
         report,
         f"all but the {KEPT_FINDINGS} worst findings",
         findings=kept,
+        equivalent_ids=tuple(ids for ids in report.equivalent_ids if not kept_ids.isdisjoint(ids)),
         omitted_findings=report.omitted_findings + len(cut),
         not_runnable=unlisted | report.not_runnable,
     )
