@@ -3,15 +3,9 @@
 from collections.abc import Sequence
 
 from tollscan.api.times import utc_now
+from tollscan.cli.files import write_file
 from tollscan.cli.render.audit import AuditedServer
 from tollscan.cli.render.csv import tool_table
-from tollscan.cli.scan.files import write_file
-
-AUDIT_FILE_KINDS = {
-    "--html": rb"<!doctype html>\s*<!-- tollscan report -->",
-    "--csv": rb'\xef\xbb\xbf"namespace","server","source",[^\n]*"notes"\r?\n',
-}
-"""How a file that each option wrote begins."""
 
 
 def write_audit_files(servers: Sequence[AuditedServer], scope: str, *, html: str | None, csv: str | None) -> None:

@@ -14,16 +14,16 @@ from tollscan.api.spec import McpServerSpec
 from tollscan.cli.cluster import add_cluster_options, is_object_name
 from tollscan.cli.drift_view import approval_lines
 from tollscan.cli.errors import CliError
+from tollscan.cli.files import write_file
 from tollscan.cli.inputs import STANDARD_STREAM, check_readable, name_of
 from tollscan.cli.inspection import fetch_inspection
+from tollscan.cli.output_checks import check_outputs
 from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.comparison_text import comparison_lines
 from tollscan.cli.render.json import describe_comparison
 from tollscan.cli.render.markdown import diff_markdown
-from tollscan.cli.scan.files import write_file
 from tollscan.cli.scan.manifest import Manifests, ManifestServer
 from tollscan.cli.scan.options import Options, add_start_options, options_from
-from tollscan.cli.scan.plan import check_output
 from tollscan.cli.scan.references import target_of
 from tollscan.cli.scan.result import ScanResult
 from tollscan.cli.scan.scanning import scan_targets
@@ -74,8 +74,7 @@ def run(argv: list[str]) -> int:
     options = options_from(given)
     if options.markdown == STANDARD_STREAM and options.json:
         raise CliError("--markdown - and --json would share stdout; name a file")
-    if options.markdown not in (None, STANDARD_STREAM):
-        check_output("--markdown", given.markdown, list(filter(None, (given.first, given.second))), options)
+    check_outputs([("--markdown", options.markdown_file)], [given.first, given.second], force=options.force)
     if given.second is not None:
         comparison = _compare_releases(given.first, given.second, arguments, options)
     elif arguments or options.env:
@@ -133,8 +132,8 @@ def _target(word: str, arguments: list[str], options: Options) -> Target:
 
 def _publish(comparison: Comparison, options: Options, *, full: bool) -> None:
     approval = list(approval_lines(comparison.drift, comparison.after.approvable)) if comparison.drift else []
-    if options.markdown and options.markdown != STANDARD_STREAM:
-        write_file(options.markdown, diff_markdown(comparison, approval, full=full).encode())
+    if options.markdown_file:
+        write_file(options.markdown_file, diff_markdown(comparison, approval, full=full).encode())
     if options.json:
         print(json.dumps(describe_comparison(comparison), indent=2))
     elif options.markdown == STANDARD_STREAM:

@@ -2,25 +2,23 @@
 
 import argparse
 import json
-import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from rich.text import Text
 
 from tollscan.api.times import format_time, utc_now
-from tollscan.cli.audit_files import AUDIT_FILE_KINDS, write_audit_files
+from tollscan.cli.audit_files import write_audit_files
 from tollscan.cli.cluster import Cluster, add_cluster_options, from_cluster, object_name
 from tollscan.cli.errors import EXIT_NO_RESULT, CliError
 from tollscan.cli.fleet import Row, fleet_lines, row_of, worst_first
-from tollscan.cli.inputs import STANDARD_STREAM, read_keys
+from tollscan.cli.inputs import read_keys
 from tollscan.cli.inspection import Inspection, condition_of, fetch_inspection, inspect_all
+from tollscan.cli.output_checks import check_outputs
 from tollscan.cli.render.audit import AuditedServer
 from tollscan.cli.render.json import describe
 from tollscan.cli.render.text import heading_lines, report_lines
 from tollscan.cli.render.view import MissingReport, Origin, ReportView
-from tollscan.cli.scan.files import check_writable, present_content
 from tollscan.cli.terminal import show
 from tollscan.cli.verification import check_server
 from tollscan.model.printable import printable
@@ -50,7 +48,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def run(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
-    _check_outputs(options)
+    outputs = [("--html", options.html), ("--csv", options.csv)]
+    check_outputs(outputs, [*options.key, options.kubeconfig], force=options.force)
     if options.name is None:
         return _show_fleet(options)
     if options.all_namespaces:
@@ -62,24 +61,6 @@ def run(argv: list[str]) -> int:
     else:
         show(inspection_lines(inspection))
     return 0 if inspection.record else EXIT_NO_RESULT
-
-
-def _check_outputs(options: argparse.Namespace) -> None:
-    taken = {os.path.realpath(path) for path in (*options.key, options.kubeconfig) if path}
-    for option, path in (("--html", options.html), ("--csv", options.csv)):
-        if path is None:
-            continue
-        if path in ("", STANDARD_STREAM):
-            raise CliError(f"{option} needs the name of a file")
-        check_writable(path)
-        if (real := os.path.realpath(path)) in taken and real != os.devnull:
-            raise CliError(f"{printable(path)} is named twice, so one of its contents would be lost")
-        taken.add(real)
-        content = b"" if options.force else present_content(path)
-        if content.strip() and not re.match(AUDIT_FILE_KINDS[option], content):
-            raise CliError(
-                f"cannot write {printable(path)}: it is not a file that {option} wrote. Give --force to replace it"
-            )
 
 
 def _write_files(inspections: list[Inspection], scope: str, options: argparse.Namespace) -> None:

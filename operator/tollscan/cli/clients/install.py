@@ -14,8 +14,8 @@ from tollscan.cli.clients.config import ClientConfig, Entry, Settings, read_conf
 from tollscan.cli.clients.consent import confirm, launch_line
 from tollscan.cli.clients.wrapping import is_guarded, is_installed, is_launcher, unwrapped, wrapped
 from tollscan.cli.errors import CliError
+from tollscan.cli.files import check_writable, is_stream, locked, write_file
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, name_of, read_bytes
-from tollscan.cli.scan.files import check_writable, is_stream, locked, write_file
 from tollscan.cli.terminal import show
 from tollscan.gateway.state import state_folder, write_private
 from tollscan.model.printable import printable

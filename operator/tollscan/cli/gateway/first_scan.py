@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tollscan.api.levels import Action
 from tollscan.cli.errors import CliError
+from tollscan.cli.files import check_writable, locked, write_errors, write_file
 from tollscan.cli.gateway.policy_files import PolicyFiles, read_policy
-from tollscan.cli.inputs import DocumentError, load_documents, read_bytes
+from tollscan.cli.inputs import load_documents, read_bytes
 from tollscan.cli.scan.failure import ScanFailure
-from tollscan.cli.scan.files import check_writable, locked, write_file
 from tollscan.cli.scan.lock_file import lock_of, read_lock, write_lock
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult
@@ -77,7 +77,5 @@ def add_rules(path: Path, server: str, decisions: Decisions, tools: Iterable[str
     if "*" in rules:
         rules["*"] = rules.pop("*")
     after = before | {"servers": before["servers"] | {server: before["servers"][server] | {"tools": rules}}}
-    try:
+    with write_errors(str(path)):
         write_file(str(path), edited(content, before, after))
-    except DocumentError as error:
-        raise CliError(printable(f"cannot write {path}: {error}. The file is unchanged")) from None

@@ -9,11 +9,11 @@ from urllib.parse import quote
 from tollscan.analysis.verdict_checks import DRIFT_FORBIDDEN
 from tollscan.api.levels import Verdict
 from tollscan.cli.errors import CliError
+from tollscan.cli.files import write_file
 from tollscan.cli.inputs import name_of, read_bytes
 from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.scan.connect import Discovered
 from tollscan.cli.scan.credentials import credentials_in
-from tollscan.cli.scan.files import write_file
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult, judge_surface
 from tollscan.cli.scan.saved_surface import redacted_surface, saved_content

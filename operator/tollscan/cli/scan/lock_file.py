@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tollscan.cli.errors import CliError
-from tollscan.cli.scan.files import is_stream, present_content, write_file
+from tollscan.cli.files import is_stream, present_content, write_file
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult
 from tollscan.gateway.config import ConfigError

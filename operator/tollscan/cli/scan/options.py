@@ -74,6 +74,15 @@ class Options:
     baselines: list[str] = field(default_factory=list)
     update_baseline: bool = False
 
+    @property
+    def markdown_file(self) -> str | None:
+        return None if self.markdown == STANDARD_STREAM else self.markdown
+
+    @property
+    def replaces_policy(self) -> bool:
+        """Whether `-o` writes a new file, whatever the present one holds."""
+        return self.force and not self.append
+
 
 def parse(argv: list[str]) -> Options:
     options = options_from(_parse_mixed(argv))

@@ -8,7 +8,8 @@ from rich.text import Text
 
 from tollscan.analysis.canonical import surface_document
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import STANDARD_STREAM, DocumentError
+from tollscan.cli.files import locked, present_content, write_errors, write_file
+from tollscan.cli.inputs import STANDARD_STREAM
 from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.comparison_text import comparison_lines
 from tollscan.cli.render.json import describe, describe_comparison, totals
@@ -20,7 +21,6 @@ from tollscan.cli.render.view import ReportView
 from tollscan.cli.scan.audit import signed_target, write_for_auditor
 from tollscan.cli.scan.baseline import update_baseline
 from tollscan.cli.scan.failure import ScanFailure
-from tollscan.cli.scan.files import locked, present_content, write_file
 from tollscan.cli.scan.lock_file import lock_beside_output, pin_results
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.plan import ScanPlan
@@ -58,8 +58,8 @@ def publish(plan: ScanPlan, outcomes: list[ScanResult | ScanFailure]) -> None:
     if options.sarif:
         stand_ins = [files[-1].path if files and files[-1].saved else options.sarif for files in plan.baselines]
         write_file(options.sarif, json.dumps(sarif(views, stand_ins), indent=2).encode() + b"\n")
-    if options.markdown and options.markdown != STANDARD_STREAM:
-        write_file(options.markdown, scan_markdown(views, comparisons).encode())
+    if options.markdown_file:
+        write_file(options.markdown_file, scan_markdown(views, comparisons).encode())
     write_for_auditor(plan, outcomes, envelopes)
 
     if options.json:
@@ -119,11 +119,8 @@ def _generate_policy(results: list[ScanResult], options: Options) -> tuple[str |
             advice += result.command.advice
     if not (path := options.output):
         return policy_text(results), advice
-    with locked(path):
-        try:
-            content, changes = updated_policy_file(present_content(path), results, options)
-        except DocumentError as error:
-            raise CliError(printable(f"cannot write {path}: {error}. The file is unchanged")) from None
+    with locked(path), write_errors(path):
+        content, changes = updated_policy_file(present_content(path), results, options)
         write_file(path, content)
         if lock := lock_beside_output(options):
             pin_results(lock, results)

@@ -1,19 +1,16 @@
 """Decide what one run will scan and write. Every mistake in that is found before any server starts."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from tollscan.cli.audit_files import AUDIT_FILE_KINDS
 from tollscan.cli.clients.servers import ClientServer, client_servers, read_installed
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, check_readable, read_signing_key
-from tollscan.cli.render.markdown import MARKER
+from tollscan.cli.files import present_content, write_errors
+from tollscan.cli.inputs import STANDARD_STREAM, check_readable, read_signing_key
+from tollscan.cli.output_checks import check_outputs
 from tollscan.cli.scan.baseline import Approved, read_baselines
-from tollscan.cli.scan.files import check_writable, present_content
 from tollscan.cli.scan.lock_file import lock_beside_output, read_lock
 from tollscan.cli.scan.manifest import read_manifests
 from tollscan.cli.scan.options import Options
@@ -21,17 +18,6 @@ from tollscan.cli.scan.policy_file import check_policy_file
 from tollscan.cli.scan.references import target_of
 from tollscan.cli.scan.target import Target, from_command_line
 from tollscan.model.printable import printable
-
-# How a file that each option wrote begins. Any other is replaced only with --force.
-_FILE_KINDS = {
-    "--save-surface": rb'\s*\{\s*"tollscanSurface"',
-    "--subject": rb'(?=[^\n]*"(serverInfo|skills)":)\{"[^\n]*\}\Z',
-    "--sigstore-bundle": rb'\s*\{\s*"mediaType":\s*"application/vnd\.dev\.sigstore\.bundle',
-    "--attestation": rb'\s*\{\s*"payload(Type)?"',
-    "--sarif": rb'(?s)\s*\{.{0,300}"runs".{0,200}"name":\s*"tollscan"',
-    "--markdown": MARKER.encode(),
-    **AUDIT_FILE_KINDS,
-}
 
 
 @dataclass(frozen=True)
@@ -65,22 +51,11 @@ def make_plan(options: Options) -> ScanPlan:
     inputs += [target.location[0] for target in targets if target.location]
     baselines = read_baselines(targets, options.baselines, is_whole=bool(options.manifests and not options.only))
     inputs += [file.path for approved in baselines for file in approved]
-    shared = {"-o": options.output, "--attestation": options.attestation, "--sarif": options.sarif}
-    shared |= {"--html": options.html, "--csv": options.csv}
-    shared["--markdown"] = None if options.markdown == STANDARD_STREAM else options.markdown
-    outputs = [(option, path) for option, path in shared.items() if path]
-    outputs += [(option, path) for option, paths in files.items() for path in paths.values()]
-    lock = lock_beside_output(options)
-    _check_paths([path for _, path in outputs] + ([str(lock)] if lock else []), inputs)
-    for option, path in outputs:
-        _check_replaceable(option, path, targets, options)
-    if lock:
-        read_lock(lock)
+    _check_files(options, targets, files, inputs)
     for path in saved:
         check_readable(path)
-    return ScanPlan(
-        options, targets, files, read_signing_key(options.sign) if options.sign else None, baselines, clients
-    )
+    key = read_signing_key(options.sign) if options.sign else None
+    return ScanPlan(options, targets, files, key, baselines, clients)
 
 
 def _resolve_targets(options: Options) -> tuple[list[Target], list[ClientServer]]:
@@ -124,33 +99,23 @@ def _check_names(targets: list[Target], options: Options) -> None:
         raise CliError("two McpServers would have one name in the policy; set policy.serverName, or use --only")
 
 
-def _check_paths(outputs: list[str], inputs: list[str]) -> None:
+def _check_files(options: Options, targets: list[Target], files: dict[str, dict[int, str]], inputs: list[str]) -> None:
     if inputs.count(STANDARD_STREAM) > 1:
         raise CliError("only one input can be - for standard input; name a file for the others")
-    taken = set(map(os.path.realpath, inputs))
-    for path in outputs:
-        if path == STANDARD_STREAM:
-            raise CliError("only -o takes - for standard output; name a file")
-        check_writable(path)
-        if (real := os.path.realpath(path)) in taken and real != os.devnull:
-            raise CliError(f"{printable(path)} is named twice, so one of its contents would be lost")
-        taken.add(real)
-
-
-def check_output(option: str, path: str, inputs: list[str], options: Options) -> None:
-    """Check another command's output file as `scan` checks its own."""
-    _check_paths([path], inputs)
-    _check_replaceable(option, path, [], options)
-
-
-def _check_replaceable(option: str, path: str, targets: list[Target], options: Options) -> None:
-    if options.force and not (option == "-o" and options.append):
-        return
-    content = present_content(path)
-    try:
-        if option == "-o":
-            check_policy_file(content, [target.server_name for target in targets], options)
-        elif content.strip() and not re.match(_FILE_KINDS[option], content):
-            raise DocumentError(f"it is not a file that {option} wrote. Give --force to replace it")
-    except DocumentError as error:
-        raise CliError(printable(f"cannot write {path}: {error}. The file is unchanged")) from None
+    lock = lock_beside_output(options)
+    outputs = [
+        ("-o", options.output),
+        ("-o", str(lock) if lock else None),
+        ("--attestation", options.attestation),
+        ("--sarif", options.sarif),
+        ("--html", options.html),
+        ("--csv", options.csv),
+        ("--markdown", options.markdown_file),
+        *((option, path) for option, paths in files.items() for path in paths.values()),
+    ]
+    check_outputs(outputs, inputs, force=options.force)
+    if options.output and not options.replaces_policy:
+        with write_errors(options.output):
+            check_policy_file(present_content(options.output), [each.server_name for each in targets], options)
+    if lock:
+        read_lock(lock)

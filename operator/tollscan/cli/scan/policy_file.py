@@ -32,7 +32,7 @@ def policy_text(results: list[ScanResult]) -> str:
 
 def check_policy_file(content: bytes, server_names: list[str], options: Options) -> None:
     """Raise DocumentError if the file is not one that this run may change. It needs no scan."""
-    if not content.strip() or (options.force and not options.append):
+    if not content.strip():
         return
     if mark := _MARKS.get(options.policy_format or ""):
         if not mark.search(content):
@@ -50,10 +50,10 @@ def check_policy_file(content: bytes, server_names: list[str], options: Options)
 
 def updated_policy_file(content: bytes, results: list[ScanResult], options: Options) -> tuple[bytes, list[str]]:
     """Return the file's new content, and the lines that say what changed."""
-    check_policy_file(content, [result.target.server_name for result in results], options)
     fresh = policy_text(results).encode()
-    if not content.strip() or (options.force and not options.append):
+    if not content.strip() or options.replaces_policy:
         return fresh, [_headline("Wrote", result, options) for result in results]
+    check_policy_file(content, [result.target.server_name for result in results], options)
     if results[0].gateway.name != "tollgate":
         _check_same_server(content, fresh, results[0])
         return fresh, [_headline("Replaced", results[0], options)]

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tollscan.cli.files import STOP_SIGNALS
 from tollscan.cli.inputs import read_bytes
 from tollscan.cli.scan.connect import Discovered, discover
 from tollscan.cli.scan.failure import ScanFailure
-from tollscan.cli.scan.files import STOP_SIGNALS
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.provenance import check_source
 from tollscan.cli.scan.result import ScanResult, judge_surface

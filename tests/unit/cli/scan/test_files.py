@@ -9,7 +9,7 @@ import yaml
 from tests.support.discovery import tool
 from tests.support.reports import KEY
 from tollscan.cli.errors import CliError
-from tollscan.cli.scan.files import write_file
+from tollscan.cli.files import write_file
 from tollscan.verdict.keys import private_pem
 
 OUTPUTS = ["-o", "--save-surface", "--subject", "--sarif", "--attestation", "--sigstore-bundle"]

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import read_bytes
+from tollscan.cli.inputs import DocumentError, read_bytes
 from tollscan.model.printable import printable
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
@@ -19,7 +19,7 @@ STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 def check_writable(path: str) -> None:
     """Find a mistyped path before a slow scan, and before any other output is written."""
-    with _explained(path):
+    with write_errors(path):
         file = Path(os.path.realpath(path))
         if file.is_dir() or path.endswith("/"):
             raise OSError(errno.EISDIR, "it is a folder")
@@ -39,7 +39,7 @@ def present_content(path: str) -> bytes:
 
 
 def write_file(path: str, content: bytes) -> None:
-    with _explained(path):
+    with write_errors(path):
         if is_stream(path):
             with Path(path).open("ab") as stream:
                 stream.write(content)
@@ -51,7 +51,7 @@ def write_file(path: str, content: bytes) -> None:
 @contextmanager
 def locked(path: str) -> Iterator[None]:
     """Keep parallel appends from losing each other's work. The lock is on the folder, since the file is replaced."""
-    with _explained(path):
+    with write_errors(path):
         folder = os.open(Path(os.path.realpath(path)).parent, os.O_RDONLY)
     try:
         # Some network file systems have no locks.
@@ -109,10 +109,13 @@ def _stop_signals_as_interrupts() -> Iterator[None]:
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def write_errors(path: str) -> Iterator[None]:
+    """Turn a failure to write or edit the file into a CliError that names it."""
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
         raise CliError(f"cannot write {printable(path)}: {error.strerror}") from None
+    except DocumentError as error:
+        raise CliError(printable(f"cannot write {path}: {error}. The file is unchanged")) from None
