@@ -12,12 +12,12 @@ from pydantic import ValidationError
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.cluster import add_cluster_options, is_object_name
-from tollscan.cli.drift_view import approval_lines
 from tollscan.cli.errors import CliError
 from tollscan.cli.files import write_file
 from tollscan.cli.inputs import STANDARD_STREAM, check_readable, name_of
 from tollscan.cli.inspection import fetch_inspection
 from tollscan.cli.output_checks import check_outputs
+from tollscan.cli.render.changes import approval_lines
 from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.comparison_text import comparison_lines
 from tollscan.cli.render.json import describe_comparison
@@ -26,11 +26,11 @@ from tollscan.cli.scan.manifest import Manifests, ManifestServer
 from tollscan.cli.scan.options import Options, add_start_options, options_from
 from tollscan.cli.scan.references import target_of
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.scanning import scan_targets
+from tollscan.cli.scan.scanning import require_results, scan_targets
 from tollscan.cli.scan.target import Target, from_command_line
 from tollscan.cli.terminal import has_colour, show
 from tollscan.model.printable import printable
-from tollscan.policy.formats import FORMATS
+from tollscan.policy.formats import reported_format
 from tollscan.verdict.drift import Baseline
 
 EXIT_DRIFT = 1
@@ -92,7 +92,7 @@ def _compare_in_cluster(given: argparse.Namespace) -> Comparison:
     if (record := inspection.record) is None:
         raise CliError(f"{inspection.title}: {inspection.problem}")
     baseline = record.baseline or Baseline(source=record.spec.source, fingerprint=None, entries=None)
-    gateway = next(gateway for name, gateway in FORMATS.items() if name in record.spec.policy.formats)
+    gateway = reported_format(record.spec.policy.formats)
     comparison = Comparison.with_stored(baseline, record.judge(inspection.now), gateway, inspection.now)
     labels = (f"{inspection.title} as approved", "as last scanned")
     return replace(comparison, labels=labels, notices=(*inspection.notices(), *comparison.notices))
@@ -101,10 +101,8 @@ def _compare_in_cluster(given: argparse.Namespace) -> Comparison:
 def _compare_releases(first: str, second: str, arguments: list[str], options: Options) -> Comparison:
     if first == second == STANDARD_STREAM:
         raise CliError("only one of the two surfaces can come from standard input")
-    outcomes = scan_targets([_target(word, arguments, options) for word in (first, second)], options)
-    if failures := [outcome for outcome in outcomes if not isinstance(outcome, ScanResult)]:
-        raise CliError("\ntollscan: ".join(map(str, failures)))
-    old, new = (outcome for outcome in outcomes if isinstance(outcome, ScanResult))
+    targets = [_target(word, arguments, options) for word in (first, second)]
+    old, new = require_results(scan_targets(targets, options))
     return Comparison.between((_label(old), _label(new)), old.judgement, new.judgement, new.gateway)
 
 

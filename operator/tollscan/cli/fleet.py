@@ -10,7 +10,7 @@ from rich.text import Text
 from tollscan.api.levels import Risk
 from tollscan.api.times import parse_time
 from tollscan.cli.inspection import condition_of
-from tollscan.cli.terminal import level
+from tollscan.cli.terminal import table_lines
 from tollscan.model.printable import printable
 
 _WORST_FIRST = ("FAIL", None, "DEGRADED", "PASS")
@@ -81,13 +81,8 @@ def fleet_lines(rows: list[Row], namespace: str | None) -> Iterator[Text | str]:
         return
     header = ["NAMESPACE", "NAME", "VERDICT", "RISK", "TOOLS", *map(str.upper, _COUNTS)]
     header += ["FINDINGS", "DRIFTED", "READY", "REASON"]
-    table = [cells[1 if namespace else 0 :] for cells in (header, *map(_cells, rows))]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    coloured = [title in ("VERDICT", "RISK") for title in table[0]]
-    for cells in table:
-        columns = zip(cells, widths, coloured, strict=True)
-        padded = (level(cell, width) if colour else Text(cell.ljust(width)) for cell, width, colour in columns)
-        yield Text("  ").join(padded)
+    first = 1 if namespace else 0
+    yield from table_lines(header[first:], [_cells(row)[first:] for row in rows], coloured=("VERDICT", "RISK"))
     counts = Counter(printable(row["verdict"] or "without a verdict") for row in rows)
     yield ""
     yield f"{len(rows):,} in all: {', '.join(f'{count:,} {verdict}' for verdict, count in counts.items())}."

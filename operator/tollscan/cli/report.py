@@ -23,7 +23,7 @@ from tollscan.cli.terminal import show
 from tollscan.cli.verification import check_server
 from tollscan.model.printable import printable
 from tollscan.policy.decisions import decide, deny_everything
-from tollscan.policy.formats import FORMATS
+from tollscan.policy.formats import reported_format
 from tollscan.verdict.expiry import expires_at
 from tollscan.verdict.judgement import Judgement
 from tollscan.verdict.record import Record
@@ -125,7 +125,7 @@ def _view(inspection: Inspection, record: Record) -> ReportView:
         scan=scan,
         judgement=judgement,
         decisions=deny_everything("The scan has expired") if inspection.expired else decide(judgement),
-        gateway=next(gateway for name, gateway in FORMATS.items() if name in record.spec.policy.formats),
+        gateway=reported_format(record.spec.policy.formats),
         now=inspection.now,
         facts=[
             *(("Warning", notice) for notice in inspection.notices()),

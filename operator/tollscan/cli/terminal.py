@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
@@ -22,6 +22,18 @@ _STYLES = {word.lower(): style for style, words in _LEVELS.items() for word in w
 def level(word: str, width: int = 0) -> Text:
     """Return a verdict, risk, severity or action in its colour, padded to `width`. `a -> b` gets that of `b`."""
     return Text.assemble((str(word), _STYLES.get(word.lower().rpartition(" -> ")[2], "")), " " * (width - len(word)))
+
+
+def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], coloured: Sequence[str]) -> Iterator[Text]:
+    """Align printable cells. The columns that `coloured` names hold verdicts or levels."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    widths[-1] = 0
+    yield Text("  ".join(title.upper().ljust(width) for title, width in zip(header, widths, strict=True)), "bold")
+    for row in rows:
+        yield Text("  ").join(
+            level(cell, width) if title in coloured else Text(cell.ljust(width))
+            for title, cell, width in zip(header, row, widths, strict=True)
+        )
 
 
 def show(lines: Iterable[Text | str], stream: TextIO | None = None) -> None:

@@ -9,10 +9,10 @@ from tests.support.discovery import tool
 from tests.support.reports import NOW, make_entry, make_finding, make_record, make_report, make_spec, make_tool
 from tests.support.scanning import NOTES, POISON, Shell
 from tollscan.analysis.analyse import analyse
-from tollscan.cli.drift_view import approval_lines, change_lines
 from tollscan.cli.main import main
+from tollscan.cli.render.changes import approval_lines, change_lines
 from tollscan.cli.render.comparison import Comparison
-from tollscan.cli.word_diff import MAX_WORDS, word_diff
+from tollscan.cli.render.word_diff import MAX_WORDS, word_diff
 from tollscan.discovery.saved import load_surface
 from tollscan.policy.formats import FORMATS
 from tollscan.verdict.trimming import without_text

@@ -10,13 +10,13 @@ from rich.text import Text
 from tollscan.analysis.analyse import analyse
 from tollscan.api.settings import DecisionSettings
 from tollscan.api.times import utc_now
-from tollscan.cli.drift_view import value_diff_lines
 from tollscan.cli.errors import CliError
 from tollscan.cli.files import locked
 from tollscan.cli.gateway import held
 from tollscan.cli.gateway.first_scan import add_rules
 from tollscan.cli.gateway.held import Change, HeldRecord
 from tollscan.cli.gateway.policy_files import read_policy
+from tollscan.cli.render.changes import value_diff_lines
 from tollscan.cli.scan.lock_file import read_lock, write_lock
 from tollscan.cli.terminal import show
 from tollscan.discovery.saved import load_surface

@@ -10,11 +10,10 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.files import check_writable, locked, write_errors, write_file
 from tollscan.cli.gateway.policy_files import PolicyFiles, read_policy
 from tollscan.cli.inputs import load_documents, read_bytes
-from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.lock_file import lock_of, read_lock, write_lock
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.scanning import scan_target
+from tollscan.cli.scan.scanning import require_results, scan_targets
 from tollscan.cli.scan.yaml_edit import edited
 from tollscan.gateway.state import make_private_folder, write_private
 from tollscan.model.printable import printable
@@ -35,9 +34,7 @@ def scan(files: PolicyFiles, options: Options) -> ScanResult:
     check_writable(str(files.lock_path))
     log.info("Scanning %s, which has no pins yet.", printable(files.name))
     with contextlib.chdir(files.plan.cwd):
-        result = scan_target(files.plan.target, options)
-    if isinstance(result, ScanFailure):
-        raise CliError(str(result))
+        (result,) = require_results(scan_targets([files.plan.target], options))
     if result.surface.protocol != "mcp":
         raise CliError("the target is an A2A agent, and the gateway serves only MCP")
     return result

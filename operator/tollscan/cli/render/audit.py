@@ -2,10 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from tollscan.api.levels import Action
-from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.view import MissingReport, ReportView
 from tollscan.cli.verification import Verification
 from tollscan.model.redaction import Redactor
@@ -28,8 +26,6 @@ class AuditedServer:
     """The ways in which the report no longer describes the server."""
     redactor: Redactor = field(default_factory=lambda: Redactor(()))
     """For the text of the report's entries, which keeps the values that a cluster would fingerprint."""
-    comparison: Comparison | None = None
-    """With the surface in `--baseline`."""
 
     @property
     def view(self) -> ReportView | None:
@@ -37,8 +33,7 @@ class AuditedServer:
 
     @property
     def title(self) -> str:
-        origin = self.report.origin
-        return f"{origin.namespace}/{origin.name}" if origin.namespace else origin.name
+        return self.report.origin.full_name
 
     @property
     def status(self) -> str:
@@ -57,17 +52,17 @@ class AuditedServer:
     @property
     def drift(self) -> tuple[tuple[Entry, ...], Drift] | None:
         """The approved entries, and how the server differs from them."""
-        if self.comparison and self.comparison.drift:
-            return self.comparison.old_entries, self.comparison.drift
-        if self.view and (drift := self.view.judgement.drift) and (baseline := self.view.judgement.baseline):
-            return baseline.entries or (), drift
+        if (view := self.view) is None:
+            return None
+        if view.comparison and view.comparison.drift:
+            return view.comparison.old_entries, view.comparison.drift
+        if view.judgement.drift and view.judgement.baseline:
+            return view.judgement.baseline.entries or (), view.judgement.drift
         return None
 
-    @cached_property
+    @property
     def actions(self) -> Counter[Action]:
-        if (view := self.view) is None:
-            return Counter()
-        return Counter(view.decision_for(tool.name).action for tool in view.judgement.report.tools)
+        return self.view.action_counts if self.view else Counter()
 
     @property
     def urgency(self) -> tuple[int, int, str]:

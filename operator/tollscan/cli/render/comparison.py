@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tollscan.analysis.analyse import analyse
 from tollscan.analysis.parts import ENTRY_LISTS
 from tollscan.api.levels import Action, Risk
-from tollscan.cli.render.view import FoldedFinding, fold
+from tollscan.cli.render.folding import FoldedFinding, fold
 from tollscan.discovery.document import card_surface, mcp_surface
 from tollscan.model.printable import printable
 from tollscan.model.report import Entry, Layer, Report

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from tollscan.cli.drift_view import change_lines
+from tollscan.cli.render.changes import change_lines
 from tollscan.cli.render.comparison import TOOL_HEADER, Comparison
-from tollscan.cli.render.overview import table_lines
 from tollscan.cli.render.text import finding_lines
-from tollscan.cli.terminal import level
+from tollscan.cli.terminal import level, table_lines
 from tollscan.model.printable import printable
 from tollscan.verdict.drift import name_a_few
 
@@ -28,7 +27,7 @@ def comparison_lines(comparison: Comparison, *, in_colour: bool, full: bool = Fa
         return
     yield from (f"{comparison.counts}.", "")
     if rows := comparison.tool_rows:
-        yield from table_lines(TOOL_HEADER, rows, coloured=(2, 3))
+        yield from table_lines(TOOL_HEADER, rows, coloured=("Rating", "Action"))
     if names := comparison.reworded:
         yield f"{len(names):,} changed tool(s) keep their rating and action: {name_a_few(names, 3)}"
     if comparison.tools:

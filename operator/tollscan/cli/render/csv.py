@@ -62,7 +62,7 @@ def _rows(server: AuditedServer) -> Iterator[dict[str, str]]:
     }
     if not judgement.report.tools:
         yield shared
-    for tool in sorted(judgement.report.tools, key=lambda tool: -tool.risk.rank):
+    for tool in report.tools:
         decision = report.decision_for(tool.name)
         yield shared | {
             "tool": tool.name,

@@ -15,8 +15,8 @@ from rich.text import Text
 
 from tollscan.api.levels import Action, Risk
 from tollscan.api.times import format_time
-from tollscan.cli.drift_view import change_lines
 from tollscan.cli.render.audit import STATUSES, AuditedServer
+from tollscan.cli.render.changes import change_lines
 from tollscan.cli.render.evidence import Entries
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor

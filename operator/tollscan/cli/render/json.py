@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from tollscan.api.levels import Risk
-from tollscan.cli.drift_view import changed_values
+from tollscan.cli.render.changes import changed_values
 from tollscan.cli.render.comparison import Comparison
-from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
+from tollscan.cli.render.folding import FoldedFinding
+from tollscan.cli.render.view import MissingReport, Origin, ReportView
 from tollscan.model.rating import ToolRating
 from tollscan.verdict.judgement import JudgedFinding, Judgement
 

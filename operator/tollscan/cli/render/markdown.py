@@ -4,12 +4,13 @@ Whatever a server or a manifest said stands in a code span or block, where it ca
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from tollscan.cli.drift_view import change_lines
+from tollscan.cli.render.changes import change_lines
 from tollscan.cli.render.comparison import TOOL_HEADER, Comparison
+from tollscan.cli.render.folding import FoldedFinding
 from tollscan.cli.render.overview import HEADER, overall_verdict, overview_rows
-from tollscan.cli.render.view import FoldedFinding, MissingReport, ReportView
+from tollscan.cli.render.view import MissingReport, ReportView
 from tollscan.model.printable import printable
 from tollscan.verdict.drift import name_a_few
 
@@ -20,22 +21,23 @@ _MOST_ROWS = 100
 _LEFT_OUT = "**Some parts are left out, to fit a comment. The command's own output has them.**"
 
 
-def scan_markdown(views: Sequence[ReportView | MissingReport], comparisons: Mapping[int, Comparison]) -> str:
-    """`comparisons` are by position in `views`. What is left out to fit is the least urgent."""
+def scan_markdown(views: Sequence[ReportView | MissingReport]) -> str:
+    """Write the overview, each server and then the changed text. What is left out to fit is the least urgent."""
     verdict, counts = overall_verdict(views)
     blocks = [f"## tollscan: {'no verdict' if verdict == 'none' else verdict}", f"{counts}."]
     blocks.append(_table(HEADER, overview_rows(views), quoted=(0, 5)))
-    for index, view in sorted(enumerate(views), key=lambda pair: _urgency(pair[1]), reverse=True):
-        blocks.append("\n\n".join(_server(view, comparisons.get(index))))
-    changes = ((views[index].origin.label, each) for index, each in comparisons.items() if each.drift)
-    return _document([*blocks, *(_changed_text(label, each, full=False) for label, each in changes)])
+    blocks += ["\n\n".join(_server(view)) for view in sorted(views, key=_urgency, reverse=True)]
+    for view in views:
+        if isinstance(view, ReportView) and view.comparison and view.comparison.drift:
+            blocks.append(_changed_text(view.origin.label, view.comparison, full=False))
+    return _document(blocks)
 
 
 def diff_markdown(comparison: Comparison, approval: Sequence[str], *, full: bool) -> str:
     old, new = comparison.labels
     blocks = [f"## {_code(old)} -> {_code(new)}", *_comparison(comparison)]
     if comparison.drift:
-        blocks += [*_new_findings(comparison), _fenced(approval), _changed_text(new, comparison, full=full)]
+        blocks += [_fenced(approval), _changed_text(new, comparison, full=full)]
     return _document(blocks)
 
 
@@ -43,24 +45,23 @@ def _urgency(view: ReportView | MissingReport) -> float:
     return view.judgement.verdict.rank if isinstance(view, ReportView) else float("inf")
 
 
-def _server(view: ReportView | MissingReport, comparison: Comparison | None) -> Iterator[str]:
+def _server(view: ReportView | MissingReport) -> Iterator[str]:
     if isinstance(view, MissingReport):
         yield from (f"### {_code(view.origin.label)}: not scanned", _code(view.message))
         yield from (f"- {each.severity}: {_code(f'{each.place}: {each.message}')}" for each in view.findings)
         return
     yield f"### {_code(view.origin.label)}: {view.judgement.verdict}"
-    findings = view.folded_findings
+    findings, comparison = view.folded_findings, view.comparison
     if comparison:
         yield from _comparison(comparison)
     if comparison and comparison.drift:
-        yield from _new_findings(comparison)
         shown = {each.finding.id for folded in comparison.findings["new"] for each in folded.members}
         findings = [each for each in findings if each.first.finding.id not in shown]
     yield from _findings("Other findings" if comparison and comparison.drift else "Findings", findings)
     unseen = (f"Not checked in full: {cause}" for cause in dict.fromkeys(view.judgement.not_runnable.values()))
     yield from (f"- {_code(note)}" for note in (*unseen, *view.notes))
-    if not comparison and (tools := sorted(view.judgement.report.tools, key=lambda tool: -tool.risk.rank)):
-        rows = [(tool.name, tool.risk, view.decision_for(tool.name).action) for tool in tools]
+    if not comparison and view.tools:
+        rows = [(tool.name, tool.risk, view.decision_for(tool.name).action) for tool in view.tools]
         yield _details(f"{len(rows):,} tool(s)", _table(("Tool", "Rating", "Action"), rows, quoted=(0,)))
 
 
@@ -72,10 +73,8 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
         yield _table(TOOL_HEADER, rows, quoted=(0, 4))
     if names := comparison.reworded:
         yield f"{len(names):,} changed tool(s) keep their rating and action: {_code(name_a_few(names))}"
-
-
-def _new_findings(comparison: Comparison) -> Iterator[str]:
-    return _findings("New findings", comparison.findings["new"])
+    if comparison.drift:
+        yield from _findings("New findings", comparison.findings["new"])
 
 
 def _findings(heading: str, findings: Sequence[FoldedFinding]) -> Iterator[str]:

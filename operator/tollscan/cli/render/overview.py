@@ -7,7 +7,7 @@ from rich.text import Text
 
 from tollscan.api.levels import Verdict
 from tollscan.cli.render.view import MissingReport, ReportView
-from tollscan.cli.terminal import level
+from tollscan.cli.terminal import level, table_lines
 from tollscan.model.printable import printable
 
 HEADER = ("Server", "Verdict", "Risk", "Tools", "Findings", "Cause")
@@ -29,23 +29,13 @@ def overall_verdict(views: Sequence[ReportView | MissingReport]) -> tuple[str, s
 
 def overview_lines(views: Sequence[ReportView | MissingReport]) -> Iterator[Text]:
     verdict, counts = overall_verdict(views)
-    yield from table_lines(HEADER, overview_rows(views), coloured=(1, 2))
+    yield from table_lines(HEADER, overview_rows(views), coloured=("Verdict", "Risk"))
     yield Text()
     yield Text.assemble("Overall verdict: ", level(verdict), f" ({counts})")
 
 
-def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], coloured: Sequence[int]) -> Iterator[Text]:
-    """Align printable cells. The columns in `coloured` hold verdicts or levels."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    widths[-1] = 0
-    yield Text("  ".join(title.upper().ljust(width) for title, width in zip(header, widths, strict=True)), "bold")
-    for row in rows:
-        cells = enumerate(zip(row, widths, strict=True))
-        yield Text("  ").join(level(*cell) if at in coloured else Text(str.ljust(*cell)) for at, cell in cells)
-
-
 def _row(view: ReportView | MissingReport) -> tuple[str, ...]:
-    name = printable("/".join(filter(None, (view.origin.namespace, view.origin.name))), 80)
+    name = printable(view.origin.full_name, 80)
     if isinstance(view, MissingReport):
         return name, _NOT_SCANNED, "-", "-", "-", view.reason
     judgement, report = view.judgement, view.judgement.report

@@ -12,7 +12,8 @@ from tollscan.analysis.catalogue import all_checks
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
 from tollscan.cli.clients.checks import CLIENT_CHECKS
-from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
+from tollscan.cli.render.folding import FoldedFinding
+from tollscan.cli.render.view import MissingReport, Origin, ReportView
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding
 from tollscan.verdict.drift import name_a_few

@@ -1,14 +1,14 @@
 """Write a report for people."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import yaml
 from rich.text import Text
 
 from tollscan.api.levels import Action
-from tollscan.cli.drift_view import approval_lines
-from tollscan.cli.render.view import FoldedFinding, ReportView
+from tollscan.cli.render.changes import approval_lines
+from tollscan.cli.render.folding import FoldedFinding
+from tollscan.cli.render.view import ReportView
 from tollscan.cli.terminal import level
 from tollscan.model.printable import printable
 
@@ -77,9 +77,8 @@ def _prose(text: str, style: str = "", indent: int = 2) -> Text:
 
 
 def _tools(view: ReportView, brief: bool) -> Iterator[Text]:
-    tools = sorted(view.judgement.report.tools, key=lambda tool: -tool.risk.rank)
-    width = min(max((len(printable(tool.name)) for tool in tools), default=0), _MAX_NAME_COLUMN)
-    for tool in tools:
+    width = min(max((len(printable(tool.name)) for tool in view.tools), default=0), _MAX_NAME_COLUMN)
+    for tool in view.tools:
         decision, reasons = view.decision_for(tool.name), list(tool.reasons)
         if decision.why and not view.decisions.refusal:
             reasons.insert(0, f"Action: {decision.why}.")
@@ -111,12 +110,9 @@ def _policy(view: ReportView) -> Iterator[Text]:
     if view.decisions.refusal:
         yield Text.assemble(("  deny everything", "red"), f". {printable(view.decisions.refusal)}.")
         return
-    counts = Counter(view.decision_for(tool.name).action for tool in view.judgement.report.tools)
     for action, meaning in _MEANINGS.items():
-        if counts[action]:
-            yield Text.assemble(
-                "  ", level(action), ":".ljust(8 - len(action)), f"{counts[action]} tool(s) ({meaning})"
-            )
+        if count := view.action_counts[action]:
+            yield Text.assemble("  ", level(action), ":".ljust(8 - len(action)), f"{count} tool(s) ({meaning})")
     unknown = view.decision_for(None)
     yield Text.assemble("  Any other tool: ", level(unknown.action), f", because {unknown.why}" if unknown.why else "")
 

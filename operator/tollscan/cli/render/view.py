@@ -1,11 +1,17 @@
 """What every output format is given: one server's report, whether it is from a fresh scan or a cluster's record."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
+from tollscan.api.levels import Action
 from tollscan.api.times import format_time
+from tollscan.cli.render.comparison import Comparison
+from tollscan.cli.render.folding import FoldedFinding, fold
 from tollscan.model.printable import printable
+from tollscan.model.rating import ToolRating
 from tollscan.model.report import Finding
 from tollscan.policy.decisions import Decisions, ToolDecision, can_have_rule, smart_without_analyzer
 from tollscan.policy.formats.interface import GatewayFormat
@@ -29,6 +35,10 @@ class Origin:
     location: tuple[str, int] | None = None
     """The file and line that define it."""
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
 
 @dataclass(frozen=True)
 class MissingReport:
@@ -40,37 +50,6 @@ class MissingReport:
     stderr: list[str]
     findings: Sequence[Finding] = ()
     """About its entry in a client's configuration."""
-
-
-@dataclass(frozen=True)
-class FoldedFinding:
-    """One fault, wherever it is repeated. Each place keeps its own id, since a waiver covers one."""
-
-    members: Sequence[JudgedFinding]
-
-    @property
-    def first(self) -> JudgedFinding:
-        """All but its id and place hold for every member."""
-        return self.members[0]
-
-    @property
-    def places(self) -> list[str]:
-        return [judged.finding.place for judged in self.members]
-
-    @property
-    def where(self) -> str:
-        """The place, or how many there are."""
-        return f"{len(self.members):,} places" if self.members[1:] else printable(self.first.finding.place)
-
-
-def fold(findings: Iterable[JudgedFinding]) -> list[FoldedFinding]:
-    """Gather the findings that say the same and are waived alike, in the order of each one's first."""
-    groups: dict[object, list[JudgedFinding]] = {}
-    for judged in findings:
-        finding, waiver = judged.finding, judged.waiver
-        key = (finding.check_id, finding.severity, finding.message, waiver and (waiver.reason, waiver.expires))
-        groups.setdefault(key, []).append(judged)
-    return [FoldedFinding(members) for members in groups.values()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +65,17 @@ class ReportView:
     warnings: Sequence[str] = ()
     unwaivable: frozenset[str] = frozenset()
     """The ids of findings that no waiver can cover."""
+    comparison: Comparison | None = None
+    """With the surface in `--baseline`."""
+
+    @property
+    def tools(self) -> list[ToolRating]:
+        """The riskiest first."""
+        return sorted(self.judgement.report.tools, key=lambda tool: -tool.risk.rank)
+
+    @cached_property
+    def action_counts(self) -> Counter[Action]:
+        return Counter(self.decision_for(tool.name).action for tool in self.tools)
 
     @property
     def folded_findings(self) -> list[FoldedFinding]:

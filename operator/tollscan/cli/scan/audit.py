@@ -1,8 +1,9 @@
 """What a scan from the shell tells an auditor: in its signed verdict, and in the files of `--html` and `--csv`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tollscan.api.digests import digest_bytes
 from tollscan.cli.audit_files import write_audit_files
@@ -15,11 +16,19 @@ from tollscan.cli.scan.result import ScanResult
 from tollscan.cli.scan.target import Target
 from tollscan.cli.verification import check_envelope
 from tollscan.model.printable import printable
-from tollscan.model.redaction import Redactor
+from tollscan.policy.counts import count
 from tollscan.verdict.predicate import SignedPackage, SignedPolicy, SignedTarget
+from tollscan.verdict.statement import build_statement, sign_statement
 
 
-def signed_target(result: ScanResult) -> SignedTarget:
+def signed(result: ScanResult, key: Ed25519PrivateKey) -> ScanResult:
+    counts = count(result.judgement, result.decisions, result.gateway.name)
+    target = _signed_target(result)
+    statement = build_statement(result.scan, result.judgement, result.expires_at, counts=counts, target=target)
+    return replace(result, attestation=sign_statement(statement, key))
+
+
+def _signed_target(result: ScanResult) -> SignedTarget:
     """Say what was scanned, and which policy `-g` gives for it alone."""
     target, gateway, policy = result.target, result.gateway, None
     lacks_command = gateway.starts_server and not (target.argv or target.url or target.spec)
@@ -33,27 +42,19 @@ def signed_target(result: ScanResult) -> SignedTarget:
     )
 
 
-def write_for_auditor(
-    plan: ScanPlan, outcomes: Sequence[ScanResult | ScanFailure], envelopes: Mapping[int, dict[str, Any]]
-) -> None:
-    options = plan.options
-    if not (options.html or options.csv):
-        return
-    servers = [_audited(plan, index, outcome, envelopes.get(index)) for index, outcome in enumerate(outcomes)]
+def write_for_auditor(plan: ScanPlan, outcomes: Sequence[ScanResult | ScanFailure]) -> None:
+    servers = [
+        _audited(outcome, plan.key) if isinstance(outcome, ScanResult) else AuditedServer(outcome, _source(target))
+        for target, outcome in zip(plan.targets, outcomes, strict=True)
+    ]
     scope = f"Scan of {servers[0].title if len(servers) == 1 else f'{len(servers):,} servers'}"
-    write_audit_files(servers, scope, html=options.html, csv=options.csv)
+    write_audit_files(servers, scope, html=plan.options.html, csv=plan.options.csv)
 
 
-def _audited(
-    plan: ScanPlan, index: int, outcome: ScanResult | ScanFailure, envelope: dict[str, Any] | None
-) -> AuditedServer:
-    if isinstance(outcome, ScanFailure):
-        return AuditedServer(outcome, _source(plan.targets[index]))
-    target, view, signature = outcome.target, outcome.view, None
-    if envelope and plan.key:
-        signature = check_envelope(target.label, envelope, [plan.key.public_key()], view.now)
-    redactor = Redactor([*target.secrets, *target.private])
-    return AuditedServer(view, _source(target), signature, redactor=redactor, comparison=outcome.comparison)
+def _audited(result: ScanResult, key: Ed25519PrivateKey | None) -> AuditedServer:
+    target, view = result.target, result.view
+    signature = check_envelope(target.label, result.attestation, [key.public_key()], view.now) if key else None
+    return AuditedServer(view, _source(target), signature, redactor=target.redactor)
 
 
 def _source(target: Target) -> str:

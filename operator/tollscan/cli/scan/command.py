@@ -6,13 +6,13 @@ from tollscan.api.levels import Verdict
 from tollscan.cli.clients.outcomes import with_client_findings
 from tollscan.cli.clients.servers import ask_to_start
 from tollscan.cli.errors import CliError
+from tollscan.cli.scan.audit import signed
 from tollscan.cli.scan.baseline import held_to_baseline
-from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.options import parse
 from tollscan.cli.scan.outputs import publish
 from tollscan.cli.scan.plan import ScanPlan, make_plan
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.scanning import scan_targets
+from tollscan.cli.scan.scanning import require_results, scan_targets
 from tollscan.cli.scan.sign_in import has_terminal
 
 EXIT_STATUSES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.DEGRADED: 3}
@@ -36,12 +36,10 @@ def _scan_all(plan: ScanPlan) -> int:
     ask_to_start(plan.clients, plan.options.yes)
     outcomes = scan_targets(plan.targets, plan.options, may_sign_in=has_terminal())
     outcomes = with_client_findings(outcomes, plan.clients, is_one_machine=plan.options.installed)
-    outcomes = [
-        held_to_baseline(outcome, files, plan.options) if isinstance(outcome, ScanResult) else outcome
-        for outcome, files in zip(outcomes, plan.baselines, strict=True)
-    ]
+    for index, outcome in enumerate(outcomes):
+        if isinstance(outcome, ScanResult):
+            result = held_to_baseline(outcome, plan.baselines[index], plan.options)
+            outcomes[index] = signed(result, plan.key) if plan.key else result
     publish(plan, outcomes)
-    if failures := [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]:
-        raise CliError("\ntollscan: ".join(map(str, failures)))
-    verdicts = (outcome.judgement.verdict for outcome in outcomes if isinstance(outcome, ScanResult))
+    verdicts = (result.judgement.verdict for result in require_results(outcomes))
     return EXIT_STATUSES[max(verdicts, key=lambda verdict: verdict.rank)]

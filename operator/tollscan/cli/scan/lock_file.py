@@ -10,7 +10,6 @@ from tollscan.gateway.config import ConfigError
 from tollscan.gateway.lock import Lock, ServerLock, lock_path
 from tollscan.model.pins import Kind, accepted_forms, declarations_in, pins_of
 from tollscan.model.printable import printable
-from tollscan.model.redaction import Redactor
 
 
 def lock_beside_output(options: Options) -> Path | None:
@@ -30,7 +29,7 @@ def pin_results(path: Path, results: list[ScanResult]) -> None:
 def lock_of(result: ScanResult) -> ServerLock:
     if result.decisions.refusal is not None:
         return ServerLock(refusal=result.decisions.refusal)
-    surface, redactor = result.surface, Redactor([*result.target.secrets, *result.target.private])
+    surface, redactor = result.surface, result.target.redactor
     shown: dict[Kind, dict[str, object]] = {}
     for kind, name, value in declarations_in(surface.document):
         shown.setdefault(kind, {})[redactor.name(name)] = redactor.declaration(value)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from typing import Any
 
 from rich.text import Text
 
@@ -10,7 +9,6 @@ from tollscan.analysis.canonical import surface_document
 from tollscan.cli.errors import CliError
 from tollscan.cli.files import locked, present_content, write_errors, write_file
 from tollscan.cli.inputs import STANDARD_STREAM
-from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.comparison_text import comparison_lines
 from tollscan.cli.render.json import describe, describe_comparison, totals
 from tollscan.cli.render.markdown import scan_markdown
@@ -18,7 +16,7 @@ from tollscan.cli.render.overview import overview_lines
 from tollscan.cli.render.sarif import sarif
 from tollscan.cli.render.text import report_lines
 from tollscan.cli.render.view import ReportView
-from tollscan.cli.scan.audit import signed_target, write_for_auditor
+from tollscan.cli.scan.audit import write_for_auditor
 from tollscan.cli.scan.baseline import update_baseline
 from tollscan.cli.scan.failure import ScanFailure
 from tollscan.cli.scan.lock_file import lock_beside_output, pin_results
@@ -30,60 +28,44 @@ from tollscan.cli.scan.saved_surface import saved_content
 from tollscan.cli.terminal import has_colour, show
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
-from tollscan.policy.counts import count
 from tollscan.verdict.sigstore import sigstore_bundle
-from tollscan.verdict.statement import build_statement, sign_statement
 
 
 def publish(plan: ScanPlan, outcomes: list[ScanResult | ScanFailure]) -> None:
     options = plan.options
     results = {index: outcome for index, outcome in enumerate(outcomes) if isinstance(outcome, ScanResult)}
-    failures = [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]
-    envelopes = _sign(plan, results)
+    # Without one of its servers a policy or a set of verdicts would look complete, and replace one that is.
+    is_complete = len(results) == len(outcomes)
     subjects = {path: _subject(results[index]) for index, path in plan.files["--subject"].items() if index in results}
     policy, messages = None, list[str]()
-    # Without one of its servers a policy or a set of verdicts would look complete, and replace one that is.
-    if options.generate_config and not failures:
+    if options.generate_config and is_complete:
         policy, messages = _generate_policy(list(results.values()), options)
-    if options.attestation and not failures:
-        write_file(options.attestation, b"".join(map(_json_line, envelopes.values())))
+    if options.attestation and is_complete:
+        write_file(options.attestation, b"".join(_json_line(result.attestation) for result in results.values()))
     for path, subject in subjects.items():
         write_file(path, subject)
     for index, result in results.items():
-        _write_server_files(plan, index, result, envelopes.get(index))
+        _write_server_files(plan, index, result)
         if options.update_baseline:
             messages += update_baseline(result, plan.baselines[index][-1])
     views = [outcome.view if isinstance(outcome, ScanResult) else outcome for outcome in outcomes]
-    comparisons = {index: result.comparison for index, result in results.items() if result.comparison}
     if options.sarif:
         stand_ins = [files[-1].path if files and files[-1].saved else options.sarif for files in plan.baselines]
         write_file(options.sarif, json.dumps(sarif(views, stand_ins), indent=2).encode() + b"\n")
     if options.markdown_file:
-        write_file(options.markdown_file, scan_markdown(views, comparisons).encode())
-    write_for_auditor(plan, outcomes, envelopes)
+        write_file(options.markdown_file, scan_markdown(views).encode())
+    if options.html or options.csv:
+        write_for_auditor(plan, outcomes)
 
     if options.json:
-        _print_json(views, comparisons, envelopes, policy, options)
+        _print_json(views, results, policy, options)
     elif options.markdown == STANDARD_STREAM:
-        sys.stdout.write(scan_markdown(views, comparisons))
+        sys.stdout.write(scan_markdown(views))
     else:
-        _print_text(views, comparisons, policy)
+        _print_text(views, policy)
     sys.stdout.flush()
     for message in messages:
         print(printable(message), file=sys.stderr)
-
-
-def _sign(plan: ScanPlan, results: dict[int, ScanResult]) -> dict[int, dict[str, Any]]:
-    if plan.key is None:
-        return {}
-    return {index: sign_statement(_statement(result), plan.key) for index, result in results.items()}
-
-
-def _statement(result: ScanResult) -> dict[str, Any]:
-    counts = count(result.judgement, result.decisions, result.gateway.name)
-    return build_statement(
-        result.scan, result.judgement, result.expires_at, counts=counts, target=signed_target(result)
-    )
 
 
 def _subject(result: ScanResult) -> bytes:
@@ -98,15 +80,15 @@ def _subject(result: ScanResult) -> bytes:
     return document
 
 
-def _json_line(document: dict[str, Any]) -> bytes:
+def _json_line(document: object) -> bytes:
     return json.dumps(document).encode() + b"\n"
 
 
-def _write_server_files(plan: ScanPlan, index: int, result: ScanResult, envelope: dict[str, Any] | None) -> None:
+def _write_server_files(plan: ScanPlan, index: int, result: ScanResult) -> None:
     if path := plan.files["--save-surface"].get(index):
         write_file(path, saved_content(result))
-    if (path := plan.files["--sigstore-bundle"].get(index)) and envelope and plan.key:
-        write_file(path, _json_line(sigstore_bundle(envelope, plan.key.public_key())))
+    if (path := plan.files["--sigstore-bundle"].get(index)) and result.attestation and plan.key:
+        write_file(path, _json_line(sigstore_bundle(result.attestation, plan.key.public_key())))
 
 
 def _generate_policy(results: list[ScanResult], options: Options) -> tuple[str | None, list[str]]:
@@ -127,14 +109,14 @@ def _generate_policy(results: list[ScanResult], options: Options) -> tuple[str |
     return None, [*changes, *advice]
 
 
-def _print_text(views: list[ReportView | ScanFailure], comparisons: dict[int, Comparison], policy: str | None) -> None:
+def _print_text(views: list[ReportView | ScanFailure], policy: str | None) -> None:
     stream, lines = sys.stderr if policy else sys.stdout, list[Text | str]()
-    for index, view in enumerate(views):
-        if isinstance(view, ReportView):
-            lines += [Text(), *report_lines(view, f"MCP Server Security Scan: {view.origin.label}", brief=True)]
-        if (comparison := comparisons.get(index)) and comparison.drift:
-            lines += [Text(), *comparison_lines(comparison, in_colour=has_colour(stream))][:-1]
-    if len(views) > 1 or comparisons:
+    reports = [view for view in views if isinstance(view, ReportView)]
+    for view in reports:
+        lines += [Text(), *report_lines(view, f"MCP Server Security Scan: {view.origin.label}", brief=True)]
+        if view.comparison and view.comparison.drift:
+            lines += [Text(), *comparison_lines(view.comparison, in_colour=has_colour(stream))][:-1]
+    if len(views) > 1 or any(view.comparison for view in reports):
         lines += [Text(), *overview_lines(views)]
     if lines:
         show(lines[1:], stream)
@@ -142,19 +124,16 @@ def _print_text(views: list[ReportView | ScanFailure], comparisons: dict[int, Co
 
 
 def _print_json(
-    views: list[ReportView | ScanFailure],
-    comparisons: dict[int, Comparison],
-    envelopes: dict[int, dict[str, Any]],
-    policy: str | None,
-    options: Options,
+    views: list[ReportView | ScanFailure], results: dict[int, ScanResult], policy: str | None, options: Options
 ) -> None:
     is_list = bool(options.manifests or options.installed)
-    if not is_list and isinstance(views[0], ScanFailure):
+    if not (is_list or results):
         return
     servers = [describe(view) for view in views]
-    for index, envelope in envelopes.items():
-        servers[index]["attestation"] = envelope
-    for index, comparison in comparisons.items():
-        servers[index]["baseline"] = describe_comparison(comparison)
+    for index, result in results.items():
+        if result.attestation:
+            servers[index]["attestation"] = result.attestation
+        if result.comparison:
+            servers[index]["baseline"] = describe_comparison(result.comparison)
     document = totals(views) | {"servers": servers} if is_list else servers[0]
     print(json.dumps(document | ({"config": policy} if policy else {}), indent=2))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from tollscan.analysis.analyse import analyse
 from tollscan.api.levels import Risk
@@ -22,7 +23,7 @@ from tollscan.model.redaction import REDACTED, Redactor
 from tollscan.model.report import Report
 from tollscan.model.surface import Surface
 from tollscan.policy.decisions import Decisions, decide
-from tollscan.policy.formats import FORMATS
+from tollscan.policy.formats import FORMATS, reported_format
 from tollscan.policy.formats.interface import GatewayFormat
 from tollscan.policy.overrides import applied_policy
 from tollscan.verdict.drift import next_baseline
@@ -46,6 +47,8 @@ class ScanResult:
     source: SurfaceSource | None = None
     comparison: Comparison | None = None
     """With the surface in `--baseline`."""
+    attestation: dict[str, Any] | None = None
+    """The signed verdict, with `--sign`."""
 
     @cached_property
     def command(self) -> PolicyCommand:
@@ -81,6 +84,7 @@ class ScanResult:
             facts=[("Read from", "a saved surface" if target.surface_file else self.scan.transport)],
             warnings=warnings,
             unwaivable=self.unwaivable,
+            comparison=self.comparison,
         )
 
 
@@ -132,7 +136,7 @@ def _gateway(target: Target, options: Options) -> GatewayFormat:
     """Choose the format whose actions are reported: the one being generated, or else one that the manifest names."""
     if options.policy_format or options.generate_config or not target.spec:
         return FORMATS[options.policy_format or "tollgate"]
-    return next(gateway for name, gateway in FORMATS.items() if name in target.spec.policy.formats)
+    return reported_format(target.spec.policy.formats)
 
 
 def _with_redacted_prose(report: Report, redactor: Redactor) -> Report:

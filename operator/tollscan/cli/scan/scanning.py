@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tollscan.cli.errors import CliError
 from tollscan.cli.files import STOP_SIGNALS
 from tollscan.cli.inputs import read_bytes
 from tollscan.cli.scan.connect import Discovered, discover
@@ -43,10 +44,6 @@ class _Listing:
         return bool(self.tokens and self.tokens.unmet) and not is_whole
 
 
-def scan_target(target: Target, options: Options, *, may_sign_in: bool = False) -> ScanResult | ScanFailure:
-    return scan_targets([target], options, may_sign_in=may_sign_in)[0]
-
-
 def scan_targets(
     targets: Sequence[Target], options: Options, *, may_sign_in: bool = False
 ) -> list[ScanResult | ScanFailure]:
@@ -76,6 +73,13 @@ def scan_targets(
         refusal or _judge(target, None if target.surface_file else listings[_route(target)], options)
         for target, refusal in zip(targets, refusals, strict=True)
     ]
+
+
+def require_results(outcomes: Sequence[ScanResult | ScanFailure]) -> list[ScanResult]:
+    """Return the results, or raise CliError with the cause of each failure."""
+    if failures := [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]:
+        raise CliError("\ntollscan: ".join(map(str, failures)))
+    return [outcome for outcome in outcomes if isinstance(outcome, ScanResult)]
 
 
 def _refusal(target: Target) -> ScanFailure | None:

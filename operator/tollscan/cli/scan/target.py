@@ -87,9 +87,14 @@ class Target:
         location = self.location or next(in_project, None)
         return Origin(self.label, self.name or self.server_name, self.namespace, self.spec is not None, location)
 
+    @property
+    def redactor(self) -> Redactor:
+        """Removes every value that must stay out of the output."""
+        return Redactor([*self.secrets, *self.private])
+
     def safe(self, text: str) -> str:
         """Redact every value from `text`, and make each of its lines printable."""
-        redacted = Redactor([*self.secrets, *self.private]).text(text)
+        redacted = self.redactor.text(text)
         return "\n".join(printable(line.removesuffix("\r"), 1000) for line in redacted.split("\n"))
 
 

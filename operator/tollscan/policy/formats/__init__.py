@@ -16,6 +16,11 @@ FORMATS: dict[PolicyFormat, GatewayFormat] = {
 }
 
 
+def reported_format(formats: Collection[PolicyFormat]) -> GatewayFormat:
+    """Choose the one of a McpServer's formats whose actions a report shows: tollgate, if that is among them."""
+    return next(each for name, each in FORMATS.items() if name in formats)
+
+
 def render_policy(
     decisions: Decisions,
     launch: Launch,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from tollscan.analysis.json_values import compact
-from tollscan.cli.word_diff import Change, word_diff
+from tollscan.cli.render.word_diff import Change, word_diff
 from tollscan.model.printable import printable
 from tollscan.model.report import Entry
 from tollscan.verdict.drift import Drift, name_a_few
