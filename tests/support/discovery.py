@@ -6,9 +6,8 @@ import json
 import pytest
 
 from tests.support.scripted_server import Script, parse_options
-from tollscan.discovery.process import discover_command
 from tollscan.discovery.remote import discover_url
-from tollscan.discovery.stdio import discover_channel
+from tollscan.discovery.stdio import discover_channel, discover_command
 from tollscan.transport.errors import TransportError
 
 

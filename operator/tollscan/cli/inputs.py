@@ -4,8 +4,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -86,11 +86,24 @@ def check_readable(path: str) -> None:
         raise CliError(f"cannot read {name_of(path)}: it is missing, is a folder or is not yours to read")
 
 
-def read_documents(path: str) -> list[Any]:
+@contextmanager
+def content_errors(path: str) -> Iterator[None]:
+    """Turn a fault in the file's content into a CliError that names the file."""
     try:
-        return load_documents(read_bytes(path))
+        yield
     except DocumentError as error:
         raise CliError(f"{name_of(path)}: {printable(str(error))}") from None
+
+
+def read_documents(path: str) -> list[Any]:
+    with content_errors(path):
+        return load_documents(read_bytes(path))
+
+
+def read_text(path: str) -> str:
+    with content_errors(path):
+        text, _ = decode(read_bytes(path))
+    return text.removeprefix("\N{BYTE ORDER MARK}")
 
 
 def kubernetes_objects(documents: list[Any]) -> Iterator[Any]:
@@ -99,6 +112,13 @@ def kubernetes_objects(documents: list[Any]) -> Iterator[Any]:
         if isinstance(document, dict) and str(document.get("kind")).endswith("List") and "items" in document:
             document = document["items"] or []
         yield from kubernetes_objects(document) if isinstance(document, list) else [document]
+
+
+def field_of(document: object, *path: str) -> Any:
+    """Follow keys into a document of any shape. Return None where one is missing."""
+    for key in path:
+        document = document.get(key) if isinstance(document, Mapping) else None
+    return document
 
 
 def as_stored(value: Any) -> Any:
@@ -110,18 +130,11 @@ def as_stored(value: Any) -> Any:
     return [as_stored(item) for item in value] if isinstance(value, list) else value
 
 
-def read_pem(path: str) -> str:
-    try:
-        return decode(read_bytes(path))[0].removeprefix("\N{BYTE ORDER MARK}")
-    except DocumentError as error:
-        raise CliError(f"{name_of(path)} is not a PEM file: {error}") from None
-
-
 def read_keys(paths: list[str]) -> list[Ed25519PublicKey]:
     keys: list[Ed25519PublicKey] = []
     for path in paths:
         try:
-            keys += load_public_keys(read_pem(path).encode())
+            keys += load_public_keys(read_text(path).encode())
         except InvalidKeyError as error:
             raise CliError(f"--key {name_of(path)}: {error}") from None
     return distinct(keys)
@@ -131,7 +144,7 @@ def read_signing_key(path: str) -> Ed25519PrivateKey:
     if "-----BEGIN" in path:
         raise CliError("--sign takes the path of the key, not the key itself")
     try:
-        return load_private_key(read_pem(path).encode())
+        return load_private_key(read_text(path).encode())
     except InvalidKeyError as error:
         raise CliError(f"cannot sign with {name_of(path)}: {error}") from None
 

@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from rich.text import Text
 
 from tollscan.api.levels import Verdict
+from tollscan.cli.inputs import field_of
 from tollscan.cli.terminal import level
 from tollscan.model.printable import printable
 from tollscan.verdict.predicate import Binding, PolicySummary, Predicate, SignedTarget
@@ -52,12 +53,6 @@ class Verification:
         if policy := target.policy:
             lines.append(f"{policy.format} policy {policy.digest}")
         return lines
-
-
-def field_of(document: object, *path: str) -> Any:
-    for key in path:
-        document = document.get(key) if isinstance(document, Mapping) else None
-    return document
 
 
 def check_envelope(subject: str, envelope: object, keys: list[Ed25519PublicKey], now: datetime) -> Verification:

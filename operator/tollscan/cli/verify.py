@@ -12,7 +12,7 @@ from tollscan.api import names
 from tollscan.api.times import utc_now
 from tollscan.cli.cluster import Cluster, add_cluster_options, from_cluster, is_object_name
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import kubernetes_objects, name_of, read_documents, read_keys
+from tollscan.cli.inputs import field_of, kubernetes_objects, name_of, read_documents, read_keys
 from tollscan.cli.terminal import show
 from tollscan.cli.verification import (
     EXIT_REFUSED,
@@ -20,7 +20,6 @@ from tollscan.cli.verification import (
     check_envelope,
     check_policy,
     check_server,
-    field_of,
     skip_policy,
     verification_json,
     verification_lines,

@@ -1,11 +1,21 @@
-"""Scan a stdio server whose bytes are relayed, as in a Job."""
+"""Scan a stdio server: one that is started on this machine, or one whose bytes are relayed, as in a Job."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from tollscan.discovery.conversation import Conversation
 from tollscan.discovery.deadline import Deadline
 from tollscan.model.surface import Surface
+from tollscan.transport.process import open_command
 from tollscan.transport.stdio import ByteChannel, open_stdio
+
+
+async def discover_command(
+    argv: Sequence[str], env: Mapping[str, str], *, timeout: float, may_restart: bool = True, cwd: str | None = None
+) -> Surface:
+    """With `may_restart`, a server that ties each process to one protocol era is started once for each."""
+    connect = partial(open_command, argv, env, cwd=cwd)
+    return await Conversation(connect, "stdio", Deadline(timeout), can_reconnect=may_restart).run()
 
 
 async def discover_channel(channel: ByteChannel, *, timeout: float) -> Surface:

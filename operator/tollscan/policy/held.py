@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tollscan.model.held import HOLD_ALL, Held
+from tollscan.model.pins import SERVER_INFO
 from tollscan.model.redaction import REDACTED
 from tollscan.model.report import Entry
 from tollscan.verdict.judgement import Judgement
@@ -14,7 +15,6 @@ from tollscan.verdict.trimming import folded_kinds
 _MAX_HELD_CHARACTERS = 10_000
 # Top-level keys whose value a client hands to the model: MCP's instructions, and an A2A card's name and description.
 _TEXT_KEYS = ("instructions", "name", "description")
-_SERVER_INFO = "serverInfo"
 
 
 def held_prompts(judgement: Judgement) -> Held:
@@ -33,7 +33,7 @@ def server_text_is_held(judgement: Judgement) -> bool:
     for entry in _unapproved(judgement, "server"):
         if entry.name in _TEXT_KEYS and entry.text not in ('""', "null"):
             return True
-        if entry.name == _SERVER_INFO and _server_info_has_new_text(entry, judgement):
+        if entry.name == SERVER_INFO and _server_info_has_new_text(entry, judgement):
             return True
         if folded_kinds((entry,)):
             return True

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.discovery import NOTES, refusal, scan_command
 from tests.support.scripted_server import command
-from tollscan.discovery.process import discover_command
+from tollscan.discovery.stdio import discover_command
 from tollscan.transport.process import MAX_STDERR_BYTES
 
 # It ignores SIGTERM and loses its parent.
@@ -26,7 +26,7 @@ while not os.path.exists(sys.argv[1]) or not os.path.getsize(sys.argv[1]):
 """
 SCANNER = """
 import asyncio, signal, sys
-from tollscan.discovery.process import discover_command
+from tollscan.discovery.stdio import discover_command
 signal.signal(signal.SIGINT, signal.default_int_handler)
 asyncio.run(discover_command(sys.argv[1:], {}, timeout=60))
 """

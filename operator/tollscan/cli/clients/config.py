@@ -22,7 +22,7 @@ from tollscan.cli.clients.known import (
     project_of,
     switched_off_in_claude_code,
 )
-from tollscan.cli.inputs import DocumentError
+from tollscan.cli.inputs import DocumentError, field_of
 
 URL_KEYS = ("url", "serverUrl")
 HEADER_KEYS = ("headers", "http_headers")
@@ -131,13 +131,17 @@ def short_path(path: str) -> str:
 def read_config(path: str, content: bytes) -> ClientConfig | None:
     """Return None for a file of another kind. Raises DocumentError for a configuration that cannot be parsed."""
     file, encoding = Path(os.path.abspath(path)), json.detect_encoding(content)  # noqa: PTH100 (keeps links)
-    client, text = client_at(file), content.decode(encoding, errors="replace")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        raise DocumentError("it is not text in UTF-8 or UTF-16") from None
+    client = client_at(file)
     is_toml = client is CODEX or _TOML_SIGN.search(text) is not None
     is_json = text.lstrip().startswith(("{", "//", "/*")) and _JSON_SIGN.search(text)
     if not (client or ((is_toml or is_json) and not re.search(r'^apiVersion:|"apiVersion"\s*:', text, re.MULTILINE))):
         return None
     bare = text if is_toml else jsonc.plain(text)
-    document = _parse(content, encoding, bare, is_toml)
+    document = _parse(bare, is_toml)
     if "apiVersion" in document:
         return None
     # Other formats have a top-level `servers` too.
@@ -149,19 +153,16 @@ def read_config(path: str, content: bytes) -> ClientConfig | None:
     for keys, servers in sections:
         owner = client or _client_by_shape(keys, document)
         project = Path(keys[1]) if keys[0] == "projects" else project_of(file)
-        defaults = _input_defaults(_at(document, [*keys[:-1], "inputs"]))
+        defaults = _input_defaults(field_of(document, *keys[:-1], "inputs"))
         for name, written in servers.items():
             line = _line_of(bare, (*keys, name), is_toml)
             entries.append(Entry(owner, path, line, (*keys, name), written, project, defaults))
     return ClientConfig(text, encoding, is_toml, entries)
 
 
-def _parse(content: bytes, encoding: str, bare: str, is_toml: bool) -> dict[str, Any]:
+def _parse(bare: str, is_toml: bool) -> dict[str, Any]:
     try:
-        content.decode(encoding)
         document = tomllib.loads(bare) if is_toml else json.loads(bare.rstrip() or "{}")
-    except UnicodeDecodeError:
-        raise DocumentError("it is not text in UTF-8 or UTF-16") from None
     except (ValueError, RecursionError) as error:
         hint = ". Remove the Markdown fence" if bare.lstrip().startswith("```") else ""
         raise DocumentError(f"it is not valid {'TOML' if is_toml else 'JSON'}: {error}{hint}") from None
@@ -170,16 +171,10 @@ def _parse(content: bytes, encoding: str, bare: str, is_toml: bool) -> dict[str,
     return document
 
 
-def _at(value: Any, keys: list[str]) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _sections(document: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
     projects = document["projects"] if isinstance(document.get("projects"), dict) else {}
     for keys in (*_SECTIONS, *(("projects", folder, "mcpServers") for folder in projects)):
-        if isinstance(servers := _at(document, list(keys)), dict):
+        if isinstance(servers := field_of(document, *keys), dict):
             yield keys, servers
         elif servers:
             raise DocumentError(f"{keys[-1]} must map each server's name to its settings")
@@ -192,7 +187,7 @@ def _client_by_shape(keys: tuple[str, ...], document: dict[str, Any]) -> Client:
 
 def _input_defaults(inputs: Any) -> dict[str, str]:
     listed = inputs if isinstance(inputs, list) else []
-    return {str(each.get("id")): str(each["default"]) for each in listed if _at(each, ["default"]) is not None}
+    return {str(each.get("id")): str(each["default"]) for each in listed if field_of(each, "default") is not None}
 
 
 def _line_of(text: str, keys: tuple[str, ...], is_toml: bool) -> int:

@@ -18,9 +18,8 @@ from tollscan.cli.clients.variables import Variables
 from tollscan.cli.clients.wrapping import is_guarded, is_installed, unwrapped
 from tollscan.cli.errors import CliError
 from tollscan.cli.inputs import STANDARD_STREAM, DocumentError, read_bytes
-from tollscan.cli.scan.credentials import credentials_in, url_credentials
-from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options
-from tollscan.cli.scan.sign_in import saved_sign_in
+from tollscan.cli.scan.credentials import credentials_in
+from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.target import Target, from_command_line, inherited_secrets
 from tollscan.cli.terminal import show
 from tollscan.model.printable import printable
@@ -90,7 +89,7 @@ def _server(entry: Entry, options: Options, *, is_namesake: bool) -> ClientServe
     target = Target(
         entry.title,
         entry.policy_name,
-        (options.timeout_ms or DEFAULT_TIMEOUT_MS) / 1000,
+        options.timeout_seconds,
         name=printable(entry.name, 200),
         namespace=entry.client.id + scope,
         location=None if entry.path == STANDARD_STREAM else (entry.path, entry.line),
@@ -130,14 +129,7 @@ def _remote(target: Target, settings: Settings, variables: Variables) -> Target:
     headers |= {name: value for name, key in settings.env_http_headers.items() if (value := variables.lookup(key))}
     if settings.bearer_token_env_var and (token := variables.lookup(settings.bearer_token_env_var)):
         headers["Authorization"] = f"Bearer {token}"
-    return replace(
-        target,
-        url=url,
-        transport="sse" if settings.type == "sse" else None,
-        headers=headers,
-        login=saved_sign_in(url, headers),
-        secrets=[*headers.values(), *url_credentials(url)],
-    )
+    return target.at_url(url, "sse" if settings.type == "sse" else None, headers)
 
 
 def _local(target: Target, settings: Settings, variables: Variables) -> Target:

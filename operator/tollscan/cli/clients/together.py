@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from tollscan.analysis.trifecta import OUTWARD_WORDS, PRIVATE_WORDS, UNTRUSTED_WORDS
 from tollscan.api.levels import Analyzer, Risk, Severity
 from tollscan.cli.clients.checks import ClientCheck
-from tollscan.model.printable import printable
+from tollscan.cli.render.evidence import strings_in
 from tollscan.model.rating import ToolRating
 from tollscan.model.report import Finding, Layer, Report
+from tollscan.verdict.drift import name_a_few
 
 NAME_CLASH = ClientCheck(
     "tool-name-clash",
@@ -68,18 +68,18 @@ def findings_among(server: Member, others: Sequence[Member]) -> list[Finding]:
 def _clashes(server: Member, others: Sequence[Member]) -> Iterator[Finding]:
     for other in others:
         if shared := sorted({tool.name for tool in server.offered} & {tool.name for tool in other.offered}):
-            message = f"{other.name} also has {_some(shared, 5)}, so a call may go to the wrong server."
+            message = f"{other.name} also has {name_a_few(shared)}, so a call may go to the wrong server."
             yield NAME_CLASH.finding(f"tools/{shared[0]}", f"{other.name} {shared}", message)
 
 
 def _orders(server: Member, others: Sequence[Member]) -> Iterator[Finding]:
     entries = [(entry, json.loads(entry.text)) for entry in server.report.entries if entry.text]
     own = {entry.shown_name for entry, _ in entries}
-    own |= {text for _, value in entries for is_key, text in _strings(value) if is_key}
+    own |= {text for _, value in entries for is_key, text in strings_in(value) if is_key}
     owners = {tool.name: other.name for other in others for tool in other.offered if tool.name not in own}
     for entry, value in entries:
         place = entry.name if entry.kind == "server" else f"{entry.kind}s/{entry.name}"
-        sentences = (part for is_key, text in _strings(value) if not is_key for part in _SENTENCE_END.split(text))
+        sentences = (part for is_key, text in strings_in(value) if not is_key for part in _SENTENCE_END.split(text))
         mentions = [(sentence, tool) for sentence in sentences for tool in _tools_named(sentence, owners)]
         for check, wording in ((FOREIGN_ORDER, _BINDING), (FOREIGN_ADVICE, _ADVISING)):
             if found := next((each for each in mentions if wording.search(" ".join(each[0].split()))), None):
@@ -87,17 +87,6 @@ def _orders(server: Member, others: Sequence[Member]) -> Iterator[Finding]:
                 message = f'It says how to use {tool} of {owners[tool]}: "{sentence.strip()}"'
                 yield check.finding(place, sentence, message)
                 break
-
-
-def _strings(value: Any) -> Iterator[tuple[bool, str]]:
-    """Yield each string in a JSON value, and whether it is a key."""
-    if isinstance(value, str):
-        yield False, value
-    elif isinstance(value, dict):
-        yield from ((True, key) for key in value)
-        yield from _strings(list(value.values()))
-    elif isinstance(value, list):
-        yield from (each for item in value for each in _strings(item))
 
 
 def _tools_named(sentence: str, owners: dict[str, str]) -> Iterator[str]:
@@ -113,9 +102,10 @@ def _paths(server: Member, others: Sequence[Member]) -> Iterator[Finding]:
     """Report at the server that sends, where an approval would close the path."""
     outward = _in_role("out", [server])
     if outward and (private := _in_role("private", others)):
-        message = f"No gateway asks on this path. Private data: {_some(private)}. A way out: {_some(outward)}."
+        sources, exits = name_a_few(private, 2), name_a_few(outward, 2)
+        message = f"No gateway asks on this path. Private data: {sources}. A way out: {exits}."
         if untrusted := _in_role("untrusted", [server, *others]):
-            message += f" Untrusted content: {_some(untrusted, 1)}."
+            message += f" Untrusted content: {name_a_few(untrusted, 1)}."
         yield OPEN_PATH.finding("tools", f"{private} {outward}", message)
 
 
@@ -142,8 +132,3 @@ def _roles(tool: ToolRating) -> dict[str, int]:
     if not reads and OUTWARD_WORDS.search(words):
         roles["out"] = 0
     return roles
-
-
-def _some(names: Sequence[str], most: int = 2) -> str:
-    listed = ", ".join(printable(name, 60) for name in names[:most])
-    return f"{listed} and {len(names) - most} more" if len(names) > most else listed

@@ -9,7 +9,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from tollscan.cli.clients.config import Entry
-from tollscan.cli.inputs import DocumentError, decode, read_bytes
+from tollscan.cli.inputs import DocumentError, read_text
 
 VARIABLE = re.compile(r"\$\{([^{}]+)\}")
 
@@ -73,4 +73,4 @@ class Variables:
     def _read(path: Path) -> str:
         if not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113 (never raises)
             raise DocumentError(f"{path} is missing, or is not a file that you may read")
-        return decode(read_bytes(str(path)))[0].removeprefix("\N{BYTE ORDER MARK}")
+        return read_text(str(path))

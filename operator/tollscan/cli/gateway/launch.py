@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tollscan.api.digests import digest_json
-from tollscan.cli.inputs import read_pem
-from tollscan.cli.scan.credentials import argument_credentials, credentials_in, url_credentials
-from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options
-from tollscan.cli.scan.sign_in import saved_sign_in
+from tollscan.cli.inputs import read_text
+from tollscan.cli.scan.credentials import argument_credentials, credentials_in
+from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.target import Target, from_command_line, inherited_secrets
 from tollscan.gateway.analyzers.context import ServerContext, roots_of_command, system_resolver
 from tollscan.gateway.config import ConfigError, ServerConfig, expand
@@ -18,7 +17,7 @@ from tollscan.gateway.upstream.http import Endpoint
 from tollscan.gateway.upstream.interface import Launch
 from tollscan.gateway.upstream.process import Command
 from tollscan.model.redaction import Redactor
-from tollscan.transport.login import ClientCredentials, Login
+from tollscan.transport.login import ClientCredentials
 from tollscan.transport.process import inherited_environment
 
 # With these, the process that the gateway starts only stands for a server whose files are elsewhere.
@@ -74,31 +73,29 @@ def from_target(options: Options) -> ServerPlan:
 
 
 def from_config(name: str, config: ServerConfig, options: Options) -> ServerPlan:
-    """The server gets the variables in its `env`, and those that a scan passes on."""
-    timeout = (options.timeout_ms or DEFAULT_TIMEOUT_MS) / 1000
+    """Plan the server of a policy's section. It gets the variables in its `env`, and those that a scan passes on."""
     cwd = _absolute(config.cwd or ".", Path.cwd())
     if not Path(cwd).is_dir():
         raise ConfigError(f"servers.{name}.cwd is not a folder")
     roots = tuple(_absolute(root, Path(cwd)) for root in config.roots)
+    target = Target(name, name, options.timeout_seconds, secrets=inherited_secrets())
     if config.url:
-        url = expand(config.url, os.environ)
-        headers = {header: expand(value, os.environ) for header, value in config.headers.items()}
-        secrets = [*headers.values(), *url_credentials(url), *inherited_secrets()]
-        login: Login | None = saved_sign_in(url, headers)
-        if config.oauth:
-            login = ClientCredentials(config.oauth.client, expand(config.oauth.client_secret, os.environ).strip())
-            secrets.append(login.secret)
-        ca_pem = read_pem(options.ca_file) if options.ca_file else None
-        target = Target(
-            name, name, timeout, url=url, transport=config.transport, headers=headers, ca_pem=ca_pem, secrets=secrets
-        )
-        return ServerPlan(replace(target, login=login), cwd, roots)
+        return ServerPlan(_remote(target, config.url, config, options.ca_file), cwd, roots)
     if not config.command:
         raise ConfigError(f"servers.{name} needs a command or a url")
     env = {variable: expand(value, os.environ) for variable, value in config.env.items()}
     argv = _expanded([config.command, *config.args], dict(os.environ) | env)
-    secrets = [*env.values(), *credentials_in(argv), *inherited_secrets()]
-    return ServerPlan(Target(name, name, timeout, argv=argv, env=env, secrets=secrets), cwd, roots)
+    secrets = [*target.secrets, *env.values(), *credentials_in(argv)]
+    return ServerPlan(replace(target, argv=argv, env=env, secrets=secrets), cwd, roots)
+
+
+def _remote(target: Target, url: str, config: ServerConfig, ca_file: str | None) -> Target:
+    headers = {header: expand(value, os.environ) for header, value in config.headers.items()}
+    target = target.at_url(expand(url, os.environ), config.transport, headers)
+    if config.oauth:
+        login = ClientCredentials(config.oauth.client, expand(config.oauth.client_secret, os.environ).strip())
+        target = replace(target, login=login, secrets=[*target.secrets, login.secret])
+    return replace(target, ca_pem=read_text(ca_file) if ca_file else None)
 
 
 def _absolute(path: str, base: Path) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from tollscan.cli.clients.wrapping import MARK, PLACEHOLDER
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import DocumentError, decode, read_bytes
+from tollscan.cli.inputs import read_text
 from tollscan.cli.scan.options import Options, add_target_options, is_url, options_from
 from tollscan.gateway.core import Settings
 from tollscan.gateway.serve.access import Access, admit_anyone, admit_tokens, is_loopback
@@ -189,12 +189,8 @@ def _listener(given: argparse.Namespace) -> Listener | None:
 
 def _callers(path: str) -> dict[str, str]:
     """Map each token to its caller. One without a name is called by its line."""
-    try:
-        text, _ = decode(read_bytes(path))
-    except DocumentError as error:
-        raise CliError(f"--token-file: {error}") from None
     callers = {}
-    for number, line in enumerate(text.removeprefix("\N{BYTE ORDER MARK}").splitlines(), start=1):
+    for number, line in enumerate(read_text(path).splitlines(), start=1):
         words = line.split()
         if not words or words[0].startswith("#"):
             continue

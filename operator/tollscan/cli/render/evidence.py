@@ -44,7 +44,7 @@ class Entries:
         if entry is None or quoting is None:
             return Evidence(finding.message)
         value = self._redactor.json(json.loads(entry.text)) if entry.text else None
-        for text in map(printable, _strings(value)):
+        for text in (printable(text) for is_key, text in strings_in(value) if not is_key):
             before, marked, after = text.partition(quoting["excerpt"].removesuffix("…") or "…")
             if marked:
                 lead = before if len(before) <= _CONTEXT_CHARACTERS else f"…{before[-_CONTEXT_CHARACTERS:]}"
@@ -58,9 +58,12 @@ def _place_of(entry: Entry, report: Report) -> str:
     return f"{'skill' if report.protocol == 'a2a' else entry.kind}s/{entry.name}"
 
 
-def _strings(value: Any) -> Iterator[str]:
+def strings_in(value: Any) -> Iterator[tuple[bool, str]]:
+    """Yield each string in a JSON value, and whether it is a key."""
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _strings(member)
+        yield False, value
+    elif isinstance(value, dict):
+        yield from ((True, key) for key in value)
+        yield from strings_in(list(value.values()))
+    elif isinstance(value, list):
+        yield from (each for item in value for each in strings_in(item))

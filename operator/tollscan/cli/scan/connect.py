@@ -6,9 +6,9 @@ from typing import NamedTuple, cast
 
 from tollscan.cli.scan.container import discover_image
 from tollscan.cli.scan.target import Target
-from tollscan.discovery.process import discover_command
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, UrlTransport, discover_url
 from tollscan.discovery.saved import SurfaceSource
+from tollscan.discovery.stdio import discover_command
 from tollscan.model.surface import Surface
 from tollscan.transport.errors import TransportError
 from tollscan.transport.oauth import Tokens

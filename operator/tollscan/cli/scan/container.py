@@ -10,7 +10,7 @@ from tollscan.api.images import ImageReference
 from tollscan.api.names import SCAN_POD_PREFIX
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.scan.target import Target
-from tollscan.discovery.process import discover_command
+from tollscan.discovery.stdio import discover_command
 from tollscan.model.surface import Surface
 from tollscan.transport.errors import TransportError
 

@@ -11,7 +11,15 @@ from tollscan.cli.scan.target import Target
 from tollscan.cli.scan.versions import is_exact, package_in
 from tollscan.model import pod_variables
 from tollscan.model.redaction import MIN_SECRET_LENGTH, REDACTED, Redactor
-from tollscan.policy.launch import Launch, Registries, bridge_launch, command_launch, launch_for, with_registry
+from tollscan.policy.launch import (
+    URL_VARIABLE,
+    Launch,
+    Registries,
+    bridge_launch,
+    command_launch,
+    launch_for,
+    with_registry,
+)
 from tollscan.verdict.scan import Scan
 
 ARGUMENT_VARIABLE = "MCP_ARG_"
@@ -54,7 +62,7 @@ def _remote_command(target: Target, url: str, scan: Scan) -> PolicyCommand:
     advice = []
     if url != target.source:
         advice.append("The URL's user and password go in MCP_HEADER_AUTHORIZATION, as `Basic` and their base64.")
-    if "MCP_URL" in launch.env:
+    if URL_VARIABLE in launch.env:
         advice.append(f"The URL may hold a secret, so the policy reads it from MCP_URL: {target.label}")
     if target.used_oauth:
         advice.append("The policy holds no token, so its bridge will ask for a sign-in of its own.")
@@ -82,14 +90,8 @@ def _local_command(target: Target, scan: Scan) -> PolicyCommand:
 
 def _registries() -> Registries:
     """Return the registries that npx and uvx were pointed at through our environment."""
-
-    def configured(*variables: str) -> str | None:
-        url = next(filter(None, map(os.environ.get, variables)), "")
-        return url or None
-
-    return Registries(
-        configured("npm_config_registry", "NPM_CONFIG_REGISTRY"), configured("UV_DEFAULT_INDEX", "UV_INDEX_URL")
-    )
+    npm = os.environ.get("npm_config_registry") or os.environ.get("NPM_CONFIG_REGISTRY")  # noqa: SIM112 (npm reads both)
+    return Registries(npm, os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL"))
 
 
 def without_secrets(argv: list[str], env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:

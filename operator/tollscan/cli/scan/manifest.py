@@ -16,6 +16,7 @@ from tollscan.cli.inputs import (
     DocumentError,
     YamlMapping,
     as_stored,
+    content_errors,
     kubernetes_objects,
     load_documents,
     name_of,
@@ -70,7 +71,7 @@ def read_manifests(paths: list[str], only: list[str], installed: Sequence[Entry]
     """`installed` has the entries that --installed found."""
     found, named = Manifests([], {}), set(map(os.path.realpath, paths))
     for path in manifest_files(paths):
-        try:
+        with content_errors(path):
             content = read_bytes(path)
             # A client's file can send the user's variables anywhere, so one that merely lies in a folder is not used.
             if os.path.realpath(path) in named and (config := read_config(path, content)):
@@ -79,8 +80,6 @@ def read_manifests(paths: list[str], only: list[str], installed: Sequence[Entry]
             for item in kubernetes_objects(load_documents(content)):
                 if isinstance(item, YamlMapping):
                     _collect(item, path, found)
-        except DocumentError as error:
-            raise CliError(f"{name_of(path)}: {printable(str(error))}") from None
     found = replace(found, servers=list(_with_foreign_servers(found, only)))
     entries = list({each.identity: each for each in (*found.client_entries, *(installed or ()))}.values())
     if not (found.servers or entries or only) and installed is None:

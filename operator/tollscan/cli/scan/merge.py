@@ -5,6 +5,7 @@ from typing import Any
 
 from tollscan.api.levels import Action, Risk
 from tollscan.cli.scan.launch import ARGUMENT_VARIABLE
+from tollscan.policy.formats.tollgate import DENY_REASON, PROMPT_MESSAGE
 from tollscan.policy.launch import URL_VARIABLE
 
 Entry = dict[str, Any]
@@ -15,10 +16,7 @@ _RANKS = {action.value: action.rank for action in Action}
 _DEFAULT_RISKS = dict(zip(Risk, ("allow", "allow", "prompt", "prompt", "deny"), strict=True))
 _DECIDING_KEYS = ("action", "analyzer", "risks")
 # How the `reason` or `message` of a rule that tollscan wrote begins.
-_GENERATED_TEXTS = {
-    "deny": ("Blocked by the tollscan policy", "The server's scan verdict is"),
-    "prompt": ("The agent wants to run a tool that needs approval",),
-}
+_GENERATED_TEXTS = {"deny": (DENY_REASON, "The server's scan verdict is"), "prompt": (PROMPT_MESSAGE,)}
 # The `reason` of a person's rule while a scan denies its tool. The action to go back to follows it.
 _SUSPENDED = "Denied until a scan accepts this tool, and then: "
 

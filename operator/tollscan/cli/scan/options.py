@@ -13,10 +13,10 @@ from tollscan.cli.inputs import STANDARD_STREAM
 from tollscan.model.printable import printable
 from tollscan.policy.formats import FORMATS
 
-DEFAULT_TIMEOUT_MS = 30_000
 # Starting a server is part waiting and part work, and each has a time limit.
 DEFAULT_JOBS = min(2 * (os.cpu_count() or 1), 8)
 
+_DEFAULT_TIMEOUT_MS = 30_000
 _MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 # Not `==`, which is how a PyPI package's version is written.
@@ -73,6 +73,10 @@ class Options:
     csv: str | None = None
     baselines: list[str] = field(default_factory=list)
     update_baseline: bool = False
+
+    @property
+    def timeout_seconds(self) -> float:
+        return (self.timeout_ms or _DEFAULT_TIMEOUT_MS) / 1000
 
     @property
     def markdown_file(self) -> str | None:

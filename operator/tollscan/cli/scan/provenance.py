@@ -4,7 +4,7 @@ import re
 
 from tollscan.api.images import ImageReference
 from tollscan.cli.scan.target import Target
-from tollscan.cli.scan.versions import is_exact, package_in
+from tollscan.cli.scan.versions import package_in
 from tollscan.discovery.saved import SurfaceSource
 from tollscan.transport.errors import TransportError
 
@@ -16,7 +16,7 @@ def source_of(target: Target, version: str | None = None, digest: str | None = N
         return SurfaceSource(kind="image", name=image.repository, version=image.tag, digest=image.digest or digest)
     if (package := package_in(target.argv)) is None:
         return None
-    version = re.split("[@=]", package.requirement)[-1] if is_exact(package.requirement) else version
+    version = package.exact_version or version
     if package.launcher == "npx":
         return SurfaceSource(kind="npm", name=package.name, version=version)
     return SurfaceSource(kind="pypi", name=re.sub("[-_.]+", "-", package.name).lower(), version=version)

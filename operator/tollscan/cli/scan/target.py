@@ -3,7 +3,7 @@
 import re
 import shlex
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os.path import isfile, lexists
 from pathlib import Path
 
@@ -13,11 +13,11 @@ from tollscan.api.cluster_policy import ClusterMcpPolicy
 from tollscan.api.cluster_rules import ClusterRules
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.errors import CliError
-from tollscan.cli.inputs import read_pem
+from tollscan.cli.inputs import read_text
 from tollscan.cli.render.view import Origin
 from tollscan.cli.scan.credentials import ORDINARY_WORD, credentials_in, url_credentials
 from tollscan.cli.scan.naming import name_of_command, name_of_url
-from tollscan.cli.scan.options import DEFAULT_TIMEOUT_MS, Options, is_url
+from tollscan.cli.scan.options import Options, is_url
 from tollscan.cli.scan.sign_in import saved_sign_in
 from tollscan.model.printable import printable
 from tollscan.model.redaction import Redactor
@@ -92,6 +92,12 @@ class Target:
         """Removes every value that must stay out of the output."""
         return Redactor([*self.secrets, *self.private])
 
+    def at_url(self, url: str, transport: str | None, headers: dict[str, str]) -> "Target":
+        """Point the target at a URL, with the user's saved sign-in. Its headers and credentials become secrets."""
+        secrets = [*self.secrets, *headers.values(), *url_credentials(url)]
+        login = saved_sign_in(url, headers)
+        return replace(self, url=url, transport=transport, headers=headers, login=login, secrets=secrets)
+
     def safe(self, text: str) -> str:
         """Redact every value from `text`, and make each of its lines printable."""
         redacted = self.redactor.text(text)
@@ -105,24 +111,17 @@ def inherited_secrets() -> list[str]:
 
 def from_command_line(options: Options) -> Target:
     """Resolve the package, command or URL that a command line names."""
-    timeout = (options.timeout_ms or DEFAULT_TIMEOUT_MS) / 1000
-    secrets = [*options.env.values(), *options.headers.values(), *inherited_secrets()]
+    timeout = options.timeout_seconds
+    secrets = [*options.env.values(), *inherited_secrets()]
     if not options.argv:
         path = options.surfaces[0]
         return Target(path, options.server_name or name_of_command([path]), timeout, secrets=secrets)
     first, *args = options.argv
     if is_url(first):
-        return Target(
-            re.sub(r"://[^/]*@", "://", first, count=1),
-            options.server_name or name_of_url(first),
-            timeout,
-            url=first,
-            transport=options.transport,
-            headers=options.headers,
-            ca_pem=read_pem(options.ca_file) if options.ca_file else None,
-            login=saved_sign_in(first, options.headers),
-            secrets=[*secrets, *url_credentials(first)],
-        )
+        source, name = re.sub(r"://[^/]*@", "://", first, count=1), options.server_name or name_of_url(first)
+        ca_pem = read_text(options.ca_file) if options.ca_file else None
+        target = Target(source, name, timeout, ca_pem=ca_pem, secrets=secrets)
+        return target.at_url(first, options.transport, options.headers)
     argv = [*_command(first), *args]
     credentials = credentials_in(argv)
     unnameable = {*credentials, *(value for value in secrets if not ORDINARY_WORD.fullmatch(value))}

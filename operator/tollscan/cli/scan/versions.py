@@ -37,6 +37,10 @@ class Package:
     separator: str
     """What stands before a version there."""
 
+    @property
+    def exact_version(self) -> str | None:
+        return re.split("[@=]", self.requirement)[-1] if is_exact(self.requirement) else None
+
     def pinned(self, argv: list[str], version: str) -> list[str]:
         unpinned = re.sub(r"(?<=.)[@=~!<>].*", "", self.requirement)
         return [*argv[: self.position], f"{unpinned}{self.separator}{version}", *argv[self.position + 1 :]]
@@ -56,8 +60,8 @@ def is_exact(requirement: str) -> bool:
 
 def installed_version(package: Package, env: Mapping[str, str]) -> str | None:
     """Ask the launcher what it has just installed. It asks offline, so that a newer release cannot come between."""
-    if is_exact(package.requirement):
-        return re.split("[@=]", package.requirement)[-1]
+    if package.exact_version:
+        return package.exact_version
     if package.launcher == "npx":
         query = ["-y", "--package", package.requirement, "--", "node", "-p", _NODE_PROGRAM]
     else:

@@ -15,12 +15,12 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from ruamel.yaml.tokens import CommentToken
 
 from tollscan.cli.inputs import DocumentError, decode, load_documents
+from tollscan.policy.formats.yaml_writer import PLAIN_WORD
 
 # ruamel.yaml drops the comments before `---`, and all of a file that has only comments.
 _HEADER = re.compile(r"\ufeff?(?:(?:%.*|(?:---)?[ \t]*(?:#.*)?)\n)*")
 _NESTED_KEY = re.compile(r"^( *)[^\s#-].*: *(?:#.*)?\n(?: *(?:#.*)?\n)*\1( +)[^\s#-]", re.MULTILINE)
 _NESTED_ITEM = re.compile(r"^( *)[^\s#-].*: *(?:#.*)?\n\1( *)- ", re.MULTILINE)
-_PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_-]*")
 # Where ruamel.yaml keeps comments in `node.ca.items[key]`.
 _AFTER_ITEM, _ABOVE_KEY, _AFTER_VALUE = 0, 1, 2
 
@@ -92,7 +92,7 @@ def _new_node(value: Any) -> Any:
         items.fa.set_flow_style()
         return items
     # ruamel.yaml writes YAML 1.2, where `yes` needs no quotes. Other readers would take it for a boolean.
-    return DoubleQuotedScalarString(value) if isinstance(value, str) and not _PLAIN.fullmatch(value) else value
+    return DoubleQuotedScalarString(value) if isinstance(value, str) and not PLAIN_WORD.fullmatch(value) else value
 
 
 def _attach_comments(mapping: CommentedMap) -> None:

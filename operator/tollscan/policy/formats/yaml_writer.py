@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 # Only words that no version of YAML gives a meaning are left unquoted.
-_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_-]*")
+PLAIN_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_-]*")
 _NEVER_FOLD = 2**30
 
 
@@ -21,7 +21,9 @@ class _Dumper(yaml.CSafeDumper):
 
 
 def _represent_string(dumper: _Dumper, text: str) -> yaml.Node:
-    return dumper.represent_scalar("tag:yaml.org,2002:str", str(text), style=None if _WORD.fullmatch(text) else '"')
+    return dumper.represent_scalar(
+        "tag:yaml.org,2002:str", str(text), style=None if PLAIN_WORD.fullmatch(text) else '"'
+    )
 
 
 def _represent_one_line(dumper: _Dumper, mapping: OneLine) -> yaml.Node:
