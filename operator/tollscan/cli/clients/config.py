@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -103,8 +104,9 @@ class Entry:
     def policy_name(self) -> str:
         return re.sub(r"[^A-Za-z0-9_.-]+", "-", self.name).lstrip("_.-")[:100] or "server"
 
-    @property
+    @cached_property
     def is_enabled(self) -> bool:
+        """Whether the client uses it. That is looked up once, since Claude Code may rewrite its files during a scan."""
         flags = self.written if isinstance(self.written, dict) else {}
         if self.client is CLAUDE_CODE and self.project and self.name in switched_off_in_claude_code(self.project):
             return False

@@ -10,6 +10,7 @@ from tollscan.cli.clients.config import HEADER_KEYS, URL_KEYS, Entry, Settings
 from tollscan.cli.clients.known import CODEX
 from tollscan.cli.inputs import DocumentError
 from tollscan.cli.scan.credentials import url_credentials
+from tollscan.policy.launch import header_variables
 
 MARK = "--installed"
 """Tells a line that `install` wrote. With it, the gateway reads each PLACEHOLDER from its environment."""
@@ -46,8 +47,7 @@ def wrapped(entry: Entry, launcher: Sequence[str]) -> dict[str, Any]:
         raise DocumentError(f"only the client can use its {own}")
     # Any user of the machine can read a command line, so what may be secret goes in the environment.
     env, headers, url = {}, {}, settings.url
-    for name, value in settings.headers.items():
-        variable = f"MCP_HEADER_{re.sub('[^A-Z0-9]', '_', name.upper())}"
+    for (name, value), variable in zip(settings.headers.items(), header_variables(settings.headers), strict=True):
         env[variable], headers[name] = value, f"{{{variable}}}"
     headers |= {name: f"{{{variable}}}" for name, variable in settings.env_http_headers.items()}
     if settings.bearer_token_env_var:

@@ -106,3 +106,13 @@ def test_a_real_client_reaches_a_url_with_its_header_through_the_installed_line(
         path = write(shell.folder, ".mcp.json", json.dumps({"mcpServers": {"wiki": entry}}))
         gateway("install", path, "--yes")
         assert "list_notes" in through(settings_in(path)["wiki"])[0]
+
+
+def test_headers_whose_names_differ_only_in_a_sign_keep_their_own_values(shell):
+    entry = {"url": "http://127.0.0.1/mcp", "headers": {"X-Team": "first", "X_Team": "second"}}
+    path = write(shell.folder, ".cursor/mcp.json", json.dumps({"mcpServers": {"wiki": entry}}))
+    assert gateway("install", path, "--yes") == 0
+    assert sorted(settings_in(path)["wiki"].env.values()) == ["first", "second"]
+    path.write_text(path.read_text() + "\n")
+    assert gateway("uninstall", path, "--yes") == 0
+    assert settings_in(path)["wiki"].headers == entry["headers"]

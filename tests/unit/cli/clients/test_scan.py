@@ -205,3 +205,9 @@ def test_a_token_in_a_gateways_own_options_is_in_every_report_of_a_server_that_c
     said = shell.scan("-f", "servers", "./servers/mcp.json", "--yes", *options, status=2).stderr
     for text in (said, *((shell.folder / name).read_text() for name in files.values())):
         assert "A credential is written" in text and TOKEN not in text
+
+
+def test_a_server_that_is_switched_off_during_the_scan_keeps_its_findings(shell):
+    shell.install("notes", before="""echo '{"disabledMcpjsonServers": ["notes"]}' > "$HOME/.claude.json" """)
+    path = config(shell, "project/.mcp.json", notes={"command": "notes", "env": {"API_KEY": TOKEN}})
+    assert [name for name, _ in findings(shell.json("--yes", "-f", path), "literal-token")] == ["notes"]
