@@ -112,7 +112,7 @@ def _label(result: ScanResult) -> str:
 
 
 def _target(word: str, arguments: list[str], options: Options) -> Target:
-    """Only a word that is plainly a package or an image starts anything, so a mistyped file never does."""
+    """Resolve one side. Only what is plainly a package or an image starts anything, so a mistyped file never does."""
     if word.startswith("image:"):
         try:
             spec = McpServerSpec.model_validate({"image": word.removeprefix("image:"), "args": arguments})

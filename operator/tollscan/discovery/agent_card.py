@@ -25,7 +25,7 @@ _HEADERS = {"Accept": "application/json", "A2A-Version": "1.0"}
 
 
 async def fetch_card(origin: Origin, deadline: Deadline, *, any_on_host: bool) -> Surface:
-    """Without `any_on_host`, the host's own card counts only if it names the URL's path as an endpoint.
+    """Fetch the card. Without `any_on_host`, the host's own counts only if it names the URL's path as an endpoint.
 
     Otherwise a mistyped or locked MCP endpoint would be given the verdict of an agent that shares its host.
     """
@@ -68,7 +68,7 @@ async def _fetch(origin: Origin, url: httpx2.URL) -> Surface:
 
 
 def _endpoint_paths(card: dict[str, Any]) -> set[str]:
-    """Hosts are not compared: behind an ingress, a card often names another one than it is reached by."""
+    """Return the paths of a card's endpoints. Not their hosts: behind an ingress, a card often names another."""
     interfaces = [card]
     for key in ("supportedInterfaces", "additionalInterfaces"):
         if isinstance(card.get(key), list):

@@ -54,7 +54,7 @@ class Client:
     async def ask(
         self, method: str, params: Mapping[str, Any], revision: str | None = None, patience: float | None = None
     ) -> Reply:
-        """Raises TransportError if the connection fails, or if no reply comes in time."""
+        """Send a request. Raises TransportError if the connection fails, or if no reply comes in time."""
         self.reader.expect_reply()
         try:
             async with self.deadline.limit(patience):

@@ -94,7 +94,7 @@ class Listing:
         return is_advertised(self.opening.result, part)
 
     def _due(self, client: Client) -> list[str]:
-        """An old server may exit on a method that it does not know, so the likeliest to be unknown go last."""
+        """Order the lists still to take. An old server may exit on an unknown method, so the likeliest go last."""
         due = self._pending | {part for part in client.changed if self._times_listed[part] < MAX_LISTINGS}
         advertised = [part for part in MCP_LISTS if self._is_advertised(part)]
         order = [*(part for part in advertised if part != "resourceTemplates"), "tools", *advertised, *MCP_LISTS]

@@ -86,7 +86,7 @@ async def _initialize(client: Client, offered: str) -> Opening | ErrorData:
 
 
 async def _first_reply(client: Client, is_one_stream: bool) -> Opening | ErrorData:
-    """A stateless server may ignore `initialize`, so after a long silence `server/discover` is sent beside it."""
+    """Send `initialize`, and after a long silence `server/discover` too, since a stateless server may ignore it."""
     requests = [asyncio.create_task(_initialize(client, LATEST_HANDSHAKE_VERSION))]
     try:
         patience = client.deadline.remaining * _SHARE_OF_TIME_FOR_INITIALIZE if is_one_stream else None

@@ -37,7 +37,7 @@ async def discover_url(
     wait_for_listener: bool = False,
     tokens: Tokens | None = None,
 ) -> Surface:
-    """`transport=None` detects it. `wait_for_listener` retries refused connections, for a server that is starting.
+    """List a URL, over any transport if none is given. `wait_for_listener` retries while the server is starting.
 
     The surface can quote `tokens`, so add their secrets to what is redacted once this has ended.
     """

@@ -13,7 +13,7 @@ from tollscan.transport.stdio import ByteChannel, open_stdio
 async def discover_command(
     argv: Sequence[str], env: Mapping[str, str], *, timeout: float, may_restart: bool = True, cwd: str | None = None
 ) -> Surface:
-    """With `may_restart`, a server that ties each process to one protocol era is started once for each."""
+    """Start a server and list it. With `may_restart`, one that ties a process to one era is started for each."""
     connect = partial(open_command, argv, env, cwd=cwd)
     return await Conversation(connect, "stdio", Deadline(timeout), can_reconnect=may_restart).run()
 

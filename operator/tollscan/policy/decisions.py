@@ -186,7 +186,7 @@ def _smart(tool: ToolRating, actions: LevelActions) -> ToolDecision:
 
 
 def _mildest_smart_action(tool: ToolRating, actions: LevelActions) -> Action:
-    """A harmless argument skips the prompt only if it decides the whole effect, or the tool's level is allowed."""
+    """Return the action for a harmless argument: allow only if it decides the whole effect or the level is allowed."""
     if tool.returns_credentials:
         return Action.PROMPT
     if tool.risk is Risk.DANGEROUS and tool.analyzer_decides_effect:

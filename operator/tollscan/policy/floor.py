@@ -26,13 +26,13 @@ def mildest_outcomes(limits: Limits, tool: ToolRating) -> tuple[Action, ...]:
 
 
 def mildest_for_unknown(limits: Limits) -> Action:
-    """A tool that the scan did not see may have any name and any level."""
+    """The mildest action for a tool that the scan did not see, which may have any name and any level."""
     if limits.deny_tools or limits.max_risk not in (None, Risk.DANGEROUS):
         return Action.DENY
     return Action.strictest(_mildest_action(limits, Risk.DANGEROUS), Action(limits.actions.unknown or Action.ALLOW))
 
 
 def _mildest_action(limits: Limits, risk: Risk) -> Action:
-    """A level's limit also holds above it, since a tool that can delete can also write."""
+    """The strictest limit at this level or below, since a tool that can delete can also write."""
     levels = list(Risk)[: risk.rank + 1]
     return Action.strictest(*(Action(getattr(limits.actions, level.value) or Action.ALLOW) for level in levels))

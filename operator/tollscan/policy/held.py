@@ -22,7 +22,7 @@ def held_prompts(judgement: Judgement) -> Held:
 
 
 def held_resources(judgement: Judgement) -> Held:
-    """A held template holds every resource, since gateways match whole URIs and a template stands for any number."""
+    """Hold the changed resources, or all for a changed template, since gateways match only whole URIs."""
     if _unapproved(judgement, "resourceTemplate"):
         return HOLD_ALL
     return _held(_unapproved(judgement, "resource"), "uri")

@@ -88,7 +88,7 @@ def launch_for(spec: McpServerSpec, scan: Scan | None, registries: Registries = 
 
 
 def command_launch(argv: Sequence[str], env: Iterable[str]) -> Launch:
-    """`argv` is written as in a Pod, where `$(NAME)` stands for a variable and `$$` for `$`."""
+    """Launch a command that is written as in a Pod, where `$(NAME)` stands for a variable and `$$` for `$`."""
     names = _distinct(env)
     pieces = [pod_variables.REFERENCE.split(arg) for arg in argv]
     references = {f"$({name})": name for name in names}

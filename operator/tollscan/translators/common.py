@@ -30,7 +30,7 @@ class Foreign(BaseModel):
 
 
 def from_secret(name: str, secret: str, key: str, *, optional: bool = False) -> Fields:
-    """A variable or a header."""
+    """Return a variable or a header whose value is a key of a Secret."""
     return {"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key, "optional": optional}}}
 
 

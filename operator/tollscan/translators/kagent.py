@@ -17,7 +17,7 @@ class _Deployment(Foreign):
     port: int = 3000
 
     def program(self) -> Fields:
-        """Without an image, kagent runs npx or uvx in one of its own."""
+        """Return the image or package to run. Without an image, kagent runs npx or uvx in one of its own."""
         if self.image:
             return {"image": self.image, "command": [self.cmd] if self.cmd else [], "args": self.args}
         words = self.args[1:] if self.args[:1] in (["-y"], ["--yes"]) else self.args

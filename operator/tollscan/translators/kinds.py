@@ -66,6 +66,6 @@ def translate(description: type[Description], theirs: Any, own: McpServerSpec | 
 
 
 def _joined(key: str, theirs: list[Any], own: list[Any]) -> list[Any]:
-    """A later entry replaces an earlier one of the same name."""
+    """Join two lists, in which a later entry replaces an earlier one of the same name."""
     entries: list[Mapping[str, Any]] = [*theirs, *own]
     return list({str(each.get(_LIST_KEYS[key])): each for each in entries}.values()) if key in _LIST_KEYS else entries

@@ -121,7 +121,7 @@ class Server(Foreign):
 
 
 def _filled(template: str, variables: dict[str, _Input]) -> str | None:
-    """Braces around a name that is no variable stay as they are."""
+    """Fill in each `{name}` that is a variable. Return None if the user must supply one."""
     texts = {name: variables[name].text for name in _VARIABLE.findall(template) if name in variables}
     if None in texts.values():
         return None

@@ -28,7 +28,7 @@ def _decode(text: object, what: str) -> bytes:
 
 
 def sign(payload_type: str, payload: bytes, key: Ed25519PrivateKey) -> dict[str, Any]:
-    """Ed25519 is deterministic, so signing the same payload again gives the same envelope."""
+    """Make an envelope. Ed25519 is deterministic, so the same payload always gives the same one."""
     signature = key.sign(_signed_bytes(payload_type, payload))
     return {
         "payloadType": payload_type,

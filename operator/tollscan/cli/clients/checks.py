@@ -77,7 +77,7 @@ def written_secrets(settings: Settings) -> list[str]:
 
 
 def literal_tokens(previous: str, word: str) -> list[str]:
-    """Redaction takes every header, query value and user name for a secret. A finding needs a sign of one."""
+    """Find the credentials that are sure enough to report. Redaction also takes any header, query value or user."""
     word = VARIABLE.sub(lambda match: match[1].partition(":-")[2] or "${X}", word)
     option = {"--header": "-H", "-e": "", "--env": ""}.get(previous, previous)
     address, _, query = word.partition("?") if "://" in word else (word, "", "")

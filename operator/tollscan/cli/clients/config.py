@@ -56,7 +56,7 @@ class Settings(BaseModel):
 
     @classmethod
     def read(cls, written: Any) -> "Settings":
-        """Raises DocumentError, which quotes no value."""
+        """Validate an entry as it is written. Raises DocumentError, which quotes no value."""
         if not isinstance(written, dict):
             raise DocumentError("the entry is not an object")
         try:
@@ -93,7 +93,7 @@ class Entry:
 
     @property
     def names(self) -> tuple[str, str]:
-        """Those that --only knows it by."""
+        """The names that --only knows it by."""
         return self.name, f"{self.client.id}/{self.name}"
 
     @property

@@ -52,7 +52,10 @@ def _parser(action: str) -> argparse.ArgumentParser:
 
 
 def _own_command() -> list[str]:
-    """A desktop client does not have the shell's PATH. `-P` keeps a project's files from standing in for modules."""
+    """Return the command that starts this tollscan, by its full path, since a desktop client lacks the shell's PATH.
+
+    `-P` keeps a project's files from standing in for modules.
+    """
     script = Path(sys.argv[0]).absolute()
     return [str(script)] if script.name == "tollscan" else [sys.executable, "-P", "-m", "tollscan"]
 

@@ -18,7 +18,10 @@ from tollscan.verdict.judgement import JudgedFinding
 def with_client_findings(
     outcomes: Sequence[ScanResult | ScanFailure], servers: Sequence[ClientServer], *, is_one_machine: bool
 ) -> list[ScanResult | ScanFailure]:
-    """The last outcomes are those of `servers`. Files that are not known to be one user's are judged apart."""
+    """Add the findings to the last outcomes, which are those of `servers`.
+
+    Files that are not known to be one user's are judged apart.
+    """
     servers = [each for each in servers if each.is_enabled]
     first = len(outcomes) - len(servers)
     pairs = list(zip(servers, outcomes[first:], strict=True))
@@ -37,7 +40,7 @@ def with_client_findings(
 
 
 def _share_an_agent(one: Entry | None, other: Entry | None, is_one_machine: bool) -> bool:
-    """Of two entries with one name, a client uses only one."""
+    """Whether one agent uses both entries. Of two with one name, a client uses only one."""
     if one is None or other is None or one.name == other.name:
         return False
     is_one_client = one.path == other.path or (is_one_machine and one.client == other.client)
@@ -45,7 +48,7 @@ def _share_an_agent(one: Entry | None, other: Entry | None, is_one_machine: bool
 
 
 def _member(server: ClientServer, result: ScanResult) -> Member:
-    """Behind the gateway, a tool is taken to have its recommended action. Elsewhere nothing holds it back."""
+    """Sort out the tools that an agent sees and calls freely. Only the gateway holds any back, as recommended."""
     assert server.settings
     enabled, disabled = server.settings.enabled_tools, server.settings.disabled_tools
     report = result.judgement.report

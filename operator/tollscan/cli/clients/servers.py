@@ -59,7 +59,7 @@ def read_installed() -> tuple[list[Entry], list[ClientServer]]:
 
 
 def client_servers(entries: Sequence[Entry], options: Options) -> list[ClientServer]:
-    """A faulty entry becomes a target that fails, so that it hides no other."""
+    """Resolve each entry. A faulty one becomes a target that fails, so that it hides no other."""
     if entries and options.generate_config:
         raise CliError("a client's configuration gives no policy. `tollscan gateway install FILE` guards its servers")
     namesakes = Counter(entry.names for entry in entries)

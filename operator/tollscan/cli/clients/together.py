@@ -90,7 +90,7 @@ def _orders(server: Member, others: Sequence[Member]) -> Iterator[Finding]:
 
 
 def _tools_named(sentence: str, owners: dict[str, str]) -> Iterator[str]:
-    """A name that is an ordinary word, such as `fetch`, counts only where the text calls it a tool."""
+    """Yield the tools that a sentence names. An ordinary word, such as `fetch`, counts only if it is called a tool."""
     for match in _WORD.finditer(sentence):
         name = match[0] if match[0] in owners else match[0].rpartition("__")[2]
         is_called_tool = re.match(r"[`'\"]? tool\b", sentence[match.end() : match.end() + 7])

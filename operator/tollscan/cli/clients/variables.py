@@ -23,7 +23,7 @@ class Variables:
         self.unset: list[str] = []
 
     def expand(self, text: str) -> str:
-        """Raises DocumentError for a value that only the client or its user has."""
+        """Fill in each `${...}`. Raises DocumentError for a value that only the client or its user has."""
         return VARIABLE.sub(self._value, text)
 
     def lookup(self, name: str) -> str | None:

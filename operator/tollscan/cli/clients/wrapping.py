@@ -38,7 +38,7 @@ def is_launcher(words: Sequence[str]) -> bool:
 
 
 def wrapped(entry: Entry, launcher: Sequence[str]) -> dict[str, Any]:
-    """Variables stay as written, for the client to fill in. Raises DocumentError if the entry would stop working."""
+    """Return the entry behind the gateway, with its variables as written. Raises DocumentError if it would break."""
     settings, written = Settings.read(entry.written), dict(entry.written)
     start = [*launcher[1:], "gateway", MARK, "-n", entry.policy_name]
     if settings.command:

@@ -128,7 +128,7 @@ def _store(record: HeldRecord, after: Judgement) -> None:
 
 
 def _with_pins(pinned: ServerLock, changes: list[Change]) -> dict[Kind, dict[str, list[str]]]:
-    """Earlier forms stay pinned, since a server can show one form to one client and another to the next."""
+    """Add the changes' pins beside the earlier ones, since a server can show each client another form."""
     pins = {kind: dict(named) for kind, named in pinned.pins.items()}
     for change in changes:
         named = pins.setdefault(change.kind, {})

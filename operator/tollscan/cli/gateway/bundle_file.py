@@ -18,7 +18,7 @@ from tollscan.policy.launch import OAUTH_SECRET_VARIABLE, Launch, header_variabl
 
 
 def follow_bundle_file(path: Path, options: GatewayOptions) -> BundleFollower:
-    """Raises CliError if the keys cannot be read, which no later bundle would mend."""
+    """Make the follower of a bundle file. Raises CliError for unreadable keys, which no later bundle would mend."""
     _keys(options.keys)
     given = from_target(options.scan) if options.scan.argv else None
 

@@ -51,7 +51,7 @@ def run(argv: list[str]) -> int:
 
 
 def _run_on_bundle(bundles: BundleFollower, options: GatewayOptions) -> int:
-    """A bundle that denies is served too, since the next may not."""
+    """Serve under a bundle, even one that denies everything, since the next may not."""
     audit = AuditLog(None) if options.listener and not options.audit else _open_audit_log(options)
     advice = "To release it, have the McpServer scanned again, and approve the change"
     gateway = _gateway(*bundles.current(utc_now()), options, audit, lambda _: advice)
@@ -98,7 +98,7 @@ def _open_audit_log(options: GatewayOptions) -> AuditLog:
 
 
 def _load(files: PolicyFiles, options: GatewayOptions) -> tuple[Policy, Server]:
-    """A scan that is not accepted is not kept, so the next start scans again."""
+    """Load the policy, after a scan if there are no pins. A refused scan is not kept, so the next start tries again."""
     if first_scan.needs_scan(files):
         result = first_scan.scan(files, options.scan)
         if result.decisions.refusal is not None:

@@ -41,7 +41,7 @@ def scan(files: PolicyFiles, options: Options) -> ScanResult:
 
 
 def keep(files: PolicyFiles, result: ScanResult) -> None:
-    """Pins that exist are never replaced here: another gateway may have been first, or only the rules were removed."""
+    """Store the scan's rules and pins. Existing pins stay: another gateway was first, or only the rules were gone."""
     with locked(str(files.lock_path)):
         if files.is_kept_by_gateway and files.path.exists():
             add_rules(files.path, files.name, result.decisions, result.decisions.tools)

@@ -59,12 +59,15 @@ class ServerPlan:
 
 
 def _located(word: str, cwd: str) -> str:
-    """`node server.js` is another server in each folder. The disk is not asked: a new file must not change the key."""
+    """Make a script's path absolute, since `node server.js` is another server in each folder.
+
+    The disk is not asked, so that a new file cannot change the key.
+    """
     return str(Path(cwd, word)) if _LOCAL_PATH.fullmatch(word) else word
 
 
 def from_target(options: Options) -> ServerPlan:
-    """The server gets the gateway's whole environment, which a client set up for it."""
+    """Plan the server on the command line. It gets the gateway's whole environment, which a client set up for it."""
     target = from_command_line(options)
     if not target.url:
         inherited = [found for pair in os.environ.items() for found in argument_credentials("", "=".join(pair))]
@@ -103,7 +106,7 @@ def _absolute(path: str, base: Path) -> str:
 
 
 def _expanded(argv: list[str], variables: dict[str, str]) -> list[str]:
-    """mcp-remote fills in its own headers, which keeps their values out of the process list."""
+    """Fill in the variables. mcp-remote fills in its own headers, which keeps their values out of the process list."""
     is_bridge = any("mcp-remote" in word for word in argv)
     pairs = zip(["", *argv], argv, strict=False)
     return [word if is_bridge and option == "--header" else expand(word, variables) for option, word in pairs]

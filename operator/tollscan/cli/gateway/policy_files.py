@@ -39,7 +39,7 @@ class PolicyFiles:
         self.lock_path = lock_path(self.path)
 
     def load(self) -> tuple[Policy, Server]:
-        """Raises CliError if either file is missing or invalid."""
+        """Read the policy and its lock. Raises CliError if either is missing or invalid."""
         self._versions = self._current_versions()
         config, policy = read_policy(self.path, self.name)
         scanned = read_lock(self.lock_path).servers.get(self.name)
@@ -102,7 +102,7 @@ def read_policy(path: Path, name: str | None) -> tuple[ServerConfig, Policy]:
 
 
 def _refuse_repeated_keys(value: Any) -> None:
-    """YAML would keep the last of two rules for one tool, where the policy's order says that the first decides."""
+    """Refuse a key that appears twice. YAML would keep the last rule for a tool, though the first should decide."""
     if isinstance(value, YamlMapping):
         if value.repeated_key:
             raise ConfigError(value.repeated_key)

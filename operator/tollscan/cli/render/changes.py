@@ -119,8 +119,8 @@ def _leaves(path: tuple[tuple[Change, str], ...], old: Any, new: Any) -> Iterato
         for key, before, after in children:
             change: Change = "added" if before is _ABSENT else "removed" if after is _ABSENT else "same"
             yield from _leaves((*path, (change, key)), before, after)
-    elif _leaf(old) != _leaf(new):
-        yield _Leaf(path, tuple(word_diff(_leaf(old), _leaf(new))), old, new)
+    elif _as_text(old) != _as_text(new):
+        yield _Leaf(path, tuple(word_diff(_as_text(old), _as_text(new))), old, new)
 
 
 def _in_common(leaves: list[_Leaf]) -> _Leaf:
@@ -167,7 +167,7 @@ def _children(old: Any, new: Any) -> list[tuple[str, Any, Any]] | None:
     return [(str(key), before.get(key, _ABSENT), after.get(key, _ABSENT)) for key in before | after]
 
 
-def _leaf(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if value is _ABSENT:
         return ""
     return f'"{value}"' if isinstance(value, str) else compact(value)

@@ -77,7 +77,7 @@ def _rows(server: AuditedServer) -> Iterator[dict[str, str]]:
 
 
 def _findings_by_tool(view: ReportView, entries: Entries) -> dict[str | None, list[JudgedFinding]]:
-    """Those that are about no one tool are under None."""
+    """Group the findings by tool. Those that are about no one tool are under None."""
     findings = defaultdict(list)
     for judged in view.judgement.findings:
         entry = entries.at(judged.finding.place)

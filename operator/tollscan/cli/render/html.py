@@ -28,7 +28,7 @@ _PACKAGE = "tollscan.cli.render"
 
 
 def page(servers: Sequence[AuditedServer], scope: str, now: datetime) -> bytes:
-    """`scope` says in words which servers these are."""
+    """Render the page. `scope` says in words which servers these are."""
     templates = Environment(
         loader=PackageLoader(_PACKAGE, "page"),
         autoescape=True,

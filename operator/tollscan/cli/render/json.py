@@ -81,7 +81,7 @@ def describe_comparison(comparison: Comparison) -> dict[str, Any]:
 
 
 def _side(label: str, judgement: Judgement) -> dict[str, Any]:
-    """The fingerprint is what approves a surface, so one that may not be approved has none here."""
+    """Describe one side. A fingerprint approves a surface, so it is left out for one that may not be approved."""
     return {
         "target": label,
         "verdict": judgement.verdict,

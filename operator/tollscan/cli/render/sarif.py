@@ -28,7 +28,7 @@ _MAX_RESULTS = 25_000
 
 
 def sarif(reports: Sequence[ReportView | MissingReport], stand_ins: Sequence[str]) -> dict[str, Any]:
-    """GitHub requires a file for each result. `stand_ins` has one for each server, in case none defines it."""
+    """Build the log. GitHub requires a file for each result, so `stand_ins` has one for each server that lacks it."""
     placed = [
         replace(each, origin=replace(each.origin, location=each.origin.location or (stand_in, 1)))
         for each, stand_in in zip(reports, stand_ins, strict=True)

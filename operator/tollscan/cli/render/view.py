@@ -83,7 +83,7 @@ class ReportView:
 
     @property
     def findings_count(self) -> int:
-        """A repeated fault counts once."""
+        """The number of findings, in which a repeated fault counts once."""
         return len(self.folded_findings) + self.judgement.report.omitted_findings
 
     def decision_for(self, tool: str | None) -> ToolDecision:

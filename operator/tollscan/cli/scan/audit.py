@@ -63,7 +63,7 @@ def _source(target: Target) -> str:
 
 
 def _package(result: ScanResult) -> SignedPackage | None:
-    """An image is left out, since it is a subject of the statement."""
+    """Name the scanned package. An image is left out, since it is a subject of the statement."""
     source = result.source or source_of(result.target)
     if source is None or source.kind == "image":
         return None

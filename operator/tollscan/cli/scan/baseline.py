@@ -26,7 +26,7 @@ from tollscan.verdict.judgement import JudgedFinding, Judgement, judge
 
 
 @dataclass(frozen=True)
-class Approved:
+class BaselineFile:
     """A server's file in one baseline folder."""
 
     path: str
@@ -34,7 +34,7 @@ class Approved:
     """None if there is no such file."""
 
 
-def read_baselines(targets: Sequence[Target], folders: Sequence[str], *, is_whole: bool) -> list[list[Approved]]:
+def read_baselines(targets: Sequence[Target], folders: Sequence[str], *, is_whole: bool) -> list[list[BaselineFile]]:
     """Read each target's file in each folder. That is done before any server starts, so that none can change them.
 
     If the targets are all there are, name each file that has lost its server.
@@ -51,7 +51,7 @@ def read_baselines(targets: Sequence[Target], folders: Sequence[str], *, is_whol
     return [[_read(Path(folder, name)) for folder in folders] for name in names]
 
 
-def held_to_baseline(result: ScanResult, files: Sequence[Approved], options: Options) -> ScanResult:
+def checked_against_baseline(result: ScanResult, files: Sequence[BaselineFile], options: Options) -> ScanResult:
     """Compare a result with the first file, and fail it unless the last file approves its surface."""
     if not files:
         return result
@@ -73,7 +73,7 @@ def held_to_baseline(result: ScanResult, files: Sequence[Approved], options: Opt
     return replace(result, judgement=failed, decisions=decide(failed), unwaivable=result.unwaivable | {finding.id})
 
 
-def update_baseline(result: ScanResult, file: Approved) -> list[str]:
+def update_baseline(result: ScanResult, file: BaselineFile) -> list[str]:
     """Approve a surface, unless it fails or is incomplete. Return what to tell the user."""
     if not result.judgement.approvable:
         return [f"Not approved, since its scan fails or is incomplete: {result.target.label}"]
@@ -97,14 +97,14 @@ def _file_name(target: Target) -> str:
     return f"{quote(name, safe='', errors='replace')}.json"
 
 
-def _read(file: Path) -> Approved:
+def _read(file: Path) -> BaselineFile:
     if not file.exists():
-        return Approved(str(file), None)
+        return BaselineFile(str(file), None)
     try:
         surface, source = load_saved(read_bytes(str(file)))
     except TransportError as error:
         raise CliError(f"{name_of(str(file))}: {printable(error.message, 600)}") from None
-    return Approved(str(file), Discovered(surface, source=source))
+    return BaselineFile(str(file), Discovered(surface, source=source))
 
 
 def _judged(result: ScanResult, saved: Discovered | None, options: Options) -> Judgement:

@@ -7,7 +7,7 @@ from tollscan.cli.clients.outcomes import with_client_findings
 from tollscan.cli.clients.servers import ask_to_start
 from tollscan.cli.errors import CliError
 from tollscan.cli.scan.audit import signed
-from tollscan.cli.scan.baseline import held_to_baseline
+from tollscan.cli.scan.baseline import checked_against_baseline
 from tollscan.cli.scan.options import parse
 from tollscan.cli.scan.outputs import publish
 from tollscan.cli.scan.plan import ScanPlan, make_plan
@@ -38,7 +38,7 @@ def _scan_all(plan: ScanPlan) -> int:
     outcomes = with_client_findings(outcomes, plan.clients, is_one_machine=plan.options.installed)
     for index, outcome in enumerate(outcomes):
         if isinstance(outcome, ScanResult):
-            result = held_to_baseline(outcome, plan.baselines[index], plan.options)
+            result = checked_against_baseline(outcome, plan.baselines[index], plan.options)
             outcomes[index] = signed(result, plan.key) if plan.key else result
     publish(plan, outcomes)
     verdicts = (result.judgement.verdict for result in require_results(outcomes))

@@ -45,7 +45,7 @@ async def _discover_url(target: Target, tokens: Tokens | None = None) -> Surface
 
 
 async def _discover_listener(target: Target, port: int) -> Surface:
-    """A package that serves HTTP. A stdio scan that gets no answer keeps it running, and explains an early exit."""
+    """Scan a package that serves HTTP. A stdio scan that gets no answer keeps it running, and explains an exit."""
     _require_free(port)
     process = asyncio.create_task(discover_command(target.argv, target.env, timeout=2 * target.timeout))
     scan = asyncio.create_task(_discover_url(target))
@@ -63,7 +63,7 @@ async def _discover_listener(target: Target, port: int) -> Surface:
 
 
 def _require_free(port: int) -> None:
-    """Otherwise whatever holds the port would be scanned in the server's name, and be sent its headers."""
+    """Refuse a port in use, whose holder would be scanned in the server's name, and be sent its headers."""
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError:

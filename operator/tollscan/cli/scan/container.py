@@ -36,7 +36,7 @@ async def discover_image(target: Target, spec: McpServerSpec) -> tuple[Surface, 
     try:
         surface = await discover_command(argv, target.env, timeout=target.timeout, may_restart=False)
     finally:
-        _ask(engine, "rm", "--force", name)
+        _output_of(engine, "rm", "--force", name)
     return surface, _digest(engine, spec.image)
 
 
@@ -60,13 +60,13 @@ def _digest(engine: str, image: str) -> str | None:
     if wanted.digest:
         return wanted.digest
     with suppress(ValueError, TypeError):
-        for listed in json.loads(_ask(engine, "image", "inspect", "--format", "{{json .RepoDigests}}", image)):
+        for listed in json.loads(_output_of(engine, "image", "inspect", "--format", "{{json .RepoDigests}}", image)):
             if (reference := ImageReference.parse(listed)).repository == wanted.repository:
                 return reference.digest
     return None
 
 
-def _ask(*argv: str) -> bytes:
+def _output_of(*argv: str) -> bytes:
     with suppress(OSError, subprocess.TimeoutExpired):
         # In a session of its own, a second Ctrl-C does not stop the removal.
         return subprocess.run(

@@ -43,7 +43,7 @@ def lock_of(result: ScanResult) -> ServerLock:
 
 
 def read_lock(path: Path) -> Lock:
-    """A file that does not exist is an empty lock."""
+    """Read a lock file. One that does not exist is an empty lock."""
     try:
         return Lock.parse(present_content(str(path)))
     except ConfigError as error:

@@ -53,7 +53,7 @@ class Manifests:
     client_entries: list[Entry] = field(default_factory=list)
 
     def policies_for(self, server: ManifestServer) -> list[ClusterMcpPolicy]:
-        """Those that select it. A McpServer that names no namespace is taken to be in `default`."""
+        """Return the policies that select a McpServer. One that names no namespace is taken to be in `default`."""
         namespace = server.namespace or "default"
         versions = [labels | {NAMESPACE_NAME_LABEL: namespace} for labels in self.namespace_labels.get(namespace, [{}])]
         for policy in self.policies if namespace not in self.namespace_labels else ():
@@ -68,7 +68,7 @@ class Manifests:
 
 
 def read_manifests(paths: list[str], only: list[str], installed: Sequence[Entry] | None = None) -> Manifests:
-    """`installed` has the entries that --installed found."""
+    """Read the files, and keep the servers that `only` picks. `installed` has the entries that --installed found."""
     found, named = Manifests([], {}), set(map(os.path.realpath, paths))
     for path in manifest_files(paths):
         with content_errors(path):
@@ -158,7 +158,7 @@ def _collect(item: YamlMapping, path: str, found: Manifests) -> None:
 
 
 def _add_policy(policy: ClusterMcpPolicy, line: int, found: Manifests) -> None:
-    """A second one of the same name could replace the rules that a manifest under review must meet."""
+    """Add a policy, unless another has its name: it could replace the rules that a manifest under review must meet."""
     if any(other.name == policy.name and other.spec != policy.spec for other in found.policies):
         raise DocumentError(f"line {line}: there is another {names.POLICY_KIND} named {policy.name}")
     found.policies.append(policy)

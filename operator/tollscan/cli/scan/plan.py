@@ -10,7 +10,7 @@ from tollscan.cli.errors import CliError
 from tollscan.cli.files import present_content, write_errors
 from tollscan.cli.inputs import STANDARD_STREAM, check_readable, read_signing_key
 from tollscan.cli.output_checks import check_outputs
-from tollscan.cli.scan.baseline import Approved, read_baselines
+from tollscan.cli.scan.baseline import BaselineFile, read_baselines
 from tollscan.cli.scan.lock_file import lock_beside_output, read_lock
 from tollscan.cli.scan.manifest import read_manifests
 from tollscan.cli.scan.options import Options
@@ -27,7 +27,7 @@ class ScanPlan:
     files: dict[str, dict[int, str]]
     """For each output option that takes `NAME=FILE`, the file for each position in `targets`."""
     key: Ed25519PrivateKey | None
-    baselines: list[list[Approved]]
+    baselines: list[list[BaselineFile]]
     """For each target, its file in each `--baseline`."""
     clients: list[ClientServer]
     """From clients' configurations. Those that are switched on are the last of `targets`."""

@@ -38,5 +38,5 @@ def check_source(target: Target, saved: SurfaceSource | None) -> list[str]:
 
 
 def _release(source: SurfaceSource) -> str | None:
-    """PyPI takes 1.2 and 1.2.0 for one release."""
+    """Return the version in a form to compare. PyPI takes 1.2 and 1.2.0 for one release."""
     return re.sub(r"(\.0)+$", "", source.version) if source.kind == "pypi" and source.version else source.version

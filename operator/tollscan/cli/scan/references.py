@@ -90,7 +90,7 @@ class _Values:
         return headers
 
     def client_credentials(self) -> ClientCredentials | None:
-        """One variable holds the secret, so it is refused where it would also go to another client's issuer."""
+        """Look up the OAuth client's secret. One variable holds it, so it must not also go to another issuer."""
         if (oauth := self._server.spec.oauth) is None:
             return None
         others = (server.spec.oauth for server in self._manifests.servers if server.spec.oauth)

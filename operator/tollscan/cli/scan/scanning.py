@@ -57,7 +57,7 @@ def scan_targets(
     for target, refusal in zip(targets, refusals, strict=True):
         if not (refusal or target.surface_file):
             tokens = Tokens(target.url, target.login, target.ca_pem) if target.url and target.login else None
-            listings.setdefault(_route(target), _Listing(target, tokens))
+            listings.setdefault(_connection_key(target), _Listing(target, tokens))
     try:
         if listings:
             asyncio.run(_list_until_stopped(list(listings.values()), options.jobs, may_sign_in))
@@ -70,7 +70,7 @@ def scan_targets(
         for listing in listings.values():
             listing.target.private.extend(listing.tokens.secrets if listing.tokens else ())
     return [
-        refusal or _judge(target, None if target.surface_file else listings[_route(target)], options)
+        refusal or _judge(target, None if target.surface_file else listings[_connection_key(target)], options)
         for target, refusal in zip(targets, refusals, strict=True)
     ]
 
@@ -90,7 +90,7 @@ def _refusal(target: Target) -> ScanFailure | None:
     return None
 
 
-def _route(target: Target) -> str:
+def _connection_key(target: Target) -> str:
     """Spell out all that decides what a server answers. Names, waivers and policy settings do not."""
     spec = target.spec
     container = (spec.image, spec.isolated, spec.scan.pod) if spec and spec.image else None

@@ -14,7 +14,7 @@ from tollscan.transport.oauth import Tokens
 
 
 def saved_sign_in(url: str, headers: Mapping[str, str]) -> SavedSignIn | None:
-    """Credentials that the user gave are never replaced by a token."""
+    """Return the saved sign-in for a URL, or None if the user gave credentials, which a token must not replace."""
     has_user = "@" in url.partition("://")[2].partition("/")[0]
     return None if has_user or "authorization" in map(str.lower, headers) else SavedSignIn(_token_folder())
 

@@ -52,10 +52,10 @@ def _http_target(launch: Launch) -> dict[str, Any] | None:
 
 
 def _stdio_target(launch: Launch) -> dict[str, Any]:
-    """The child inherits the gateway's environment, so no variable needs naming."""
+    """Describe the command. It inherits the gateway's environment, so no variable needs naming."""
     return {"stdio": {"cmd": _unexpanded(launch.command), "args": [_unexpanded(arg) for arg in launch.args]}}
 
 
 def _unexpanded(text: str) -> str:
-    """agentgateway expands variables in the file before parsing it, and reads `$$` as `$`."""
+    """Escape `$` as `$$`, since agentgateway expands variables in the file before parsing it."""
     return text.replace("$", "$$")

@@ -58,7 +58,7 @@ def _none_of(variable: str, names: Iterable[str]) -> list[str]:
 
 
 def _allow_within_range(lists: list[list[str]], index: int) -> str:
-    """Every `require` must hold, so each one judges only the names that sort into its own part of the list."""
+    """Allow one list's tools. Every `require` must hold, so it judges only the names that sort into its range."""
     terms = []
     if index > 0:
         terms.append(f"{_TOOL_NAME} < {lists[index][0]}")

@@ -22,7 +22,7 @@ class Cedar(AllowlistFormat):
 
 
 def _policies(decisions: Decisions) -> list[str]:
-    """Never empty, since ToolHive refuses a file with no policy."""
+    """Write the Cedar policies: at least one, since ToolHive refuses a file with none."""
     policies = []
     if not decisions.held_prompts.everything:
         policies.append(_permit("get_prompt", "unless", "Prompt", decisions.held_prompts.names))
