@@ -12,25 +12,25 @@ from pydantic import ValidationError
 from tollscan.api.model import explain
 from tollscan.api.spec import McpServerSpec
 from tollscan.cli.cluster import add_cluster_options, is_object_name
-from tollscan.cli.drift_view import approval_lines
 from tollscan.cli.errors import CliError
+from tollscan.cli.files import write_file
 from tollscan.cli.inputs import STANDARD_STREAM, check_readable, name_of
 from tollscan.cli.inspection import fetch_inspection
+from tollscan.cli.output_checks import check_outputs
+from tollscan.cli.render.changes import approval_lines
 from tollscan.cli.render.comparison import Comparison
 from tollscan.cli.render.comparison_text import comparison_lines
 from tollscan.cli.render.json import describe_comparison
 from tollscan.cli.render.markdown import diff_markdown
-from tollscan.cli.scan.files import write_file
 from tollscan.cli.scan.manifest import Manifests, ManifestServer
 from tollscan.cli.scan.options import Options, add_start_options, options_from
-from tollscan.cli.scan.plan import check_output
 from tollscan.cli.scan.references import target_of
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.scanning import scan_targets
+from tollscan.cli.scan.scanning import require_results, scan_targets
 from tollscan.cli.scan.target import Target, from_command_line
 from tollscan.cli.terminal import has_colour, show
 from tollscan.model.printable import printable
-from tollscan.policy.formats import FORMATS
+from tollscan.policy.formats import reported_format
 from tollscan.verdict.drift import Baseline
 
 EXIT_DRIFT = 1
@@ -74,8 +74,7 @@ def run(argv: list[str]) -> int:
     options = options_from(given)
     if options.markdown == STANDARD_STREAM and options.json:
         raise CliError("--markdown - and --json would share stdout; name a file")
-    if options.markdown not in (None, STANDARD_STREAM):
-        check_output("--markdown", given.markdown, list(filter(None, (given.first, given.second))), options)
+    check_outputs([("--markdown", options.markdown_file)], [given.first, given.second], force=options.force)
     if given.second is not None:
         comparison = _compare_releases(given.first, given.second, arguments, options)
     elif arguments or options.env:
@@ -93,7 +92,7 @@ def _compare_in_cluster(given: argparse.Namespace) -> Comparison:
     if (record := inspection.record) is None:
         raise CliError(f"{inspection.title}: {inspection.problem}")
     baseline = record.baseline or Baseline(source=record.spec.source, fingerprint=None, entries=None)
-    gateway = next(gateway for name, gateway in FORMATS.items() if name in record.spec.policy.formats)
+    gateway = reported_format(record.spec.policy.formats)
     comparison = Comparison.with_stored(baseline, record.judge(inspection.now), gateway, inspection.now)
     labels = (f"{inspection.title} as approved", "as last scanned")
     return replace(comparison, labels=labels, notices=(*inspection.notices(), *comparison.notices))
@@ -102,10 +101,8 @@ def _compare_in_cluster(given: argparse.Namespace) -> Comparison:
 def _compare_releases(first: str, second: str, arguments: list[str], options: Options) -> Comparison:
     if first == second == STANDARD_STREAM:
         raise CliError("only one of the two surfaces can come from standard input")
-    outcomes = scan_targets([_target(word, arguments, options) for word in (first, second)], options)
-    if failures := [outcome for outcome in outcomes if not isinstance(outcome, ScanResult)]:
-        raise CliError("\ntollscan: ".join(map(str, failures)))
-    old, new = (outcome for outcome in outcomes if isinstance(outcome, ScanResult))
+    targets = [_target(word, arguments, options) for word in (first, second)]
+    old, new = require_results(scan_targets(targets, options))
     return Comparison.between((_label(old), _label(new)), old.judgement, new.judgement, new.gateway)
 
 
@@ -115,7 +112,7 @@ def _label(result: ScanResult) -> str:
 
 
 def _target(word: str, arguments: list[str], options: Options) -> Target:
-    """Only a word that is plainly a package or an image starts anything, so a mistyped file never does."""
+    """Resolve one side. Only what is plainly a package or an image starts anything, so a mistyped file never does."""
     if word.startswith("image:"):
         try:
             spec = McpServerSpec.model_validate({"image": word.removeprefix("image:"), "args": arguments})
@@ -133,8 +130,8 @@ def _target(word: str, arguments: list[str], options: Options) -> Target:
 
 def _publish(comparison: Comparison, options: Options, *, full: bool) -> None:
     approval = list(approval_lines(comparison.drift, comparison.after.approvable)) if comparison.drift else []
-    if options.markdown and options.markdown != STANDARD_STREAM:
-        write_file(options.markdown, diff_markdown(comparison, approval, full=full).encode())
+    if options.markdown_file:
+        write_file(options.markdown_file, diff_markdown(comparison, approval, full=full).encode())
     if options.json:
         print(json.dumps(describe_comparison(comparison), indent=2))
     elif options.markdown == STANDARD_STREAM:

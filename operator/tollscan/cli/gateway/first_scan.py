@@ -7,14 +7,13 @@ from pathlib import Path
 
 from tollscan.api.levels import Action
 from tollscan.cli.errors import CliError
+from tollscan.cli.files import check_writable, locked, write_errors, write_file
 from tollscan.cli.gateway.policy_files import PolicyFiles, read_policy
-from tollscan.cli.inputs import DocumentError, load_documents, read_bytes
-from tollscan.cli.scan.failure import ScanFailure
-from tollscan.cli.scan.files import check_writable, locked, write_file
+from tollscan.cli.inputs import load_documents, read_bytes
 from tollscan.cli.scan.lock_file import lock_of, read_lock, write_lock
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult
-from tollscan.cli.scan.scanning import scan_target
+from tollscan.cli.scan.scanning import require_results, scan_targets
 from tollscan.cli.scan.yaml_edit import edited
 from tollscan.gateway.state import make_private_folder, write_private
 from tollscan.model.printable import printable
@@ -35,16 +34,14 @@ def scan(files: PolicyFiles, options: Options) -> ScanResult:
     check_writable(str(files.lock_path))
     log.info("Scanning %s, which has no pins yet.", printable(files.name))
     with contextlib.chdir(files.plan.cwd):
-        result = scan_target(files.plan.target, options)
-    if isinstance(result, ScanFailure):
-        raise CliError(str(result))
+        (result,) = require_results(scan_targets([files.plan.target], options))
     if result.surface.protocol != "mcp":
         raise CliError("the target is an A2A agent, and the gateway serves only MCP")
     return result
 
 
 def keep(files: PolicyFiles, result: ScanResult) -> None:
-    """Pins that exist are never replaced here: another gateway may have been first, or only the rules were removed."""
+    """Store the scan's rules and pins. Existing pins stay: another gateway was first, or only the rules were gone."""
     with locked(str(files.lock_path)):
         if files.is_kept_by_gateway and files.path.exists():
             add_rules(files.path, files.name, result.decisions, result.decisions.tools)
@@ -77,7 +74,5 @@ def add_rules(path: Path, server: str, decisions: Decisions, tools: Iterable[str
     if "*" in rules:
         rules["*"] = rules.pop("*")
     after = before | {"servers": before["servers"] | {server: before["servers"][server] | {"tools": rules}}}
-    try:
+    with write_errors(str(path)):
         write_file(str(path), edited(content, before, after))
-    except DocumentError as error:
-        raise CliError(printable(f"cannot write {path}: {error}. The file is unchanged")) from None

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from tollscan.api.levels import Risk
-from tollscan.cli.drift_view import changed_values
+from tollscan.cli.render.changes import changed_values
 from tollscan.cli.render.comparison import Comparison
-from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
+from tollscan.cli.render.folding import FoldedFinding
+from tollscan.cli.render.view import MissingReport, Origin, ReportView
 from tollscan.model.rating import ToolRating
 from tollscan.verdict.judgement import JudgedFinding, Judgement
 
@@ -80,7 +81,7 @@ def describe_comparison(comparison: Comparison) -> dict[str, Any]:
 
 
 def _side(label: str, judgement: Judgement) -> dict[str, Any]:
-    """The fingerprint is what approves a surface, so one that may not be approved has none here."""
+    """Describe one side. A fingerprint approves a surface, so it is left out for one that may not be approved."""
     return {
         "target": label,
         "verdict": judgement.verdict,

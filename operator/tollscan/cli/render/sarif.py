@@ -12,7 +12,8 @@ from tollscan.analysis.catalogue import all_checks
 from tollscan.api.digests import digest_json
 from tollscan.api.levels import Severity
 from tollscan.cli.clients.checks import CLIENT_CHECKS
-from tollscan.cli.render.view import FoldedFinding, MissingReport, Origin, ReportView
+from tollscan.cli.render.folding import FoldedFinding
+from tollscan.cli.render.view import MissingReport, Origin, ReportView
 from tollscan.model.printable import printable
 from tollscan.model.report import Finding
 from tollscan.verdict.drift import name_a_few
@@ -27,7 +28,7 @@ _MAX_RESULTS = 25_000
 
 
 def sarif(reports: Sequence[ReportView | MissingReport], stand_ins: Sequence[str]) -> dict[str, Any]:
-    """GitHub requires a file for each result. `stand_ins` has one for each server, in case none defines it."""
+    """Build the log. GitHub requires a file for each result, so `stand_ins` has one for each server that lacks it."""
     placed = [
         replace(each, origin=replace(each.origin, location=each.origin.location or (stand_in, 1)))
         for each, stand_in in zip(reports, stand_ins, strict=True)

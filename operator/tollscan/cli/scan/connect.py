@@ -6,9 +6,9 @@ from typing import NamedTuple, cast
 
 from tollscan.cli.scan.container import discover_image
 from tollscan.cli.scan.target import Target
-from tollscan.discovery.process import discover_command
 from tollscan.discovery.remote import AFTER_EXIT_SECONDS, UrlTransport, discover_url
 from tollscan.discovery.saved import SurfaceSource
+from tollscan.discovery.stdio import discover_command
 from tollscan.model.surface import Surface
 from tollscan.transport.errors import TransportError
 from tollscan.transport.oauth import Tokens
@@ -45,7 +45,7 @@ async def _discover_url(target: Target, tokens: Tokens | None = None) -> Surface
 
 
 async def _discover_listener(target: Target, port: int) -> Surface:
-    """A package that serves HTTP. A stdio scan that gets no answer keeps it running, and explains an early exit."""
+    """Scan a package that serves HTTP. A stdio scan that gets no answer keeps it running, and explains an exit."""
     _require_free(port)
     process = asyncio.create_task(discover_command(target.argv, target.env, timeout=2 * target.timeout))
     scan = asyncio.create_task(_discover_url(target))
@@ -63,7 +63,7 @@ async def _discover_listener(target: Target, port: int) -> Surface:
 
 
 def _require_free(port: int) -> None:
-    """Otherwise whatever holds the port would be scanned in the server's name, and be sent its headers."""
+    """Refuse a port in use, whose holder would be scanned in the server's name, and be sent its headers."""
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError:

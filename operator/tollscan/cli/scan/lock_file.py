@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from tollscan.cli.errors import CliError
-from tollscan.cli.scan.files import is_stream, present_content, write_file
+from tollscan.cli.files import is_stream, present_content, write_file
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.result import ScanResult
 from tollscan.gateway.config import ConfigError
 from tollscan.gateway.lock import Lock, ServerLock, lock_path
 from tollscan.model.pins import Kind, accepted_forms, declarations_in, pins_of
 from tollscan.model.printable import printable
-from tollscan.model.redaction import Redactor
 
 
 def lock_beside_output(options: Options) -> Path | None:
@@ -30,7 +29,7 @@ def pin_results(path: Path, results: list[ScanResult]) -> None:
 def lock_of(result: ScanResult) -> ServerLock:
     if result.decisions.refusal is not None:
         return ServerLock(refusal=result.decisions.refusal)
-    surface, redactor = result.surface, Redactor([*result.target.secrets, *result.target.private])
+    surface, redactor = result.surface, result.target.redactor
     shown: dict[Kind, dict[str, object]] = {}
     for kind, name, value in declarations_in(surface.document):
         shown.setdefault(kind, {})[redactor.name(name)] = redactor.declaration(value)
@@ -44,7 +43,7 @@ def lock_of(result: ScanResult) -> ServerLock:
 
 
 def read_lock(path: Path) -> Lock:
-    """A file that does not exist is an empty lock."""
+    """Read a lock file. One that does not exist is an empty lock."""
     try:
         return Lock.parse(present_content(str(path)))
     except ConfigError as error:

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tollscan.cli.errors import CliError
+from tollscan.cli.files import STOP_SIGNALS
 from tollscan.cli.inputs import read_bytes
 from tollscan.cli.scan.connect import Discovered, discover
 from tollscan.cli.scan.failure import ScanFailure
-from tollscan.cli.scan.files import STOP_SIGNALS
 from tollscan.cli.scan.options import Options
 from tollscan.cli.scan.provenance import check_source
 from tollscan.cli.scan.result import ScanResult, judge_surface
@@ -43,10 +44,6 @@ class _Listing:
         return bool(self.tokens and self.tokens.unmet) and not is_whole
 
 
-def scan_target(target: Target, options: Options, *, may_sign_in: bool = False) -> ScanResult | ScanFailure:
-    return scan_targets([target], options, may_sign_in=may_sign_in)[0]
-
-
 def scan_targets(
     targets: Sequence[Target], options: Options, *, may_sign_in: bool = False
 ) -> list[ScanResult | ScanFailure]:
@@ -60,7 +57,7 @@ def scan_targets(
     for target, refusal in zip(targets, refusals, strict=True):
         if not (refusal or target.surface_file):
             tokens = Tokens(target.url, target.login, target.ca_pem) if target.url and target.login else None
-            listings.setdefault(_route(target), _Listing(target, tokens))
+            listings.setdefault(_connection_key(target), _Listing(target, tokens))
     try:
         if listings:
             asyncio.run(_list_until_stopped(list(listings.values()), options.jobs, may_sign_in))
@@ -73,9 +70,16 @@ def scan_targets(
         for listing in listings.values():
             listing.target.private.extend(listing.tokens.secrets if listing.tokens else ())
     return [
-        refusal or _judge(target, None if target.surface_file else listings[_route(target)], options)
+        refusal or _judge(target, None if target.surface_file else listings[_connection_key(target)], options)
         for target, refusal in zip(targets, refusals, strict=True)
     ]
+
+
+def require_results(outcomes: Sequence[ScanResult | ScanFailure]) -> list[ScanResult]:
+    """Return the results, or raise CliError with the cause of each failure."""
+    if failures := [outcome for outcome in outcomes if isinstance(outcome, ScanFailure)]:
+        raise CliError("\ntollscan: ".join(map(str, failures)))
+    return [outcome for outcome in outcomes if isinstance(outcome, ScanResult)]
 
 
 def _refusal(target: Target) -> ScanFailure | None:
@@ -86,7 +90,7 @@ def _refusal(target: Target) -> ScanFailure | None:
     return None
 
 
-def _route(target: Target) -> str:
+def _connection_key(target: Target) -> str:
     """Spell out all that decides what a server answers. Names, waivers and policy settings do not."""
     spec = target.spec
     container = (spec.image, spec.isolated, spec.scan.pod) if spec and spec.image else None
