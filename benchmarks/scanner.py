@@ -28,7 +28,7 @@ from tests.support.scripted_http import EVENTS, JSON, serve, streamable
 PEER = "cisco-ai-mcp-scanner==4.8.7"
 MEMORY_SERVER = "@modelcontextprotocol/server-memory"
 MEMORY_SERVER_VERSION = "2026.8.31"
-TARGET_TIMES_FASTER = 2
+TARGET_TIMES_FASTER = 2.5
 TOOL_COUNTS = (500, 5_000)
 SERVER_COUNT = 40
 TARGET_SHARE_OF_TIME = 0.5

@@ -1,12 +1,14 @@
 """Runs every check and rating over a Surface, and makes the Report."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from tollscan.analysis.annotations import check_annotations
 from tollscan.analysis.canonical import surface_document
 from tollscan.analysis.check import Hit
 from tollscan.analysis.classifier.layer import ClassifierLayer
+from tollscan.analysis.classifier.model import UnavailableError, model
 from tollscan.analysis.conformance import MALFORMING, check_entry, check_server
 from tollscan.analysis.findings import Findings
 from tollscan.analysis.fingerprint import entry, fingerprint, is_volatile
@@ -16,6 +18,7 @@ from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
 from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.analysis.sdk import check_with_sdk
 from tollscan.analysis.text.examine import Examiner
+from tollscan.analysis.text.vocabulary import english
 from tollscan.analysis.trifecta import check_trifecta
 from tollscan.api.digests import digest_bytes
 from tollscan.model.printable import printable
@@ -27,6 +30,13 @@ from tollscan.model.surface import MCP_LISTS, Surface
 _TEXT_LAYERS = (Layer.CONFORMANCE, Layer.DESCRIPTIONS, Layer.PATTERNS)
 _ALL_LAYERS = (*_TEXT_LAYERS, Layer.ANNOTATIONS)
 _MAX_PROSE_LENGTH = 300
+
+
+def preload() -> None:
+    """Load the vocabulary and the classifier's weights, which a caller can do while it waits for a server."""
+    english()
+    with suppress(UnavailableError):
+        model()
 
 
 def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:

@@ -1,7 +1,7 @@
 """Loads the classifier's weights, and scores passages with its gate and its encoder."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -42,7 +42,11 @@ class Model:
             self._tokenizer = SentencePieceProcessor(model_proto=self._weights.pop("tokenizer").tobytes())
         except (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile) as error:
             raise UnavailableError(f"{path.name} cannot be loaded ({type(error).__name__})") from error
-        self._threads = ThreadpoolController()
+
+    @cached_property
+    def _threads(self) -> ThreadpoolController:
+        """Not made while loading, which may be in a thread: its search of the loaded libraries can deadlock there."""
+        return ThreadpoolController()
 
     def windows(self, text: str, width: int = MAX_PIECES) -> list[Pieces]:
         """The pieces of a normalised text, in overlapping windows if there are more than `width`."""

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tollscan.analysis.analyse import preload
 from tollscan.cli.errors import CliError
 from tollscan.cli.files import STOP_SIGNALS
 from tollscan.cli.inputs import read_bytes
@@ -160,6 +161,7 @@ async def _list_together(listings: list[_Listing], jobs: int) -> None:
             print(f"{verb} {done} of {len(listings)}: {listing.target.label}", file=sys.stderr)
 
     async with asyncio.TaskGroup() as group:
+        group.create_task(asyncio.to_thread(preload))
         for listing in listings:
             # Two launchers that install one package at once write to the same folder, so the first goes alone.
             package = package_in(listing.target.argv)
