@@ -37,7 +37,7 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 AnalyzerName = Analyzer | Literal["auto"]
 
 
-class _Section(BaseModel):
+class _Section(BaseModel, defer_build=True):
     model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel, hide_input_in_errors=True)
 
     @model_validator(mode="before")

@@ -36,7 +36,7 @@ _SECTIONS = (("mcpServers",), ("mcp_servers",), ("servers",), ("mcp", "servers")
 _Text = Annotated[str, BeforeValidator(lambda value: json.dumps(value) if isinstance(value, int | float) else value)]
 
 
-class Settings(BaseModel):
+class Settings(BaseModel, defer_build=True):
     """The keys of an entry that say how to reach its server, in any client's spelling."""
 
     type: str = ""
