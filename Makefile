@@ -44,14 +44,14 @@ cluster-test-shared: $(VENV)
 cluster-test-alone: $(VENV)
 	$(BIN)/pytest tests/cluster -m "not slow and $(ALONE)" --durations=5 $(PYTEST_ARGS)
 
-generate: $(VENV) ## Regenerate the CRDs, docs/checks.md and deploy/
+generate: $(VENV) ## Regenerate the CRDs, docs/reference/checks.md and deploy/
 	for crd in $(CRDS); do \
 		$(BIN)/python -m tollscan.api.crd $$crd > .venv/generated && cp .venv/generated crds/$$crd.tollscan.dev.yaml || exit 1; \
 	done
 	cp crds/*.yaml charts/tollscan/crds/
 	for crd in crds/*.yaml; do echo ---; cat $$crd; done > deploy/crd.yaml
-	$(BIN)/python -m tollscan.analysis.catalogue < docs/checks.md > .venv/generated
-	cp .venv/generated docs/checks.md
+	$(BIN)/python -m tollscan.analysis.catalogue < docs/reference/checks.md > .venv/generated
+	cp .venv/generated docs/reference/checks.md
 	@export PATH="$$($(BIN)/python -c 'from hack.devcluster.process import search_path; print(search_path())')"; \
 	if command -v helm >/dev/null; then \
 		helm template tollscan charts/tollscan --namespace tollscan-system > .venv/generated \

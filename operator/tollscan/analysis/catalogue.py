@@ -1,4 +1,4 @@
-"""Lists every check. As a program, it reads docs/checks.md and prints it with up-to-date tables."""
+"""Lists every check. As a program, it reads docs/reference/checks.md and prints it with up-to-date tables."""
 
 import sys
 

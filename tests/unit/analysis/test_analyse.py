@@ -112,7 +112,7 @@ def test_any_json_surface_gives_a_report(protocol, document, entries, schema, se
 
 
 def test_the_catalogue_is_current():
-    page = (ROOT / "docs" / "checks.md").read_text()
+    page = (ROOT / "docs" / "reference" / "checks.md").read_text()
     assert page == catalogue.with_current_tables(page), "run `make generate`"
     assert "| `read-secrets` | critical |" in page
 
