@@ -1,4 +1,4 @@
-{{- /* docs/security.md says why each rule exists. */}}
+{{- /* docs/reference/permissions.md says why each rule exists. */}}
 {{- define "tollscan.operator.subjects" -}}
 subjects:
   - kind: ServiceAccount
