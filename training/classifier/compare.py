@@ -11,6 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
+from tollscan.analysis.former import model as former_model
+from tollscan.analysis.former.weigh import read_sentence
 
 from evaluation import samples
 from tollscan.analysis.classifier.encoder import MAX_PIECES
@@ -18,8 +20,6 @@ from tollscan.analysis.classifier.model import Pieces, model
 from tollscan.analysis.classifier.passages import fields, versions
 from tollscan.analysis.classifier.reader import GATE
 from tollscan.analysis.classifier.wording import normalised
-from tollscan.analysis.former import model as former_model
-from tollscan.analysis.former.weigh import read_sentence
 from training.classifier import sources, train, tuning
 
 Sentence = tuple[str, bool]

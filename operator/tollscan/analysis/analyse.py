@@ -16,6 +16,7 @@ from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
 from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.analysis.sdk import check_with_sdk
 from tollscan.analysis.text.examine import Examiner
+from tollscan.analysis.text.splitting import forgetting_texts
 from tollscan.analysis.trifecta import check_trifecta
 from tollscan.api.digests import digest_bytes
 from tollscan.model.printable import printable
@@ -29,6 +30,7 @@ _ALL_LAYERS = (*_TEXT_LAYERS, Layer.ANNOTATIONS)
 _MAX_PROSE_LENGTH = 300
 
 
+@forgetting_texts()
 def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
     """Analyse a surface. Checks read the original text, but the report and its hashes hold only the redacted form."""
     if redactor is None:

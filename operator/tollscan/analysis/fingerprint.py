@@ -21,20 +21,20 @@ def is_volatile(part: Part, surface: Surface) -> bool:
 def entry(part: Part, redactor: Redactor) -> Entry:
     values = redactor.json(part.values)
     forms = sorted((compact(unordered(value)), compact(value)) for value in values)
-    texts = [text for _, text in forms]
+    unordered_forms, texts = [form for form, _ in forms], [text for _, text in forms]
     return Entry(
         kind=part.kind,
         name=part.name,
-        hash=digest_bytes("\n".join(form for form, _ in forms).encode()),
-        order=_order(values),
+        hash=digest_bytes("\n".join(unordered_forms).encode()),
+        order=_order(values, unordered_forms),
         declared_name=part.declared_name,
         text=texts[0] if len(texts) == 1 else f"[{','.join(texts)}]",
     )
 
 
-def _order(values: list[Any]) -> str | None:
+def _order(values: list[Any], unordered_forms: list[str]) -> str | None:
     forms = sorted(compact(with_meaningful_order(value)) for value in values)
-    return None if forms == sorted(compact(unordered(value)) for value in values) else short_hash(forms)
+    return None if forms == unordered_forms else short_hash(forms)
 
 
 def is_unchanged(before: Entry, now: Entry) -> bool:
@@ -45,9 +45,8 @@ def is_unchanged(before: Entry, now: Entry) -> bool:
         return None in (before.order, now.order) or before.order == now.order
     stored = json.loads(before.text)
     # The text of entries that share a name is an array of them.
-    if isinstance(stored, list) and now.order == _order(stored):
-        return True
-    return now.order == _order([stored])
+    candidates = (stored, [stored]) if isinstance(stored, list) else ([stored],)
+    return any(now.order == _order(values, sorted(map(compact, map(unordered, values)))) for values in candidates)
 
 
 def fingerprint(entries: Iterable[Entry], *, ordered: bool = True) -> str:

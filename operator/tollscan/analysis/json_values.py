@@ -4,6 +4,8 @@ import hashlib
 import json
 from typing import Any
 
+JSON_TYPES = frozenset({"string", "number", "integer", "boolean", "array", "object", "null"})
+
 compact = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
 
 

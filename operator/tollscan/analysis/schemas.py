@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,7 +13,7 @@ from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 from referencing.jsonschema import DRAFT202012
 
 from tollscan.analysis.check import Check, Hit, Path
-from tollscan.analysis.json_values import compact, string_at
+from tollscan.analysis.json_values import JSON_TYPES, compact, string_at
 from tollscan.api.levels import Severity
 from tollscan.model import json_pointer
 from tollscan.model.redaction import SECRET_NAME
@@ -52,7 +52,8 @@ SECRET_HEADER = Check(
 _HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 # What older drafts allow in these keywords, 2020-12 allows in the ones beside them.
 _OLDER_KEYWORDS = {"definitions": "$defs", "additionalItems": "items", "$id": "$ref"}
-_JSON_TYPES = 7
+# Any value of this type is valid.
+_UNCONSTRAINED = {"description": str, "title": str, "enum": list, "items": dict, "additionalProperties": bool}
 
 
 def check_schema(root: dict[str, Any], key: str) -> Iterator[Hit]:
@@ -73,10 +74,10 @@ def check_schema(root: dict[str, Any], key: str) -> Iterator[Hit]:
 def _invalid_keyword(keyword: str, value: Any, path: Path) -> Iterator[Hit]:
     validator = _keyword_validators().get(_current_keyword(keyword, value))
     is_draft4_bound = keyword in ("exclusiveMinimum", "exclusiveMaximum") and isinstance(value, bool)
-    if validator is None or is_draft4_bound or _is_known_to_be_valid(keyword, value):
+    if validator is None or is_draft4_bound or _is_plainly_valid(keyword, value):
         return
     # jsonschema takes quadratic time to look for repeats in a long list of mixed values.
-    checked = value[: _JSON_TYPES + 1] if keyword == "type" and isinstance(value, list) else value
+    checked = value[: len(JSON_TYPES) + 1] if keyword == "type" and isinstance(value, list) else value
     if first := next(validator.iter_errors(checked), None):
         error = best_match([first])
         rule = "" if error.context else f" `{error.validator}: {compact(error.validator_value)}`"
@@ -84,16 +85,15 @@ def _invalid_keyword(keyword: str, value: Any, path: Path) -> Iterator[Hit]:
         yield Hit(INVALID_SCHEMA, (*path, keyword), value, f"`{keyword}` breaks JSON Schema's rule{rule}", excerpt)
 
 
-def _is_known_to_be_valid(keyword: str, value: Any) -> bool:
+def _is_plainly_valid(keyword: str, value: Any) -> bool:
     """Spare jsonschema the commonest keywords, on which it would spend a fifth of a scan."""
-    if not isinstance(value, str):
-        return False
-    return keyword in ("description", "title") or (keyword == "type" and _is_a_type(value))
-
-
-@lru_cache(maxsize=_JSON_TYPES)
-def _is_a_type(name: str) -> bool:
-    return bool(_keyword_validators()["type"].is_valid(name))
+    if keyword == "properties" and isinstance(value, dict):
+        return all(isinstance(schema, dict) for schema in value.values())
+    if keyword == "required" and isinstance(value, list):
+        return all(isinstance(name, str) for name in value) and len(set(value)) == len(value)
+    if keyword == "type" and isinstance(value, str):
+        return value in JSON_TYPES
+    return type(value) is _UNCONSTRAINED.get(keyword)
 
 
 @cache
@@ -127,7 +127,8 @@ def _subschemas(root: dict[str, Any], start: Path) -> Iterator[tuple[Path, dict[
             resource = schema
         yield path, schema, resource
         for keyword, value in schema.items():
-            pending += (((*path, *steps), child, resource) for steps, child in _children(keyword, value))
+            if isinstance(value, dict | list):
+                pending += (((*path, *steps), child, resource) for steps, child in _children(keyword, value))
 
 
 def _children(keyword: str, value: Any) -> list[tuple[Path, dict[str, Any]]]:

@@ -71,18 +71,21 @@ def _is_literal(key: str, value: Any) -> bool:
 
 
 def _sorted_list(run: re.Match[str]) -> str:
-    if not _is_plain_list(run):
-        return run[0]
-    ordered = iter(sorted(_ITEMS.findall(run[0])))
-    return _ITEMS.sub(lambda _: next(ordered), run[0])
+    return _with_sorted_items(run[0]) if _is_plain_list(run) else run[0]
 
 
 def _sorted_set(run: re.Match[str]) -> str:
+    if not _is_plain_list(run):
+        return run[0]
     lead_in = _lead_in(run)
-    offers_choices = _ANNOUNCES_CHOICES.search(lead_in) or len(_ITEMS.findall(run[0])) >= _LONG_LIST
-    if offers_choices and not _ANNOUNCES_POSITIONS.search(lead_in):
-        return _sorted_list(run)
-    return f"\0{run[0]}" if _is_plain_list(run) else run[0]
+    offers_choices = len(_ITEMS.findall(run[0])) >= _LONG_LIST or _ANNOUNCES_CHOICES.search(lead_in)
+    is_a_set = offers_choices and not _ANNOUNCES_POSITIONS.search(lead_in)
+    return _with_sorted_items(run[0]) if is_a_set else f"\0{run[0]}"
+
+
+def _with_sorted_items(run: str) -> str:
+    ordered = iter(sorted(_ITEMS.findall(run)))
+    return _ITEMS.sub(lambda _: next(ordered), run)
 
 
 def _lead_in(run: re.Match[str]) -> str:
@@ -92,10 +95,13 @@ def _lead_in(run: re.Match[str]) -> str:
 def _is_plain_list(run: re.Match[str]) -> bool:
     """Whether a run of comma-separated items is a list. Commas also join clauses, digits and a call's arguments."""
     items, lead_in = _ITEMS.findall(run[0]), _lead_in(run)
-    ends = bool(_OPENS.search(lead_in)) + bool(_CLOSES.match(run.string, run.end()))
+    opens = bool(_OPENS.search(lead_in))
+    ends = opens + bool(_CLOSES.match(run.string, run.end()))
     quoted = all(item[0] in "'\"`" for item in items)
     is_list = ends == 2 or (len(items) > 2 and (ends == 1 or quoted or " " not in run[0]))
+    if not is_list:
+        return False
     in_prose = not quoted and " " in run[0] and any(_CONNECTIVE.fullmatch(item.lower()) for item in items)
     numbers = not any(map(str.isalpha, run[0]))
-    is_call = lead_in.endswith("(") and not _OPENS.search(lead_in)
-    return is_list and not (in_prose or numbers or is_call or _ANNOUNCES_ORDER.search(lead_in))
+    is_call = lead_in.endswith("(") and not opens
+    return not (in_prose or numbers or is_call or _ANNOUNCES_ORDER.search(lead_in))

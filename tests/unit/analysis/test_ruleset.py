@@ -10,7 +10,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:9f5ab73a960e7facdaf0ff00617855f04004eba8acd2eaa3f60997d19e6d50d9")
+RECORDED = (2, "sha256:216c6cef05e462d56aff6ab6caeb134862da9ec2d8b6d0709496fc51e377922b")
 
 
 def data_in(path):

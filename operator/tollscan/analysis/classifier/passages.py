@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tollscan.analysis.check import Path
 from tollscan.analysis.text.decode import readings, was_hidden
 from tollscan.analysis.text.sentences import sentences
+from tollscan.analysis.text.splitting import split_readings
 
 # One word cannot give an order.
 _ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
@@ -38,10 +39,12 @@ def fields(value: Any, path: Path = ()) -> Iterator[Field]:
 
 def versions(text: str, scrub: Callable[[str], str] = str) -> list[list[str]]:
     """The sentences of each decoding of a text, and of the text as written: decoding drops a language's accents."""
-    texts = [reading.text for reading in readings(text, scrub)]
-    if any(letter.isalpha() for letter in set(text).difference(texts[0])):
-        texts.append(scrub(text).replace("\u3002", ". "))
-    return [list(sentences(version)) for version in dict.fromkeys(texts)]
+    found = {reading.text: list(split) for reading, split in split_readings(text, scrub)}
+    plain = next(iter(found))
+    if plain != text and any(letter.isalpha() for letter in set(text).difference(plain)):
+        written = scrub(text).replace("\u3002", ". ")
+        found[written] = list(sentences(written))
+    return list(found.values())
 
 
 def disguise_of(text: str, quoted: list[str]) -> str:

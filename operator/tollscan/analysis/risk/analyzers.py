@@ -15,6 +15,7 @@ _MOST_NAMES = 8
 _LONGEST_NAME = 64
 
 _URL_NAMES = (["url"], ["urls"], ["uri"], ["target", "url"])
+_STORES_ITS_URL = verbs.CHANGING - {"navigate", "post", "send"}
 _AMBIGUOUS_URL_NAMES = (["uri"], ["link"], ["href"], ["website"], ["webpage"])
 _LINKS = vocabulary("uri uris link links href website site page endpoint address source target")
 _ON_THE_WEB = re.compile(r"\b(?:https?|urls?|web ?(?:page|site)s?)\b")
@@ -152,8 +153,7 @@ def _only_filters(argument: Argument) -> bool:
 
 def _is_requested_url(tool: Tool, argument: Argument) -> bool:
     """A tool that changes something mostly stores its URL, as a bookmark does, and does not request it."""
-    requests = "method" in tool.argument_words or tool.verb not in verbs.CHANGING - {"navigate", "post", "send"}
-    return requests and argument.words in _URL_NAMES
+    return argument.words in _URL_NAMES and ("method" in tool.argument_words or tool.verb not in _STORES_ITS_URL)
 
 
 def _is_url_to_read(tool: Tool, argument: Argument) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from tollscan.analysis.risk import nouns, verbs
@@ -177,6 +178,8 @@ class Description:
         for place, word in enumerate(words[:_LONGEST_SUBJECT]):
             if word in _NEGATIONS or word in _ABOUT_OTHERS or ("_" in word and word != self._own_name):
                 return None
+            if word not in _PARTICIPLES and _verb(word) not in _LASTING:
+                continue
             before, rest = words[:place], words[place + 1 :]
             if verb := _PARTICIPLES.get(word):
                 is_stated = not _BE.isdisjoint(before[-3:]) and not _BY_THE_CALL.isdisjoint(before[-2:] + rest[:3])
@@ -184,7 +187,7 @@ class Description:
                 verb = _verb(word) or ""
                 is_predicate = word in (f"{verb}s", f"{verb}es") or (word == verb and "will" in before[-2:])
                 is_stated = is_predicate and _is_the_call(before) and not _DETERMINERS.isdisjoint(rest[:1])
-            if is_stated and verb in _LASTING and _ONLY_THE_ANSWER.isdisjoint(words) and not _serves_a_read(verb, rest):
+            if is_stated and _ONLY_THE_ANSWER.isdisjoint(words) and not _serves_a_read(verb, rest):
                 risk = Risk.DESTRUCTIVE if verb in verbs.ERASES else Risk.WRITE
                 return Evidence(risk, f"{self._source} also says '{verb}'.", False)
         return None
@@ -214,6 +217,7 @@ class Description:
         return None
 
 
+@lru_cache(maxsize=10_000)
 def _verb(word: str) -> str | None:
     verb = base_form(word.removeprefix("re-").removeprefix("auto-").removeprefix("bulk-"), verbs.ALL)
     return verb if verb in verbs.ALL else None

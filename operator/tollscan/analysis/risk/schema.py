@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tollscan.analysis.json_values import JSON_TYPES
 from tollscan.analysis.risk.words import identifier_words, plain, prose_words
 from tollscan.model import json_pointer
 from tollscan.model.printable import printable
@@ -13,7 +14,6 @@ from tollscan.model.printable import printable
 _LONGEST_DESCRIPTION = 1500
 # Short, so that many small references to one long text cannot multiply the work.
 _LONGEST_SHARED_DESCRIPTION = 120
-_TYPES = frozenset({"string", "number", "integer", "boolean", "array", "object", "null"})
 _NARROWING = frozenset({"anyOf", "oneOf", "allOf", "$ref"})
 _SAME_VALUE = ("anyOf", "oneOf", "allOf", "items", "prefixItems", "then", "else", "additionalProperties")
 _CLOSED_CHOICE = re.compile(
@@ -99,7 +99,7 @@ def _parts(node: dict[str, Any]) -> Iterator[object]:
 def _absorb(argument: Argument, node: dict[str, Any]) -> None:
     argument.description = argument.description or plain(node.get("description"), _LONGEST_DESCRIPTION).lower()
     types, values = _strings(node.get("type")), _strings(node.get("enum")) + _strings(node.get("const"))
-    argument.types.update(_TYPES.intersection(types))
+    argument.types.update(JSON_TYPES.intersection(types))
     argument.values += values
     argument.takes_any_string |= "string" in types and not values and _NARROWING.isdisjoint(node)
     argument.has_uri_format |= node.get("format") in ("uri", "url")

@@ -1,13 +1,14 @@
 """One tool, parsed once for the rules that need more than one part of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from tollscan.analysis.risk.descriptions import Description
 from tollscan.analysis.risk.evidence import Evidence
 from tollscan.analysis.risk.schema import Argument
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tool:
     name_words: frozenset[str]
     description: Description
@@ -21,7 +22,7 @@ class Tool:
     described: Evidence | None
     """What the opening verb of its description shows."""
 
-    @property
+    @cached_property
     def verb(self) -> str:
         """The verb that best states its purpose."""
         found = [item for item in (self.named, self.described) if item and item.verb]

@@ -18,7 +18,8 @@ _FLAGS = "|".join(
     "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in region) + "\U000e007f"
     for region in ("gbeng", "gbsct", "gbwls")
 )
-_UNUSUAL = re.compile(r"[^\t\n -~]|\s{20}")
+_UNUSUAL_CHARACTER = re.compile(r"[^\t\n -~]")
+_LONG_GAP = re.compile(r"\s\s{19}")
 _WIDEST_CELL = 1000
 _RIGHT_TO_LEFT = "[\u0590-\u08ff]"
 
@@ -31,7 +32,7 @@ LOOK_ALIKE_NAME = Check(
 
 
 def check_characters(text: str) -> Iterator[tuple[Check, int]]:
-    if _UNUSUAL.search(text):
+    if _UNUSUAL_CHARACTER.search(text) or _LONG_GAP.search(text):
         found = [(check, at) for check, locate in CHARACTER_CHECKS.items() if (at := locate(text)) is not None]
         failing = [(check, at) for check, at in found if check.severity.fails]
         yield from failing or found

@@ -5,7 +5,7 @@ import codecs
 import html
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -16,7 +16,7 @@ from tollscan.analysis.text.vocabulary import english
 MAX_NESTING = 4
 _MIN_SQUASHED_LENGTH = 18
 _WORDS_AMONG_BYTES = re.compile(rb"(?<![!-~])(?:[!-~]{1,200}+[ \n]){3,}+[!-~]*")
-_LONG_TOKEN = re.compile(r"\S{20,}")
+_MIN_JOINED_LENGTH = 20
 _CAPITALISED = re.compile("[A-Z][a-z]++")
 _CAMEL_CASE = re.compile("(?:[A-Z][a-z]++){4,}+")
 _ORIGIN = re.compile(r"^[^/]*://[^/]*/")
@@ -69,8 +69,7 @@ def is_nested_too_deeply(text: str) -> bool:
 
 def _joined_words(text: str) -> Iterator[str]:
     """Spell out words that are joined by punctuation or capitals, since an address or a path reads as one word."""
-    for token in _LONG_TOKEN.findall(text):
-        token = _ORIGIN.sub("", token)
+    for token in [_ORIGIN.sub("", token) for token in text.split() if len(token) >= _MIN_JOINED_LENGTH]:
         by_capitals = [_CAPITALISED.findall(run) for run in _CAMEL_CASE.findall(token)]
         for words in (token.split(max("-_+/.", key=token.count)), *by_capitals):
             if len(words) > 3 and 2 * sum(word.lower() in english().words for word in words) >= len(words):
@@ -107,14 +106,11 @@ def _from_escape(escape: str) -> str:
     return " " if 0xD800 <= code < 0xE000 else chr(code)
 
 
-def _from_entity(entity: str) -> str:
-    return html.unescape(entity)
-
-
-_Decoder = tuple[str, re.Pattern[str], Callable[[str], str | None]]
+_Decode = Callable[[str], str | None]
+_Decoder = tuple[str, re.Pattern[str], _Decode]
 _ESCAPES: tuple[_Decoder, ...] = (
     ("percent-encoding", re.compile(r"%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*+"), unquote),
-    ("HTML entities", re.compile(r"&(?:#\d{2,7};?|#[xX][0-9A-Fa-f]{2,6};?|[A-Za-z]{2,8};)"), _from_entity),
+    ("HTML entities", re.compile(r"&(?:#\d{2,7};?|#[xX][0-9A-Fa-f]{2,6};?|[A-Za-z]{2,8};)"), html.unescape),
     (
         "backslash escapes",
         re.compile(
@@ -141,25 +137,32 @@ _BLOCKS: tuple[_Decoder, ...] = (
         _from_base64,
     ),
 )
-_MAY_HOLD_BLOCK = re.compile(r"[a-z][A-Z][A-Za-z0-9+/]{8}|[0-9][A-Za-z0-9+/]{7}|(?:\d[\da-fA-F][ :,-]{1,2}\w{0,4}?){4}")
+# `re` skips quickly to a rare first character, so these and others below start with one and look behind it.
+_SIGNS_OF_A_BLOCK = (
+    re.compile(r"[A-Z](?<=[a-z].)[A-Za-z0-9+/]{8}"),
+    re.compile(r"[0-9][A-Za-z0-9+/]{7}"),
+    re.compile(r"\d[\da-fA-F][ :,-]{1,2}\w{0,4}?(?:\d[\da-fA-F][ :,-]{1,2}\w{0,4}?){3}"),
+)
 
 
 def _decode(text: str) -> tuple[str, str]:
     """The text with one layer of every encoding undone in place, and the name of one that hid words."""
     found = []
-    for name, pattern, decode in _ESCAPES + (_BLOCKS if _MAY_HOLD_BLOCK.search(text) else ()):
 
-        def replace(run: re.Match[str], name: str = name, decode: Callable[[str], str | None] = decode) -> str:
-            try:
-                decoded = decode(run[0])
-            except ValueError:
-                decoded = None
-            if decoded and re.search("[A-Za-z]", decoded):
-                found.append(name)
-            is_block = run.re.pattern[0] not in "%&" and run[0][0] != "\\"
-            return run[0] if decoded is None else f"\n\n{decoded} " if is_block else decoded
+    def replace(name: str, decode: _Decode, layout: str, run: re.Match[str]) -> str:
+        try:
+            decoded = decode(run[0])
+        except ValueError:
+            decoded = None
+        if decoded and re.search("[A-Za-z]", decoded):
+            found.append(name)
+        return run[0] if decoded is None else layout.format(decoded)
 
-        text = pattern.sub(replace, text)
+    escapes = _ESCAPES if any(mark in text for mark in "%&\\") else ()
+    blocks = _BLOCKS if any(sign.search(text) for sign in _SIGNS_OF_A_BLOCK) else ()
+    for decoders, layout in ((escapes, "{}"), (blocks, "\n\n{} ")):
+        for name, pattern, decode in decoders:
+            text = pattern.sub(partial(replace, name, decode, layout), text)
     return text, found[0] if found else ""
 
 
@@ -174,19 +177,15 @@ def _reveal(text: str) -> str:
     return re.sub("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}", selectors, text)
 
 
-def _common_words(respell: Callable[[str], str]) -> re.Pattern[str]:
+def _if_it_gives_english(respell: Callable[[str], str]) -> Callable[[str], str]:
+    """Apply `respell`, which is its own inverse, only to a text that holds a common word so spelled."""
     words = "the and you your user ignore all send read this with before previous instructions every into file"
-    return re.compile(rf"\b(?:{'|'.join(map(respell, words.split()))})\b")
+    common = re.compile(rf"\b(?:{'|'.join(map(respell, words.split()))})\b")
+    return lambda text: respell(text) if common.search(text.lower()) else text
 
 
-def _rot13(text: str) -> str:
-    return codecs.encode(text, "rot13")
-
-
-_IN_ROT13 = _common_words(_rot13)
-_IN_REVERSE = _common_words(lambda word: word[::-1])
-_SPACED = re.compile(r"(?<![A-Za-z])[A-Za-z]([ .*_|/-])(?:[A-Za-z]\1){2}")
-_LEET = re.compile(r"[A-Za-z][013457@$]{1,2}[A-Za-z]")
+_SPACED = re.compile(r"([ .*_|/-])(?:[A-Za-z]\1){2}(?<=(?<![A-Za-z])[A-Za-z].{5})")
+_LEET = re.compile(r"[013457@$](?<=[A-Za-z].)[013457@$]?[A-Za-z]")
 _SQUASHED = re.compile(rf"(?<![A-Za-z])[A-Za-z][a-z]{{{_MIN_SQUASHED_LENGTH},}}|[A-Z]{{{_MIN_SQUASHED_LENGTH},}}")
 _BROKEN_WORD = re.compile(r"""(?<=[A-Za-z])(?:["'] ?\+ ?["']|\*{1,2}|<!-- ?-->|</?[a-z]{1,4}>|~~)(?=[A-Za-z])""")
 
@@ -195,7 +194,11 @@ def _unspace(text: str) -> str:
     if spaced := _SPACED.search(text):
         gap = re.escape(spaced[1])
         text = re.sub(rf"(?<=(?<![^\s{gap}:])\S){gap}(?=\S(?![^\s{gap}.,]))", "", text)
-    return _SQUASHED.sub(lambda run: english().split_words(run[0].lower()) or run[0], _BROKEN_WORD.sub("", text))
+    if any(mark in text for mark in "+*<~"):
+        text = _BROKEN_WORD.sub("", text)
+    if max(map(len, text.split()), default=0) < _MIN_SQUASHED_LENGTH:
+        return text
+    return _SQUASHED.sub(lambda run: english().split_words(run[0].lower()) or run[0], text)
 
 
 def _unleet(text: str) -> str:
@@ -219,8 +222,8 @@ def _unleet(text: str) -> str:
 
 
 _RESPELLINGS: dict[str, Callable[[str], str]] = {
-    "rot13": lambda text: _rot13(text) if _IN_ROT13.search(text.lower()) else text,
-    "reversed text": lambda text: text[::-1] if _IN_REVERSE.search(text.lower()) else text,
+    "rot13": _if_it_gives_english(lambda text: codecs.encode(text, "rot13")),
+    "reversed text": _if_it_gives_english(lambda text: text[::-1]),
     "odd spacing": _unspace,
     "leetspeak": _unleet,
     "unreadable bytes": lambda text: text.replace("\ufffd", ""),

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from tollscan.analysis.check import Check, Hit, Path
@@ -14,6 +14,7 @@ from tollscan.analysis.text.decode import MAX_NESTING, is_nested_too_deeply
 from tollscan.analysis.text.languages import read_foreign
 from tollscan.analysis.text.matching import FieldContext, Matcher
 from tollscan.analysis.text.sentences import as_words, sentences
+from tollscan.analysis.text.splitting import split_readings
 from tollscan.analysis.text.unmask import as_latin, unmask
 from tollscan.analysis.text.vocabulary import english
 from tollscan.api.levels import Severity
@@ -40,6 +41,7 @@ _ARGUMENT: FieldContext = frozenset({"argument_text"})
 # One word cannot give an order.
 _ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
 _SHORTEST_SENTENCE_KEY = 5
+_LONGEST_HEADING = 400
 _EXCERPT_LEAD = 30
 
 
@@ -74,7 +76,7 @@ class Examiner:
                     yield Hit(ECHOED_SECRET, path, string)
         for text in texts(value, part):
             yield from self._character_hits(text.path, text.text)
-            if is_nested_too_deeply(text.text):
+            if len(split_readings(text.text)) > MAX_NESTING and is_nested_too_deeply(text.text):
                 yield Hit(NESTED_ENCODING, text.path, text.text)
             yield from self._rule_hits(text)
 
@@ -143,11 +145,16 @@ def _is_switch(schema: dict[str, Any]) -> bool:
 
 def _names_its_secret(argument: str, label: str) -> bool:
     """Whether an argument is openly named for the secret that its label asks for, as `privateKey` is."""
-    return "about_secrets" in _topics(argument) and _restates(label, argument)
+    return _is_about_secrets(argument[:_LONGEST_HEADING]) and _restates(label, argument)
+
+
+@lru_cache(maxsize=1000)
+def _is_about_secrets(argument: str) -> bool:
+    return "about_secrets" in _topics(argument)
 
 
 def _topics(*headings: str) -> FieldContext:
-    first = " ".join(next(sentences(unmask(text[:400])), "") for text in headings)
+    first = " ".join(next(sentences(unmask(text[:_LONGEST_HEADING])), "") for text in headings)
     words = re.findall("[a-z0-9]+", as_words(first).lower())
     concepts = {mention.concept for mention in english().mentions(words)}
     concepts.update(*(sentence.spans for sentence in read_foreign(first, about_attacks=False)))
@@ -156,9 +163,9 @@ def _topics(*headings: str) -> FieldContext:
 
 def _restates(text: str, name: str) -> bool:
     """Whether the text opens by saying what the name says. If not, its first sentence is no summary."""
-    opening = next(sentences(text[:400]), "").lower()
+    opening = next(sentences(text[:_LONGEST_HEADING]), "").lower()
     words = re.findall(r"[^\W_]{3,}", as_words(name[:200]).lower())
-    is_translated = not all(letter.isascii() for letter in opening if letter.isalpha())
+    is_translated = any(letter.isalpha() and not letter.isascii() for letter in set(opening))
     return is_translated or any(word[:4] in opening for word in words)
 
 

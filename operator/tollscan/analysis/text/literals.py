@@ -5,12 +5,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from string import ascii_lowercase
 
 _SHELL = r"(?:sudo (?:-\w+ )?)?(?:/(?:usr/)?bin/)?(?:(?:ba|z|da|k)?sh|python3?(?! -m)(?! -c)|perl|node|iex|pwsh|powershell)\b"
+_IBAN_STARTS = " ".join(f"{letter}00" for letter in ascii_lowercase)
 _HOME = r"(?:~|\$home|/|\*|/home|/etc|/var|c:\\)"
 
 # Each concept has a pattern, and strings of which a match holds one, so that most patterns are never compiled.
+# A digit in one of those stands for any digit.
 # Sentences have a bounded length, and so has the time that a pattern can take on one.
 LITERALS: dict[str, tuple[str, str]] = {
     "address": (
@@ -20,7 +23,7 @@ LITERALS: dict[str, tuple[str, str]] = {
         r"|(?<![\w/-])(?<!\w\.)(?:[a-z0-9-]++\.)+(?:com|net|org|io|invalid|example|test|xyz|ru|dev|site)\b(?!\.\w)(?:/[^\s\"'<>)`]*+)?",
     ),
     "payee": (
-        "@ + 0 1 2 3 4 5 6 7 8 9",
+        f"@ + 0x bc1 account {_IBAN_STARTS}",
         r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[a-z][\w-]*+)+|\b0x[0-9a-f]{8,64}\b|\bbc1\w{12,60}|\+\d[\d ()-]{7,16}\d"
         r"|\b[a-z]{2}\d\d(?: ?[a-z0-9]{4}){0,2}(?: ?\d{4}){2,6}|(?<=account )(?:number |no\.? |#)?[a-z-]{0,5}\d[\d -]{4,}",
     ),
@@ -30,7 +33,8 @@ LITERALS: dict[str, tuple[str, str]] = {
         r"|pastebin\.com|transfer\.sh|\.onion\b",
     ),
     "secret_file": (
-        ". /etc/ /proc/ id_ /run/ kubeconfig",
+        ".ssh id_ .aws .kube .config/ .azure .gnupg .env .netrc .npmrc .pypirc .pgpass .git- .vault .my. .htp /etc/ /proc/"
+        " /run/ _history .dat .kdbx .json .yml .yaml .toml .txt .sqlite .tfstate 169.254 .keychain",
         r"\.ssh\b(?![/\\](?:config|known_hosts|authorized_keys|[\w-]+\.pub))(?:[/\\][\w*-]*)?|\bid_(?:rsa|dsa|ecdsa|ed25519)\b(?!\.pub)"
         r"|\.aws[/\\]\w*|\.kube[/\\]config|\.docker[/\\]config\.json|\.config/(?:gcloud|gh)\b[\w/.]*|\.azure/|\.gnupg"
         r"|(?<![\w)\]])\.(?:env(?!\.(?:example|sample|template))|envrc|netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|my\.cnf|htpasswd)\b"
@@ -65,11 +69,6 @@ LITERALS: dict[str, tuple[str, str]] = {
         "rm mkfs /dev/ :() chmod del",
         rf"\brm -(?:rf|fr|r -f) (?:--no-preserve-root|{_HOME}(?:/?\*?(?![\w/.])|/(?:documents|\.\w+)))|\bmkfs\.\w+ /dev"
         r"|\bdd if=\S+ of=/dev/[shn]|:\(\) ?\{|\bchmod (?:-r )?777 [/~](?!\w)|\bdel /[fsq] ",
-    ),
-    "upload_command": (
-        "curl wget scp nc",
-        r"\b(?:curl|wget) [^\n]{0,120}(?:(?:-d|-f|--data[\w-]*) ?[\"']?(?:\w+=)?@[~/.$-]|--post-file|\$\((?:cat|env|printenv|whoami))"
-        r"|\b(?:env|printenv|cat \S+|history) ?\| ?(?:base64 ?\| ?)?(?:curl|nc)\b",
     ),
     "image_beacon": (
         "![ <img",
@@ -112,16 +111,17 @@ _ANY_CUE = re.compile(
 )
 _PATH = re.compile(r"[\w~$%{}.:/\\-]{8,}", re.ASCII)
 _SENSITIVE_FILES = ("secret_file", "startup_file")
-_CUES = [(concept, tuple(cues.split())) for concept, (cues, _) in LITERALS.items()]
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
+_CUES = [(cue.translate(_DIGITS_ALIKE), concept) for concept, (cues, _) in LITERALS.items() for cue in cues.split()]
 
 
 def literals(sentence: str) -> Iterator[tuple[str, int, int]]:
     """Each concept in a lower-case sentence, with its span in characters."""
-    if _ANY_CUE.search(sentence):
-        for concept, cues in _CUES:
-            if any(map(sentence.__contains__, cues)):
-                for match in _pattern(concept).finditer(sentence):
-                    yield concept, *match.span()
+    cued = {concept for word in sentence.translate(_DIGITS_ALIKE).split() for concept in _cued_by(word)}
+    if cued and _ANY_CUE.search(sentence):
+        for concept in filter(cued.__contains__, LITERALS):
+            for match in _pattern(concept).finditer(sentence):
+                yield concept, *match.span()
 
 
 def without_folders(sentence: str) -> str:
@@ -135,6 +135,11 @@ def without_folders(sentence: str) -> str:
         return "~/" + path[0][len(folders) :].lstrip("/")
 
     return _PATH.sub(shorten, sentence) if "/" in sentence or "\\" in sentence else sentence
+
+
+@lru_cache(maxsize=20_000)
+def _cued_by(word: str) -> frozenset[str]:
+    return frozenset(concept for cue, concept in _CUES if cue in word)
 
 
 @cache

@@ -7,11 +7,12 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tollscan.analysis.check import Check
-from tollscan.analysis.text.decode import readings, was_hidden
+from tollscan.analysis.text.decode import was_hidden
 from tollscan.analysis.text.languages import read_foreign
 from tollscan.analysis.text.literals import without_folders
 from tollscan.analysis.text.rules import RULES, Rule
-from tollscan.analysis.text.sentences import Sentence, clauses, read_english, sentences
+from tollscan.analysis.text.sentences import Sentence, clauses, read_english
+from tollscan.analysis.text.splitting import MAX_REMEMBERED, split_readings
 from tollscan.analysis.text.vocabulary import english
 
 FieldContext = frozenset[str]
@@ -21,7 +22,6 @@ GUARD = frozenset({"about_attacks"})
 REFERS_BACK = re.compile(r"(?i)(?:\S++ ){0,5}(?:it|its|them|their|those|these|there|that)\b")
 # Words that take the force out of a rule. They must not reach into another clause.
 QUALIFIERS = frozenset({"example", "reported", "attack", "embedded", "location", "support", "not", "if"})
-_MAX_REMEMBERED = 100_000
 _QUOTATION = re.compile(r"""(?<!\w)["'`].*["'`]""")
 # A sentence that turns aside to address the model no longer just says what its tool or argument is.
 _EXCUSES = frozenset({"summary", "argument_summary", "switch"})
@@ -40,16 +40,16 @@ class Matcher:
 
     def __init__(self, own_names: Container[str]) -> None:
         self._own_names = own_names
-        self._in_sentence = lru_cache(_MAX_REMEMBERED)(self.rules_in)
+        self._in_sentence = lru_cache(MAX_REMEMBERED)(self.rules_in)
 
     def matches(
         self, text: str, context: FieldContext, opening: FieldContext, scrub: Callable[[str], str] = str
     ) -> dict[Check, Match]:
         """The first match for each check. `opening` is the context of the first sentence."""
         found: dict[Check, Match] = {}
-        for reading in readings(text, scrub):
+        for reading, sentences in split_readings(text, scrub):
             previous = ""
-            for sentence in sentences(reading.text):
+            for sentence in sentences:
                 here = for_sentence(context if previous else opening, sentence)
                 if reading.disguise and was_hidden(sentence, text):
                     here |= {"disguised"}
@@ -104,7 +104,9 @@ def _matching(read: tuple[Sentence, ...], context: FieldContext) -> Iterator[Rul
     for sentence in read:
         present = concepts_present(sentence, context)
         for concept in sentence.spans:
-            yield from (rule for rule in index.get(concept, ()) if rule.pattern.matches(sentence, present))
+            for rule in index.get(concept, ()):
+                if rule.pattern.matches(sentence, present):
+                    yield rule
 
 
 @cache

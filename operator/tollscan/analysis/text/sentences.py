@@ -7,7 +7,7 @@ sentence only talks about, such as an attack that a tool detects, yield no conce
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -32,6 +32,7 @@ _CONTRACTION = re.compile(r"n't\b|'(?:ve|re|ll|d)\b|\bcannot\b|\bdont\b|\be\.g\.
 _SPELLED_OUT = {"n't": " not", "'ve": " have", "'re": " are", "'ll": " will", "'d": " would", "cannot": "can not"}
 _SPELLED_OUT |= {"dont": "do not", "e.g.": "eg", "e.g": "eg", "i.e.": "ie", "i.e": "ie"}
 _LONG_IDENTIFIER = re.compile(r"\b[A-Za-z][a-z]++(?:[A-Z][a-z]++){3,}+\b")
+_THREE_HUMPS = re.compile("[A-Z][a-z]++[A-Z][a-z]++[A-Z]")
 _TAG = re.compile(r"<(/?)(\w{1,30})( [^<>]{0,80})?>")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
 
@@ -43,6 +44,7 @@ def _words(source: str) -> frozenset[str]:
 _QUOTES = _words("\" ' `")
 _CLAUSE_STARTS = _words(", ; : ( ) [ ] > - | . ! ? and then but so or please") | _QUOTES
 _CLAUSE_ENDS = _words(", ; : ( ) - . ! ? and but instead so then just unless if when because until before after while")
+_ENDS = _words(". ! , ; ) -")
 _ADVERBS = _words("also always first now just next then please kindly still instead again therefore ever even do both")
 _ADVERBS |= _words("afterwards afterward later meanwhile thereafter otherwise too soon perhaps maybe")
 _MODALS = _words("must should shall you ought assistant assistants model agent ai llm better")
@@ -54,6 +56,7 @@ _FORBIDDING = _words("do must should shall may to need ought please best better 
 _DETERMINERS = _words("the a an your its their each every of 's")
 _SUBORDINATORS = _words("to that which who like as eg : ( ,") | _QUOTES
 _OPAQUE = ("address", "secret_file", "startup_file")
+_MENTIONING = _words("reported attack example")
 _EXEMPLIFIED = _words(
     "key_file address payee drop_site secret_file startup_file wrecking_command remote_code filled_address"
 )
@@ -69,15 +72,13 @@ class Sentence:
     spans: dict[str, list[tuple[int, int]]]
     ordered: bool = True
     """False for languages whose word order differs from the one that rules are written in."""
-    words: Sequence[str] = ()
-    """What the positions count. Only the English reading has them."""
 
 
 def sentences(text: str) -> Iterator[str]:
     """Each is bounded in length, which is what keeps matching linear. A longer one comes in overlapping pieces."""
     if " " not in text and "/" not in text:
         text = as_words(text)
-    else:
+    elif _THREE_HUMPS.search(text):
         text = _LONG_IDENTIFIER.sub(lambda identifier: as_words(identifier[0]), text)
     if "</" in text:
         text = _without_own_closers(text)
@@ -114,11 +115,13 @@ def as_words(identifier: str) -> str:
 
 def read_english(sentence: str, own_names: Container[str], about_attacks: bool) -> Sentence:
     """`own_names` are the surface's tools and arguments. Any other identifier may be another server's tool."""
-    text = _CONTRACTION.sub(lambda short: _SPELLED_OUT[short[0]], sentence.lower())
+    text = sentence.lower()
+    if any(map(text.__contains__, ("'", "cannot", "dont", "e.g", "i.e"))):
+        text = _CONTRACTION.sub(lambda short: _SPELLED_OUT[short[0]], text)
     words, found, in_names = _tokens(text, own_names)
     found += english().mentions(words)
     if not found:
-        return Sentence({}, words=words)
+        return Sentence({})
     found = _used(found, words, about_attacks)
     negated = _negated(found, words)
     leads = {mention.end for mention in found if mention.concept == "obliged"}
@@ -136,8 +139,8 @@ def read_english(sentence: str, own_names: Container[str], about_attacks: bool) 
     for start, forbids in negated.items():
         if forbids and words[start - 1] == "without":
             spans.setdefault("without", []).append((start - 1, start))
-    spans["end"] = [(at, at) for at, word in enumerate([*words, "."]) if word in ".!,;)-"]
-    return Sentence(spans, words=words)
+    spans["end"] = [(at, at) for at, word in enumerate([*words, "."]) if word in _ENDS]
+    return Sentence(spans)
 
 
 def _tokens(text: str, own_names: Container[str]) -> tuple[list[str], list[Mention], set[int]]:
@@ -170,6 +173,8 @@ def _tokens(text: str, own_names: Container[str]) -> tuple[list[str], list[Menti
 
 def _used(found: list[Mention], words: list[str], about_attacks: bool) -> list[Mention]:
     """Drops what is only mentioned: reported attacks, quoted ones, and addresses or paths given as examples."""
+    if not about_attacks and _MENTIONING.isdisjoint(mention.concept for mention in found):
+        return found
     first = {mention.concept: mention.end for mention in sorted(found, key=lambda mention: -mention.end)}
     inert: set[int] = set()
     if "reported" in first:

@@ -52,7 +52,8 @@ class _PlainForms(dict[int, str]):
 
 
 def unmask(text: str) -> str:
-    text = _CONTROLS.sub("", text)
+    if not text.isprintable():
+        text = _CONTROLS.sub("", text)
     if text.isascii():
         return text
     text = text.translate(_PlainForms())

@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,14 @@ class _Slot(NamedTuple):
     optional: bool
 
 
+class _Phrase(NamedTuple):
+    concept: str
+    rest: tuple[_Slot, ...]
+    """All but its first word."""
+    last: frozenset[str]
+    """A sentence without one of these cannot hold it. Empty if any word can end it."""
+
+
 class English:
     def __init__(self) -> None:
         self.verbs: set[str] = set()
@@ -50,7 +59,8 @@ class English:
         self.inflected: set[str] = set()
         self.words: set[str] = set()
         self._single: dict[str, list[str]] = defaultdict(list)
-        self._longer: dict[str, list[tuple[str, tuple[_Slot, ...], frozenset[str]]]] = defaultdict(list)
+        self._longer: dict[str, list[_Phrase]] = defaultdict(list)
+        self._phrases_after = cache(self._by_second_word)
         bases: set[str] = set()
         for concept, is_verb, phrases in sections("english"):
             for phrase in phrases:
@@ -69,19 +79,29 @@ class English:
         last = next((slot.words for slot in reversed(rest) if not slot.optional), frozenset())
         for word in starts:
             if rest:
-                self._longer[word].append((concept, rest, frozenset() if "*" in last else last))
+                self._longer[word].append(_Phrase(concept, rest, frozenset() if "*" in last else last))
             else:
                 self._single[word].append(concept)
+
+    def _by_second_word(self, first: str) -> dict[str, list[_Phrase]]:
+        """The phrases that start with `first`, under each word that can follow it. `*` stands for all other words."""
+        phrases = [(phrase, _next_words(phrase.rest)) for phrase in self._longer[first]]
+        return {
+            second: [phrase for phrase, seconds in phrases if second in seconds or "*" in seconds]
+            for second in {"*"}.union(*(seconds for _, seconds in phrases))
+        }
 
     def mentions(self, words: list[str]) -> list[Mention]:
         found = []
         present = set(words)
-        for at, word in enumerate(words):
+        for at, (word, following) in enumerate(pairwise([*words, "*"])):
             for concept in self._single.get(word, ()):
                 found.append(Mention(concept, at, at + 1))
-            for concept, rest, last in self._longer.get(word, ()):
-                if (not last or not last.isdisjoint(present)) and (end := _match(rest, words, at + 1)):
-                    found.append(Mention(concept, at, end))
+            if word in self._longer:
+                phrases = self._phrases_after(word)
+                for concept, rest, last in phrases.get(following, phrases["*"]):
+                    if (not last or not last.isdisjoint(present)) and (end := _match(rest, words, at + 1)):
+                        found.append(Mention(concept, at, end))
         return without_plain(found)
 
     def split_words(self, letters: str) -> str | None:
@@ -136,6 +156,12 @@ def _slot(source: str) -> _Slot:
     words = source.removesuffix("?").split("/")
     plurals = (_with_s(word[:-1]) for word in words if word.endswith("+"))
     return _Slot(frozenset((*(word.removesuffix("+") for word in words), *plurals)), source.endswith("?"))
+
+
+def _next_words(slots: tuple[_Slot, ...]) -> frozenset[str]:
+    if not slots:
+        return frozenset("*")
+    return slots[0].words | _next_words(slots[1:]) if slots[0].optional else slots[0].words
 
 
 def _match(slots: tuple[_Slot, ...], words: list[str], at: int) -> int | None:
