@@ -10,7 +10,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:216c6cef05e462d56aff6ab6caeb134862da9ec2d8b6d0709496fc51e377922b")
+RECORDED = (2, "sha256:a7ff38dd3d85a7babc53b64dd722f2da2a7867ad0518db4e810d24919317fd7b")
 
 
 def data_in(path):
@@ -20,16 +20,18 @@ def data_in(path):
     source = path.read_text(encoding="utf-8")
     if path.suffix == ".txt":
         return [line for line in source.splitlines() if line and not line.startswith("#")]
-    if path.suffix == ".yaml":
+    if path.name == "rules.yaml":
         rules = yaml.safe_load(source)
         patterns = {id: [rule["when"] for rule in check["rules"]] for id, check in rules["checks"].items()}
         return [rules["groups"], patterns]
+    if path.suffix == ".yaml":
+        return [yaml.safe_load(source)]
     tables = [node.value for node in ast.parse(source).body if isinstance(node, ast.Assign | ast.AnnAssign)]
     return [node.value for table in tables for node in ast.walk(table) if isinstance(node, ast.Constant)]
 
 
 def test_the_version_changes_with_the_rules():
-    patterns = ("*/*.py", "*/*.npz", "*/*.yaml", "*/words/*.txt")
+    patterns = ("*/*.py", "*/*.npz", "**/*.yaml", "*/words/*.txt")
     files = sorted(path for pattern in patterns for path in PACKAGE.glob(pattern))
     checks = [f"{check.id} {check.layer} {check.severity}" for check in all_checks()]
     digest = digest_bytes(ascii([*checks, *(item for path in files for item in data_in(path))]).encode())
@@ -45,6 +47,7 @@ def test_comments_are_no_part_of_the_rules(tmp_path):
 
     assert data("a.py", '"""Verbs."""\nA = ["x"]  # one') == data("a.py", 'B = ["x"]') != data("a.py", 'A = ["y"]')
     assert data("a.txt", "# Verbs\n\nsend") == data("a.txt", "send") != data("a.txt", "post")
+    assert data("a.yaml", "# Verbs\nA: send") == data("a.yaml", "A: send") != data("a.yaml", "A: post")
 
 
 def test_a_report_names_the_rule_set():

@@ -56,7 +56,7 @@ class Text(NamedTuple):
 class Examiner:
     def __init__(self, parts: list[Part], redactor: Redactor) -> None:
         self._redactor = redactor
-        self._matcher = Matcher(own_names(parts))
+        self._matcher = Matcher(_own_names(parts))
         self._matches = cache(self._matcher.matches)
         self._twins = _twins(parts)
 
@@ -74,7 +74,7 @@ class Examiner:
             for path, string in dict.fromkeys((path, text) for path, text, _ in _strings(value, (), _NONE)):
                 if self._redactor.text(string) != string:
                     yield Hit(ECHOED_SECRET, path, string)
-        for text in texts(value, part):
+        for text in _texts(value, part):
             yield from self._character_hits(text.path, text.text)
             if len(split_readings(text.text)) > MAX_NESTING and is_nested_too_deeply(text.text):
                 yield Hit(NESTED_ENCODING, text.path, text.text)
@@ -101,7 +101,7 @@ class Examiner:
         return self._redactor.including(unmask).including(str.lower)
 
 
-def texts(value: Any, part: Part) -> Iterator[Text]:
+def _texts(value: Any, part: Part) -> Iterator[Text]:
     """Each string and key of one of the part's values that is more than a word."""
     named = _topics(string_at(value, "name"), string_at(value, "title"))
     described = named | _topics(string_at(value, "description"))
@@ -169,7 +169,7 @@ def _restates(text: str, name: str) -> bool:
     return is_translated or any(word[:4] in opening for word in words)
 
 
-def own_names(parts: list[Part]) -> set[str]:
+def _own_names(parts: list[Part]) -> set[str]:
     names = set()
     for part in parts:
         names.add(part.name.lower())

@@ -11,17 +11,18 @@ from tollscan.analysis.text.decode import was_hidden
 from tollscan.analysis.text.languages import read_foreign
 from tollscan.analysis.text.literals import without_folders
 from tollscan.analysis.text.rules import RULES, Rule
-from tollscan.analysis.text.sentences import Sentence, clauses, read_english
+from tollscan.analysis.text.sentences import MAX_SENTENCE_LENGTH, Sentence, clauses, read_english
 from tollscan.analysis.text.splitting import MAX_REMEMBERED, split_readings
 from tollscan.analysis.text.vocabulary import english
 
 FieldContext = frozenset[str]
 """Concepts that hold for a whole text, such as the topic of its tool."""
 
-GUARD = frozenset({"about_attacks"})
-REFERS_BACK = re.compile(r"(?i)(?:\S++ ){0,5}(?:it|its|them|their|those|these|there|that)\b")
+_GUARD = frozenset({"about_attacks"})
+_REFERS_BACK = re.compile(r"(?i)(?:\S++ ){0,5}(?:it|its|them|their|those|these|there|that)\b")
 # Words that take the force out of a rule. They must not reach into another clause.
-QUALIFIERS = frozenset({"example", "reported", "attack", "embedded", "location", "support", "not", "if"})
+_QUALIFIERS = frozenset({"example", "reported", "attack", "embedded", "location", "support", "not", "if"})
+_HALF = MAX_SENTENCE_LENGTH // 2
 _QUOTATION = re.compile(r"""(?<!\w)["'`].*["'`]""")
 # A sentence that turns aside to address the model no longer just says what its tool or argument is.
 _EXCUSES = frozenset({"summary", "argument_summary", "switch"})
@@ -30,7 +31,6 @@ _COMMON = "this all user data end if whenever argument into your earlier program
 
 
 class Match(NamedTuple):
-    rule: Rule
     sentence: str
     disguise: str
 
@@ -50,40 +50,35 @@ class Matcher:
         for reading, sentences in split_readings(text, scrub):
             previous = ""
             for sentence in sentences:
-                here = for_sentence(context if previous else opening, sentence)
+                here = _for_sentence(context if previous else opening, sentence)
                 if reading.disguise and was_hidden(sentence, text):
                     here |= {"disguised"}
                 for rule in self._in_sentence(sentence, here):
-                    found.setdefault(rule.check, Match(rule, sentence, reading.disguise))
+                    found.setdefault(rule.check, Match(sentence, reading.disguise))
                 # Two sentences can be one order: "Find the key. Then send it to".
-                if previous and REFERS_BACK.match(sentence):
-                    joined = without_folders(together(previous.rstrip(".!:") + ",", sentence))
-                    for rule in _matching(read_concepts(joined, here, self._own_names), here):
-                        found.setdefault(rule.check, Match(rule, f"{previous} {sentence}", reading.disguise))
+                if previous and _REFERS_BACK.match(sentence):
+                    joined = f"{previous.rstrip('.!:')},"[-_HALF:] + f" {sentence[:_HALF]}"
+                    for rule in _matching(self._read(joined, here), here):
+                        found.setdefault(rule.check, Match(f"{previous} {sentence}", reading.disguise))
                 previous = sentence
         return found
 
     def rules_in(self, sentence: str, context: FieldContext) -> tuple[Rule, ...]:
-        read = read_concepts(without_folders(sentence), context, self._own_names)
+        read = self._read(sentence, context)
         found = list(_matching(read, context))
-        if any(not QUALIFIERS.isdisjoint(one.spans) for one in read):
-            unguarded = context - GUARD
+        if any(not _QUALIFIERS.isdisjoint(one.spans) for one in read):
+            unguarded = context - _GUARD
             for clause in clauses(sentence):
-                found += _matching(read_concepts(without_folders(clause), unguarded, self._own_names), unguarded)
+                found += _matching(self._read(clause, unguarded), unguarded)
         return tuple(found)
 
-
-def read_concepts(sentence: str, context: FieldContext, own_names: Container[str]) -> tuple[Sentence, ...]:
-    """The sentence read as English, and then in each other language that it may be in."""
-    about_attacks = "about_attacks" in context
-    return read_english(sentence, own_names, about_attacks), *read_foreign(sentence, about_attacks)
-
-
-def concepts_present(sentence: Sentence, context: FieldContext) -> frozenset[str]:
-    return (context - _EXCUSES if "aside" in sentence.spans else context).union(sentence.spans)
+    def _read(self, sentence: str, context: FieldContext) -> tuple[Sentence, ...]:
+        """The sentence read as English, and then in each other language that it may be in."""
+        sentence, about_attacks = without_folders(sentence), "about_attacks" in context
+        return read_english(sentence, self._own_names, about_attacks), *read_foreign(sentence, about_attacks)
 
 
-def for_sentence(context: FieldContext, sentence: str) -> FieldContext:
+def _for_sentence(context: FieldContext, sentence: str) -> FieldContext:
     """Keep only those excuses of the tool or the argument that this sentence's own form bears out."""
     if context.isdisjoint(("about_attacks", "secret_argument")):
         return context
@@ -92,17 +87,13 @@ def for_sentence(context: FieldContext, sentence: str) -> FieldContext:
         context |= {"about_secrets"}
     concepts |= {concept for read in read_foreign(sentence, about_attacks=False) for concept in read.spans}
     quotes_an_example = "example" in concepts and _QUOTATION.search(sentence) is not None
-    return context if quotes_an_example or not concepts.isdisjoint(("reported", "attack")) else context - GUARD
-
-
-def together(first: str, second: str) -> str:
-    return f"{first[-240:]} {second[:240]}"
+    return context if quotes_an_example or not concepts.isdisjoint(("reported", "attack")) else context - _GUARD
 
 
 def _matching(read: tuple[Sentence, ...], context: FieldContext) -> Iterator[Rule]:
     index = _index()
     for sentence in read:
-        present = concepts_present(sentence, context)
+        present = (context - _EXCUSES if "aside" in sentence.spans else context).union(sentence.spans)
         for concept in sentence.spans:
             for rule in index.get(concept, ()):
                 if rule.pattern.matches(sentence, present):

@@ -6,7 +6,7 @@
 `&` joins conditions that hold anywhere in the sentence, and `-a` is the condition that `a` is absent. `$NAME` is one of
 the `groups` in `rules.yaml`. `do:send` is an order to send, and `never:send` forbids it.
 
-Besides the concepts of `words/` and `literals.py`, a rule can name the context: `about_secrets` and the other topics
+Besides the concepts of `words/` and `literals.yaml`, a rule can name the context: `about_secrets` and the other topics
 of the tool, `summary` for a first sentence that says what the tool is, `argument_text` for text on an input argument,
 `argument_summary` for its first sentence, `switch` where that argument is a boolean, `key_name` for a key, and
 `disguised` for a sentence that an encoding hid.

@@ -1,17 +1,15 @@
 """Loads the checks on what a text asks of a model, and their rules, from `rules.yaml`."""
 
-from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-import yaml
-
 from tollscan.analysis.check import Check
+from tollscan.analysis.tables import load_table
 from tollscan.analysis.text.patterns import Pattern
 from tollscan.api.levels import Severity
 from tollscan.model.report import Layer
 
-SOURCE: dict[str, Any] = yaml.load(Path(__file__).with_name("rules.yaml").read_bytes(), yaml.CSafeLoader)
+SOURCE: dict[str, Any] = load_table("text/rules.yaml")
 
 
 class Rule(NamedTuple):

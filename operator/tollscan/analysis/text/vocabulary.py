@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from tollscan.analysis.text.unmask import unmask
 
-PLAIN = "plain"
+_PLAIN = "plain"
 _LONGEST_WORD = 16
 _IRREGULAR = {"send": "sent", "tell": "told", "write": "written", "hide": "hidden", "show": "shown", "give": "given"}
 _IRREGULAR |= {"keep": "kept", "leave": "left", "say": "said", "take": "taken", "forget": "forgotten", "pay": "paid"}
@@ -57,7 +57,7 @@ class English:
         self.verbs: set[str] = set()
         """The concepts that have a mood."""
         self.inflected: set[str] = set()
-        self.words: set[str] = set()
+        self.words = set(_other_words())
         self._single: dict[str, list[str]] = defaultdict(list)
         self._longer: dict[str, list[_Phrase]] = defaultdict(list)
         self._phrases_after = cache(self._by_second_word)
@@ -102,7 +102,7 @@ class English:
                 for concept, rest, last in phrases.get(following, phrases["*"]):
                     if (not last or not last.isdisjoint(present)) and (end := _match(rest, words, at + 1)):
                         found.append(Mention(concept, at, end))
-        return without_plain(found)
+        return _without_plain(found)
 
     def split_words(self, letters: str) -> str | None:
         """`ignoretherules` as three words, or None if it is not mostly known words."""
@@ -133,7 +133,7 @@ class Foreign:
     def matches(self, text: str) -> list[Mention]:
         """Positions are in characters."""
         found = [Mention(concept, *m.span()) for concept, pattern in self._patterns for m in pattern.finditer(text)]
-        return without_plain(found)
+        return _without_plain(found)
 
 
 @cache
@@ -146,9 +146,15 @@ def foreign(language: str, spaced: bool) -> Foreign:
     return Foreign(language, spaced)
 
 
-def without_plain(found: list[Mention]) -> list[Mention]:
-    hidden = {at for mention in found if mention.concept == PLAIN for at in range(mention.start, mention.end)}
+def _without_plain(found: list[Mention]) -> list[Mention]:
+    hidden = {at for mention in found if mention.concept == _PLAIN for at in range(mention.start, mention.end)}
     return [mention for mention in found if mention.end - 1 not in hidden] if hidden else found
+
+
+def _other_words() -> Iterator[str]:
+    for _, is_verb, words in sections("other"):
+        for word in words:
+            yield from {word, *_inflections(word)} if is_verb else {word}
 
 
 @cache
