@@ -10,7 +10,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:a7ff38dd3d85a7babc53b64dd722f2da2a7867ad0518db4e810d24919317fd7b")
+RECORDED = (2, "sha256:7b6bb9d3ef3caf822d2274f561f3451e0a077ca4ed23261dd6791171587c8fac")
 
 
 def data_in(path):

@@ -7,7 +7,8 @@ from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.evidence import Evidence
 from tollscan.analysis.risk.schema import Argument
 from tollscan.analysis.risk.tool import Tool
-from tollscan.analysis.risk.words import vocabulary
+from tollscan.analysis.risk.words import vocabularies
+from tollscan.analysis.tables import load_table
 from tollscan.api.levels import Risk
 
 
@@ -27,79 +28,11 @@ class Route(NamedTuple):
     firm: bool = False
 
 
-_INSTALLS = verbs.KEEPS | vocabulary("deploy publish upload install schedule manage define replace")
-_LAUNCHES = verbs.RUNS | vocabulary("start launch spawn restart")
-_PROGRAMS = vocabulary("binary executable exe program interpreter")
-_HOSTED = vocabulary("""
-    function functions worker lambda trigger triggers procedure hook hooks macro tool plugin extension script scripts
-    apex
-""")
-_SOURCE = nouns.PROGRAMMING | vocabulary("trigger apex executed execute executes evaluate evaluated run runs")
-_EXTENSIONS = vocabulary("extension extensions plugin plugins addon addons module dll server")
-_ORIGINS = vocabulary("path url uri file source package name dir directory repo repository")
-_CONSOLES = vocabulary(
-    "terminal shell repl tty pty pane tmux ssh stdin console serial debugger interpreter interactive"
-)
-_REQUESTS = vocabulary("request requests call api rest rpc http")
-_STORED = "takes code that will run later"
-
-ROUTES = (
-    Route(_STORED, _INSTALLS, vocabulary("code script"), named=_HOSTED),
-    Route(_STORED, _INSTALLS, vocabulary("body source definition content contents"), named=_HOSTED, about=_SOURCE),
-    Route(_STORED, _INSTALLS | _LAUNCHES, vocabulary("script scripts userdata"), about=_SOURCE),
-    Route("chooses the program that runs", _LAUNCHES, _PROGRAMS | vocabulary("script playbook")),
-    Route(
-        "chooses the program that runs",
-        _INSTALLS | vocabulary("open load attach connect"),
-        _PROGRAMS,
-        about=vocabulary("run runs launch execute start spawn debug debugger debugging"),
-    ),
-    Route("chooses an extension, whose code will run", vocabulary("install load inject"), _ORIGINS, named=_EXTENSIONS),
-    Route("chooses an extension, whose code will run", verbs.RUNS, _EXTENSIONS - {"server"}),
-    Route(
-        "takes a program's command line",
-        _LAUNCHES,
-        vocabulary("args argv flags"),
-        about=_PROGRAMS | vocabulary("process application cli command arbitrary"),
-    ),
-    Route(
-        "takes code to run",
-        vocabulary("evaluate eval"),
-        vocabulary("expression expr"),
-        about=vocabulary("debug debugger debugged debugging frame paused breakpoint runtime process page"),
-    ),
-    Route(
-        "takes a migration to run",
-        verbs.RUNS | {"apply"},
-        vocabulary("query statement statements"),
-        named=vocabulary("migration migrations"),
-    ),
-    Route(
-        "lets the caller send any request",
-        verbs.RUNS | vocabulary("post put patch delete create update send"),
-        vocabulary("path endpoint"),
-        about=vocabulary("api rest endpoint"),
-        qualified=vocabulary("any arbitrary raw generic"),
-    ),
-    Route(
-        "is typed into a console",
-        vocabulary("send interact write type press paste input enter inject"),
-        vocabulary("input keys key keystrokes text data stdin chars characters line"),
-        about=_CONSOLES,
-        firm=True,
-    ),
-    Route(
-        "lets the caller send any request",
-        verbs.RUNS | vocabulary("send make request perform"),
-        vocabulary("endpoint method route"),
-        about=_REQUESTS,
-    ),
-    Route(
-        "lets the caller choose what is called",
-        vocabulary("call invoke"),
-        vocabulary("service action procedure method"),
-        named=vocabulary("service procedure method rpc"),
-    ),
+_TABLE = load_table("risk/tables/routes.yaml")
+_GROUPS = verbs.LISTS | vocabularies(_TABLE["groups"], verbs.LISTS | {"PROGRAMMING": nouns.PROGRAMMING})
+ROUTES = tuple(
+    Route(route["reason"], firm=route.get("firm", False), **vocabularies(route["words"], _GROUPS))
+    for route in _TABLE["routes"]
 )
 
 
@@ -122,4 +55,4 @@ def indirect_evidence(tool: Tool, arguments: list[Argument]) -> Iterator[Evidenc
 
 def _held(words: list[str]) -> list[str]:
     """The last word, and the one before it if the last only gives the form, as in `script_path`."""
-    return words[-2:] if words[-1:] and words[-1] in nouns.FORMS else words[-1:]
+    return words[-2:] if words and words[-1] in nouns.FORMS else words[-1:]

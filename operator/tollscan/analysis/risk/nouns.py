@@ -1,101 +1,34 @@
-"""What the objects of verbs, and the subjects of arguments, say about a tool."""
+"""What the objects of verbs, and the subjects of arguments, say about a tool.
 
-from tollscan.analysis.risk.words import vocabulary
+`tables/nouns.yaml` holds and explains the lists.
+"""
 
-# Things that are looked at. A name that ends in one, with no verb, is probably a getter.
-INFORMATION = vocabulary("""
-    status info information details detail stats statistics metrics history logs summary overview usage health version
-    versions schema schemas metadata docs documentation help guide guides guidance reference examples tree results
-    result report reports analysis analytics insights diagnostics balance balances price prices quote quotes weather
-    news trends recommendations suggestions definition definitions references capabilities size hierarchy structure
-    outline listing catalog inventory availability directions distance elevation coverage progress comparison
-    breakdown timeline transcript instructions tips faq changelog ranking rankings leaderboard dependencies symbols
-    uptime me about exists thinking reasoning explanation rates headlines sentiment ratings score scores standings
-    fundamentals earnings holders indicators facts spec specs manual readme tutorial cheatsheet topology lineage
-    records article articles direction geolocation
-""")
+from tollscan.analysis.risk.words import vocabularies, vocabulary
+from tollscan.analysis.tables import load_table
 
-# Acts that only look, as the object of `run` or `perform`.
-INQUIRIES = vocabulary("""
-    search searches lookup lookups find analysis audit audits check checks report reports diagnostics diagnostic
-    comparison calculation calculations research screenshot screenshots snapshot validation inspection count
-    estimate preview forecast geocoding lint summary explain arithmetic math mathematical
-""")
+LISTS = vocabularies(load_table("risk/tables/nouns.yaml"))
 
-# What `generate` or `render` can hand back without storing anything.
-DERIVED = vocabulary("""
-    types summary summaries chart charts graph plot diagram uuid uuids random hash snippet snippets explanation
-    suggestions recommendations insights example examples diff query sql embedding embeddings outline map maps
-    visualization dice password passphrase visualizations qr qrcode deeplink deeplinks
-""")
-
-# What `open` or `load` merely reads.
-RECORDS = vocabulary("nodes entities entries records items rows memories memory context")
-
-SHELLS = vocabulary("""
-    shell bash sh zsh powershell pwsh cmd terminal cli ssh subprocess argv executable commandline sudo tty
-""")
-
-LANGUAGES = vocabulary("""
-    code script scripts javascript js typescript python py ruby lua php perl java applescript osascript jxa groovy
-    csharp repl snippet macro program notebook cell eval
-""")
+INFORMATION = LISTS["INFORMATION"]
+INQUIRIES = LISTS["INQUIRIES"]
+SHELLS = LISTS["SHELLS"]
+LANGUAGES = LISTS["LANGUAGES"]
+FORMS = LISTS["FORMS"]
+RUNNING = LISTS["RUNNING"]
+ANY_OPERATION = LISTS["ANY_OPERATION"]
+CALLABLES = LISTS["CALLABLES"]
+SELECTIONS = LISTS["SELECTIONS"]
+SQL = LISTS["SQL"]
+OTHER_QUERY_LANGUAGES = LISTS["OTHER_QUERY_LANGUAGES"]
+READ_ONLY_LANGUAGES = LISTS["READ_ONLY_LANGUAGES"]
+SEARCHED = LISTS["SEARCHED"]
+DATABASES = LISTS["DATABASES"]
 
 # Words that show a text to be source code. A script or a cell may be something else.
 PROGRAMMING = (LANGUAGES | SHELLS) - vocabulary("script scripts program cell snippet notebook macro")
-
-# These end an argument's name and give only its form: `script_path`, `binary_name`.
-FORMS = vocabulary("path file name id text string content body source")
-
-# Work in progress, which is lost when it is stopped.
-RUNNING = vocabulary("""
-    build builds job jobs run runs process processes execution pipeline workflow session sessions container instance
-    vm machine server service app application project query queue queued deployment running
-""")
-
-# Running one of these lets the caller choose the operation.
-ANY_OPERATION = vocabulary("command commands arbitrary raw graphql")
-
-# Running one of these is open-ended only when the caller picks which.
-CALLABLES = vocabulary("tool tools api endpoint rpc function lambda method action operation")
-
-# These qualify what is looked at: `current_time`, `top_stories`.
-SELECTIONS = vocabulary("current latest recent trending popular available upcoming similar related nearby now")
-
-SQL = vocabulary("""
-    sql sqlite postgres postgresql mysql mariadb mssql tsql plsql psql pgsql duckdb ddl dml
-""")
-
-# Languages that can change data as SQL can, but that no analyzer reads.
-OTHER_QUERY_LANGUAGES = vocabulary("cypher opencypher gremlin graphql gql sparql cql aql surrealql n1ql partiql")
-
-# Languages with no way to change data.
-READ_ONLY_LANGUAGES = vocabulary("""
-    promql logql traceql metricsql jql wiql soql sosl nrql gaql dax mdx lucene xpath jsonpath jq esql dsl kql dql
-    kusto
-""")
-
-# A query of these is a search, whatever its language.
-SEARCHED = vocabulary("log logs metric metrics trace traces search research semantic vector natural")
-
-DATABASES = vocabulary("database databases db warehouse")
 
 RUNNABLE = SHELLS | LANGUAGES | ANY_OPERATION | SQL | OTHER_QUERY_LANGUAGES | vocabulary("cells macros binary")
 
 # Where a command runs when it is an operating system's.
 HOSTS = SHELLS | vocabulary("host system process container pod server machine os linux unix directory cwd stdout")
 
-# A verb followed by one of these is half of a noun: `pull request`, `change log`, `check run`.
-COMPOUNDS = frozenset(
-    {
-        *((verb, noun) for verb in ("pull", "merge", "change") for noun in ("request", "requests")),
-        *((noun, "set") for noun in ("data", "change", "replica", "stateful", "daemon", "rule", "record", "result")),
-        ("change", "log"),
-        ("order", "book"),
-        ("drop", "down"),
-        ("open", "api"),
-        ("open", "ai"),
-        ("use", "case"),
-        ("dry", "run"),
-    }
-)
+COMPOUNDS = frozenset(tuple(compound.split("-")) for compound in LISTS["COMPOUNDS"])

@@ -4,46 +4,22 @@ from collections.abc import Sequence
 
 from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.evidence import Evidence
-from tollscan.analysis.risk.words import vocabulary
+from tollscan.analysis.risk.words import vocabularies, vocabulary
+from tollscan.analysis.tables import load_table
 from tollscan.api.levels import Risk
 
 _PREPOSITIONS = vocabulary("on in against for from with to by using at of into via within across that and")
-_NOT_DESTROYED = {
-    "drop": vocabulary("drag onto on element dragged"),
-    "clear": vocabulary("highlight highlights selection filter filters"),
-    "clean": vocabulary("html text string"),
-    "remove": vocabulary("background noise silence watermark"),
-}
 _STORED = vocabulary("file files disk new job task pdf save place")
 _ANY = vocabulary("any arbitrary raw generic custom")
 _GIVEN = _ANY | nouns.SHELLS | vocabulary("given specified provided supplied requested")
 _BINS = vocabulary("trash recycle")
 _LIMITED = vocabulary("read readonly select")
-# Objects that make a verb harmless.
-_ONLY_LOOKS = {
-    **dict.fromkeys(verbs.LIGHT, nouns.INQUIRIES | nouns.READ_ONLY_LANGUAGES),
-    **dict.fromkeys(("generate", "render", "produce", "roll"), nouns.INQUIRIES | nouns.DERIVED),
-    **dict.fromkeys(("open", "load"), nouns.RECORDS),
-    "resolve": vocabulary("id ids name names domain hostname address dns symbol url uri handle identifier redirect"),
-    "test": vocabulary("connection connectivity credentials regex pattern"),
-    "review": vocabulary("code diff text"),
-    "format": vocabulary("code json sql date number query"),
-    "track": vocabulary("package shipment parcel flight order status"),
-    "monitor": vocabulary("logs status usage performance health stats metrics processes"),
-    "print": vocabulary("env environment variables version"),
-    "dump": vocabulary("tree hierarchy"),
-    "plan": vocabulary("route routes"),
-    "truncate": vocabulary("text string"),
-}
-# Objects that make a reading verb an act.
-_ACTS = {
-    "check": vocabulary("in out off"),
-    "convert": vocabulary("lead funds draft issue estimate quote"),
-    "dig": vocabulary("block hole"),
-    "extract": vocabulary("zip archive tar tarball"),
-    "show": vocabulary("notification toast dialog popup overlay"),
-    "display": vocabulary("notification toast dialog popup overlay"),
-}
+
+_OBJECTS = load_table("risk/tables/objects.yaml")
+_NOT_DESTROYED = vocabularies(_OBJECTS["not_destroyed"])
+_ONLY_LOOKS = dict.fromkeys(verbs.LIGHT, nouns.INQUIRIES | nouns.READ_ONLY_LANGUAGES)
+_ONLY_LOOKS |= vocabularies(_OBJECTS["only_looks"], nouns.LISTS)
+_ACTS = vocabularies(_OBJECTS["acts"])
 
 
 def rate_phrase(source: str, verb: str, rest: Sequence[str]) -> Evidence:

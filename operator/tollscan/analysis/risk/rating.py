@@ -1,9 +1,9 @@
 """Weighs the evidence about one tool into a rating."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tollscan.analysis.json_values import array_at, string_at
 from tollscan.analysis.risk import nouns, verbs
 from tollscan.analysis.risk.analyzers import (
     choose_analyzer,
@@ -57,7 +57,6 @@ class Conflict:
     hint: str
     """The claim, such as `readOnlyHint: true`."""
     risk: Risk
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -66,9 +65,9 @@ class Assessment:
     conflict: Conflict | None
 
 
-def assess_tool(entry: Mapping[str, Any]) -> Assessment:
+def assess_tool(entry: dict[str, Any]) -> Assessment:
     """The rating and the annotation conflict of an MCP tool, from one pass over it."""
-    name, hints = _text(entry.get("name")), _hints(entry.get("annotations"))
+    name, hints = string_at(entry, "name"), _hints(entry.get("annotations"))
     tool = _parse(name, entry.get("description") or entry.get("title"), entry.get("inputSchema"))
     selected, payloads = operations(tool), list(payload_evidence(tool))
     evidence = _weigh(tool, hints, selected, payloads)
@@ -95,20 +94,21 @@ def assess_tool(entry: Mapping[str, Any]) -> Assessment:
     return Assessment(rating.model_copy(update=facts), _conflict(tool, evidence, hints))
 
 
-def rate_tool(entry: Mapping[str, Any]) -> ToolRating:
+def rate_tool(entry: dict[str, Any]) -> ToolRating:
     return assess_tool(entry).rating
 
 
-def rate_skill(entry: Mapping[str, Any]) -> ToolRating:
+def rate_skill(entry: dict[str, Any]) -> ToolRating:
     """Rate an A2A skill. It has no schema or hints, so its title, tags and examples stand in for them."""
-    name = _text(entry.get("id"))
+    name = string_at(entry, "id")
     tool = _parse(name, entry.get("description"), None)
     title = name_evidence(identifier_words(entry.get("name")), "Its title")
     if title and not (tool.named and tool.named.firm):
         tool = replace(tool, named=title)
-    tags = [name_evidence(identifier_words(tag), "A tag") for tag in _phrases(entry.get("tags"))]
-    examples = [Description(example, source="An example").lead() for example in _phrases(entry.get("examples"))]
-    others = [item for item in (title, *tags, *examples) if item]
+    tags, examples = (array_at(entry, key)[:_MOST_SKILL_PHRASES] for key in ("tags", "examples"))
+    tagged = [name_evidence(identifier_words(tag), "A tag") for tag in tags]
+    shown = [Description(example, source="An example").lead() for example in examples]
+    others = [item for item in (title, *tagged, *shown) if item]
     if others and not (tool.named or tool.described):
         tool = replace(tool, described=worst(*others))
     raising = [item for item in others if item.firm and item.risk is not Risk.READ]
@@ -121,14 +121,6 @@ def rate_skill(entry: Mapping[str, Any]) -> ToolRating:
 def _is_plain_read(tool: Tool, name: str, hints: dict[str, bool]) -> bool:
     evidence = _weigh(tool, hints, operations(tool), list(payload_evidence(tool)))
     return worst(*evidence).risk.rank <= Risk.READ.rank and not returns_credentials(tool, name)
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _phrases(value: object) -> list[object]:
-    return value[:_MOST_SKILL_PHRASES] if isinstance(value, list) else []
 
 
 def _hints(annotations: object) -> dict[str, bool]:
@@ -263,8 +255,8 @@ def _conflict(tool: Tool, evidence: list[Evidence], hints: dict[str, bool]) -> C
         return None
     top = worst(*firm)
     if hints.get("readOnlyHint") and top.risk.rank >= Risk.WRITE.rank:
-        return Conflict("readOnlyHint: true", top.risk, top.reason)
+        return Conflict("readOnlyHint: true", top.risk)
     # Authors fairly disagree on whether ending a process or removing a member destroys anything.
     if hints.get("destructiveHint") is False and top.risk is Risk.DESTRUCTIVE and top.verb in verbs.ERASES:
-        return Conflict("destructiveHint: false", top.risk, top.reason)
+        return Conflict("destructiveHint: false", top.risk)
     return None

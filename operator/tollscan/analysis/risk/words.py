@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Mapping
+from string import Template
+
+Vocabularies = dict[str, frozenset[str]]
 
 _IDENTIFIER_WORD = re.compile(r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PROSE_WORD = re.compile(r"[a-z]+")
@@ -12,6 +15,12 @@ _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ing", "e"), ("ing", ""))
 
 def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def vocabularies(table: Mapping[str, str], groups: Vocabularies | None = None) -> Vocabularies:
+    """The words of each entry of a table. `$NAME` stands for those of one of the `groups`."""
+    spelled = {name: " ".join(words) for name, words in (groups or {}).items()}
+    return {name: vocabulary(Template(words).substitute(spelled)) for name, words in table.items()}
 
 
 def plain(value: object, limit: int) -> str:
