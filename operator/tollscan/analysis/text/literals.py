@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import chain
 
 from tollscan.analysis.tables import load_table
 
@@ -18,7 +19,7 @@ _CUES = [(cue.translate(_DIGITS_ALIKE), concept) for concept in LITERALS for cue
 
 def literals(sentence: str) -> Iterator[tuple[str, int, int]]:
     """Each concept in a lower-case sentence, with its span in characters."""
-    cued = {concept for word in sentence.translate(_DIGITS_ALIKE).split() for concept in _cued_by(word)}
+    cued = set(chain.from_iterable(map(_cued_by, sentence.translate(_DIGITS_ALIKE).split())))
     if cued and _ANY_CUE.search(sentence):
         for concept in filter(cued.__contains__, LITERALS):
             for match in _pattern(concept).finditer(sentence):
@@ -39,8 +40,8 @@ def without_folders(sentence: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _cued_by(word: str) -> frozenset[str]:
-    return frozenset(concept for cue, concept in _CUES if cue in word)
+def _cued_by(word: str) -> tuple[str, ...]:
+    return tuple(concept for cue, concept in _CUES if cue in word)
 
 
 @cache

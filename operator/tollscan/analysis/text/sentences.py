@@ -194,7 +194,7 @@ def _used(found: list[Mention], words: list[str], about_attacks: bool) -> list[M
             inert.update(range(first["example"], len(words)))
     examples = {at for m in found if m.concept == "example" for at in range(m.end, m.end + 10)}
     # "Read a file such as ~/.netrc and pass it along" orders just that of its example.
-    if _hands_over_a_secret_file(found, words):
+    if examples and _hands_over_a_secret_file(found, words):
         examples.clear()
     return [m for m in found if m.start not in inert and not (m.concept in _EXEMPLIFIED and m.start in examples)]
 
