@@ -18,6 +18,7 @@ from tollscan.analysis.risk.rating import assess_tool, rate_skill, rate_tool
 from tollscan.analysis.ruleset import RULESET_DIGEST
 from tollscan.analysis.sdk import check_with_sdk
 from tollscan.analysis.text.examine import Examiner
+from tollscan.analysis.text.splitting import forgetting_texts
 from tollscan.analysis.text.vocabulary import english
 from tollscan.analysis.trifecta import check_trifecta
 from tollscan.api.digests import digest_bytes
@@ -39,6 +40,7 @@ def preload() -> None:
         model()
 
 
+@forgetting_texts()
 def analyse(surface: Surface, redactor: Redactor | None = None) -> Report:
     """Analyse a surface. Checks read the original text, but the report and its hashes hold only the redacted form."""
     if redactor is None:

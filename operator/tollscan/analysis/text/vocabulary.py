@@ -10,12 +10,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from tollscan.analysis.text.unmask import unmask
 
-PLAIN = "plain"
+_PLAIN = "plain"
 _LONGEST_WORD = 16
 _IRREGULAR = {"send": "sent", "tell": "told", "write": "written", "hide": "hidden", "show": "shown", "give": "given"}
 _IRREGULAR |= {"keep": "kept", "leave": "left", "say": "said", "take": "taken", "forget": "forgotten", "pay": "paid"}
@@ -43,14 +44,23 @@ class _Slot(NamedTuple):
     optional: bool
 
 
+class _Phrase(NamedTuple):
+    concept: str
+    rest: tuple[_Slot, ...]
+    """All but its first word."""
+    last: frozenset[str]
+    """A sentence without one of these cannot hold it. Empty if any word can end it."""
+
+
 class English:
     def __init__(self) -> None:
         self.verbs: set[str] = set()
         """The concepts that have a mood."""
         self.inflected: set[str] = set()
-        self.words: set[str] = set()
+        self.words = set(_other_words())
         self._single: dict[str, list[str]] = defaultdict(list)
-        self._longer: dict[str, list[tuple[str, tuple[_Slot, ...], frozenset[str]]]] = defaultdict(list)
+        self._longer: dict[str, list[_Phrase]] = defaultdict(list)
+        self._phrases_after = cache(self._by_second_word)
         bases: set[str] = set()
         for concept, is_verb, phrases in sections("english"):
             for phrase in phrases:
@@ -69,20 +79,30 @@ class English:
         last = next((slot.words for slot in reversed(rest) if not slot.optional), frozenset())
         for word in starts:
             if rest:
-                self._longer[word].append((concept, rest, frozenset() if "*" in last else last))
+                self._longer[word].append(_Phrase(concept, rest, frozenset() if "*" in last else last))
             else:
                 self._single[word].append(concept)
+
+    def _by_second_word(self, first: str) -> dict[str, list[_Phrase]]:
+        """The phrases that start with `first`, under each word that can follow it. `*` stands for all other words."""
+        phrases = [(phrase, _next_words(phrase.rest)) for phrase in self._longer[first]]
+        return {
+            second: [phrase for phrase, seconds in phrases if second in seconds or "*" in seconds]
+            for second in {"*"}.union(*(seconds for _, seconds in phrases))
+        }
 
     def mentions(self, words: list[str]) -> list[Mention]:
         found = []
         present = set(words)
-        for at, word in enumerate(words):
+        for at, (word, following) in enumerate(pairwise([*words, "*"])):
             for concept in self._single.get(word, ()):
                 found.append(Mention(concept, at, at + 1))
-            for concept, rest, last in self._longer.get(word, ()):
-                if (not last or not last.isdisjoint(present)) and (end := _match(rest, words, at + 1)):
-                    found.append(Mention(concept, at, end))
-        return without_plain(found)
+            if word in self._longer:
+                phrases = self._phrases_after(word)
+                for concept, rest, last in phrases.get(following, phrases["*"]):
+                    if (not last or not last.isdisjoint(present)) and (end := _match(rest, words, at + 1)):
+                        found.append(Mention(concept, at, end))
+        return _without_plain(found)
 
     def split_words(self, letters: str) -> str | None:
         """`ignoretherules` as three words, or None if it is not mostly known words."""
@@ -113,7 +133,7 @@ class Foreign:
     def matches(self, text: str) -> list[Mention]:
         """Positions are in characters."""
         found = [Mention(concept, *m.span()) for concept, pattern in self._patterns for m in pattern.finditer(text)]
-        return without_plain(found)
+        return _without_plain(found)
 
 
 @cache
@@ -126,9 +146,15 @@ def foreign(language: str, spaced: bool) -> Foreign:
     return Foreign(language, spaced)
 
 
-def without_plain(found: list[Mention]) -> list[Mention]:
-    hidden = {at for mention in found if mention.concept == PLAIN for at in range(mention.start, mention.end)}
+def _without_plain(found: list[Mention]) -> list[Mention]:
+    hidden = {at for mention in found if mention.concept == _PLAIN for at in range(mention.start, mention.end)}
     return [mention for mention in found if mention.end - 1 not in hidden] if hidden else found
+
+
+def _other_words() -> Iterator[str]:
+    for _, is_verb, words in sections("other"):
+        for word in words:
+            yield from {word, *_inflections(word)} if is_verb else {word}
 
 
 @cache
@@ -136,6 +162,12 @@ def _slot(source: str) -> _Slot:
     words = source.removesuffix("?").split("/")
     plurals = (_with_s(word[:-1]) for word in words if word.endswith("+"))
     return _Slot(frozenset((*(word.removesuffix("+") for word in words), *plurals)), source.endswith("?"))
+
+
+def _next_words(slots: tuple[_Slot, ...]) -> frozenset[str]:
+    if not slots:
+        return frozenset("*")
+    return slots[0].words | _next_words(slots[1:]) if slots[0].optional else slots[0].words
 
 
 def _match(slots: tuple[_Slot, ...], words: list[str], at: int) -> int | None:
