@@ -115,6 +115,12 @@ remote_code:
     powershell[^\n]{0,40} -enc
     \b(?:curl|wget) [^\n&]{0,200}+&& ?(?:chmod \+x|(?:ba)?sh |\./|python)
 
+installing:
+  cues: 'instal set bootstrap 安装 安裝 インストール 導入 설치 установ'
+  patterns: |
+    (?<![^\s('])(?:instal|set(?: \w+ |[ -]?)up\b|bootstrap)
+    安装|安裝|インストール|導入|설치|установ
+
 wrecking_command:
   cues: 'rm mkfs /dev/ :() chmod del'
   patterns: |
