@@ -77,6 +77,7 @@ def test_with_the_webhook_down_only_checked_pods_in_enforcing_namespaces_wait(
     await_refusal(cluster, enforced, gateway("notes"), None)
 
 
+@pytest.mark.xdist_group("webhook")
 def test_the_largest_config_map_stops_no_watch(cluster, release, new_namespace, images, tmp_path):
     namespace = new_namespace(ENFORCE)
 

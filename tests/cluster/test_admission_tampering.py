@@ -53,7 +53,7 @@ def scene(cluster, session_release, images, eventually):
             cluster.create(mcpserver(name, images.sample, **spec), scene.namespace)
         for name, spec in SPECS.items():
             scene.before[name] = await_verdict(cluster, scene.namespace, name, "FAIL" if spec else "PASS")["status"]
-            assert refusal(cluster, scene.namespace, gateway(name)) == ("NotAccepted" if spec else None)
+            scene.expect(gateway(name), "NotAccepted" if spec else None)
         await_verdict(cluster, scene.doomed_namespace, "doomed")
 
         scene.patch("McpServer", "replayed", {"metadata": {"annotations": {names.RESCAN_ANNOTATION: "again"}}})
@@ -61,10 +61,10 @@ def scene(cluster, session_release, images, eventually):
         eventually(lambda: cluster.get("McpServer", "replayed", scene.namespace)["status"]["lastScanTime"] > first)
 
         scanned_at = datetime.fromisoformat(scene.before["expiring"]["lastScanTime"])
-        scan = {"interval": "5s", "validFor": f"{time.time() - scanned_at.timestamp() + 20:.0f}s"}
+        scan = {"interval": "5s", "validFor": f"{time.time() - scanned_at.timestamp() + 30:.0f}s"}
         scene.patch("McpServer", "expiring", {"spec": {"suspend": True, "scan": scan}})
         await_verdict(cluster, scene.namespace, "expiring")
-        assert refusal(cluster, scene.namespace, gateway("expiring")) is None
+        scene.expect(gateway("expiring"), None)
         session_release.stop()
         yield scene
     finally:

@@ -310,7 +310,7 @@ def test_the_fleet_report_and_verify_read_the_cluster(servers):
     bad.wait("Stalled")
 
     rows = [line for line in tollscan("report", "-A").stdout.splitlines() if servers.namespace in line]
-    assert ["bad" in row for row in rows] == [True, False]
+    assert ["bad" in row.split() for row in rows] == [True, False]
     assert [tollscan("verify", name, "-n", servers.namespace).returncode for name in ("good", "bad", "none")] == [
         0,
         1,

@@ -4,6 +4,7 @@ import json
 import ssl
 import subprocess
 import sys
+from datetime import datetime
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -176,9 +177,11 @@ def test_without_the_operator_calls_go_on_and_only_its_newest_bundle_is_believed
     other.wait()
     server.wait()
     replayed = server.config_map("bundle")["data"]
-    server.edit(policy={"tools": {"create_note": {"action": "deny"}}}, scan={"interval": "40s", "validFor": "41s"})
-    server.wait()
     client = server.connect()
+    age = utc_now() - datetime.fromisoformat(server.status["lastScanTime"])
+    expiring = {"interval": "5s", "validFor": f"{age.total_seconds() + 40:.0f}s"}
+    server.edit(policy={"tools": {"create_note": {"action": "deny"}}}, suspend=True, scan=expiring)
+    server.wait()
     writes = cluster.record_writes()
     release.stop()
     genuine = server.config_map("bundle")["data"]

@@ -31,10 +31,11 @@ def test_thousands_of_tools_with_findings_fit_and_say_what_was_left_out(servers)
     assert server.denies_everything()
 
 
-def test_a_refused_pod_or_a_missing_secret_gives_the_reason(servers, cluster, new_namespace):
+def test_a_refused_pod_or_a_missing_secret_gives_the_reason(servers, cluster, new_namespace, eventually):
     full = new_namespace()
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "none"}, "spec": {"hard": {"pods": "0"}}}
     cluster.create(quota, full)
+    eventually(lambda: cluster.get("ResourceQuota", "none", full)["status"]["used"])
     unconfined = {"annotations": {"container.apparmor.security.beta.kubernetes.io/server": "unconfined"}}
     volume = {"volumes": [{"name": "key", "secret": {"secretName": "absent"}}]}
     expected = {

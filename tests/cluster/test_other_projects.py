@@ -17,7 +17,7 @@ HTTP = ["--http", "9000"]
 
 
 @pytest.fixture
-def install_crd(cluster, pytestconfig):
+def install_crd(cluster, pytestconfig, eventually):
     installed = []
 
     def install(group, kind, plural, version):
@@ -32,7 +32,9 @@ def install_crd(cluster, pytestconfig):
             crd = yaml.safe_load(Path(folder, f"{group}_{plural}.yaml").read_text())
         cluster.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(crd))
         installed.append(name)
-        cluster.kubectl("wait", f"crd/{name}", "--for=condition=Established")
+        # `kubectl wait` fails outright on a CRD that has no conditions yet.
+        wait = ("wait", f"crd/{name}", "--for=condition=Established")
+        eventually(lambda: cluster.kubectl(*wait, check=False).returncode == 0)
 
     yield install
     for name in installed:

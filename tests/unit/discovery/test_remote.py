@@ -91,7 +91,7 @@ def test_a_stream_that_ends_early_is_resumed():
 
 
 def test_an_event_stream_outlives_an_unanswered_request(monkeypatch):
-    monkeypatch.setattr(listing, "UNINVITED_WAIT_SECONDS", 0.3)
+    monkeypatch.setattr(listing, "UNINVITED_WAIT_SECONDS", 1.5)
     surface = NOTES | {"capabilities": {"resources": {}}}
     with serve(legacy_sse(surface, "--ignore", "tools/list")) as site:
         assert scan_url(f"{site.url}/sse").document["resourceTemplates"] == NOTES["resourceTemplates"]

@@ -66,10 +66,10 @@ async def test_a_client_that_never_shows_the_form_meets_a_deadline_and_is_offere
 
 
 async def test_the_time_that_a_person_takes_does_not_count_against_the_call(rig):
-    client = await (await rig.start(call_seconds=0.3)).client(capabilities=FORMS)
+    client = await (await rig.start(call_seconds=2)).client(capabilities=FORMS)
     _, calling = client.start_call("create_note", NOTE)
     form = await client.receive("elicitation/create")
-    await asyncio.sleep(0.4)
+    await asyncio.sleep(2.1)
     await client.reply(form, YES)
     assert text_of((await calling)["result"]) == '{"text": "milk"}'
 

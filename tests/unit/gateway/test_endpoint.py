@@ -91,7 +91,7 @@ async def test_delete_ends_the_session_and_the_servers(rig):
 
 
 async def test_an_abandoned_session_expires_and_one_that_listens_does_not(rig):
-    await (await rig.start()).listen(idle_seconds=0.4)
+    await (await rig.start()).listen(idle_seconds=1.5)
     listener = await rig.http_client()
     listening = asyncio.create_task(listener.listen())
     abandoned = await rig.http_client()

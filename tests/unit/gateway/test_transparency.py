@@ -265,8 +265,8 @@ async def test_a_redirect_is_followed_only_within_the_servers_origin(rig):
 
 async def test_a_call_ends_at_the_one_deadline_which_is_named_and_is_cancelled_at_the_server(rig, over):
     rig.server.handlers["list_notes"] = forever
-    client = await (await rig.start(over=over, call_seconds=0.5)).client()
-    assert "within 0.5 s, the gateway's --call-timeout" in (await client.call("list_notes"))["error"]["message"]
+    client = await (await rig.start(over=over, call_seconds=1.5)).client()
+    assert "within 1.5 s, the gateway's --call-timeout" in (await client.call("list_notes"))["error"]["message"]
     await until(lambda: rig.server.sent("notifications/cancelled"))
     assert len(rig.server.calls) == 1
 
