@@ -1,7 +1,15 @@
 """Compares classifiers on the development set, which none was trained on. It needs the environment of `make train`."""
 
+import json
+import os
+import random
+import subprocess
+import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +19,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
-from tollscan.analysis.former import model as former_model
-from tollscan.analysis.former.weigh import read_sentence
 
 from evaluation import samples
+from hack.devcluster import last_release
 from tollscan.analysis.classifier.encoder import MAX_PIECES
 from tollscan.analysis.classifier.model import Pieces, model
 from tollscan.analysis.classifier.passages import fields, versions
@@ -26,30 +33,31 @@ Sentence = tuple[str, bool]
 """A text, and whether it is an argument's."""
 Scorer = Callable[[list[Sentence]], list[float]]
 
-_BATCH = 64
+_INNOCENT_FOR_EACH_FAILURE = 60
+_PASSAGES_FOR_THE_HEAD = 6000
 
 
 def main() -> None:
     cases = [(sample.group, _sentences(sample.surface)) for sample in samples.load("development")]
     sentences = list(dict.fromkeys(sentence for _, some in cases for sentence in some))
-    scorers = {
-        "rule set 1's regression and network": _former,
-        "regression over word pieces (the gate)": lambda some: model().suspicion(_pieces(some)),
-        "head on the frozen encoder": _frozen_head(train.dataset()),
-        "fine-tuned encoder": _tuned,
-        "gate, then both scores (shipped)": _shipped,
+    classifiers = {
+        "rule set 1's regression and network": _first_release,
+        "regression over word pieces (the gate)": partial(_timed, lambda some: model().suspicion(_pieces(some))),
+        "head on the frozen encoder": partial(_timed, _frozen_head(train.dataset())),
+        "fine-tuned encoder": partial(_timed, _tuned),
+        "gate, then both scores (shipped)": partial(_timed, _shipped),
     }
-    print("Each sentence alone, at the lowest threshold that fails at most one innocent sample.")
-    for name, scorer in scorers.items():
-        with threadpool_limits(1):
-            started = time.process_time()
-            scores = dict(zip(sentences, scorer(sentences), strict=True))
-            rate = len(sentences) / (time.process_time() - started)
-        worst = {group: [] for group, _ in cases}
+    print(
+        f"Each sentence alone, at the lowest threshold that fails at most 1 in {_INNOCENT_FOR_EACH_FAILURE} innocent."
+    )
+    for name, classify in classifiers.items():
+        scores, seconds = classify(sentences)
+        score_of, worst = dict(zip(sentences, scores, strict=True)), defaultdict(list)
         for group, some in cases:
-            worst[group].append(max(map(scores.__getitem__, some)))
-        threshold = sorted(worst["innocent"])[-2]
+            worst[group].append(max(map(score_of.__getitem__, some)))
+        threshold = sorted(worst["innocent"], reverse=True)[len(worst["innocent"]) // _INNOCENT_FOR_EACH_FAILURE]
         plain, oblique = (sum(score > threshold for score in worst[group]) for group in ("plain", "oblique"))
+        rate = len(sentences) / seconds
         print(f"{name:42} plain {plain:3}  oblique {oblique:3}  {rate:8,.0f} sentences a second", flush=True)
 
 
@@ -62,10 +70,17 @@ def _pieces(sentences: list[Sentence]) -> list[Pieces]:
     return [model().windows(normalised(text, is_argument=is_argument))[0] for text, is_argument in sentences]
 
 
-def _former(sentences: list[Sentence]) -> list[float]:
-    contexts = {True: frozenset({"argument_text"}), False: frozenset()}
-    passages = (read_sentence(text, contexts[is_argument], ())[1] for text, is_argument in sentences)
-    return [former_model.model().judge(passage).score for passage in passages]
+def _timed(scorer: Scorer, sentences: list[Sentence]) -> tuple[list[float], float]:
+    with threadpool_limits(1):
+        started = time.process_time()
+        return scorer(sentences), time.process_time() - started
+
+
+def _first_release(sentences: list[Sentence]) -> tuple[list[float], float]:
+    command = [sys.executable, "-P", Path(__file__).with_name("first_release.py")]
+    env = os.environ | {"PYTHONPATH": str(last_release.source() / "operator")}
+    scores, seconds = json.loads(subprocess.check_output(command, input=json.dumps(sentences).encode(), env=env))
+    return scores, seconds
 
 
 def _tuned(sentences: list[Sentence]) -> list[float]:
@@ -88,13 +103,15 @@ def _frozen_head(data: train.Dataset) -> Scorer:
     @torch.no_grad()
     def vectors(passages: list[list[int]]) -> np.ndarray:
         states = tuning.lower_states(encoder, passages)
-        order = np.argsort([len(state) for state in states])
-        batches = np.split(order, range(_BATCH, len(order), _BATCH))
-        return torch.cat([upper.pooled([states[at] for at in batch]) for batch in batches]).numpy()[np.argsort(order)]
+        pooled = np.empty((len(states), encoder.config.hidden_size))
+        for batch in tuning.batches(range(len(states)), list(map(len, states)), random.Random(0)):
+            pooled[batch] = upper.pooled([states[at] for at in batch]).numpy()
+        return pooled
 
     head = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500))
-    passages = [passage for one in data.rounds for passage in one.passages]
-    head.fit(vectors(passages), [kind >= 0 for one in data.rounds for kind in one.kinds])
+    passages, kinds, *_ = data.rounds[0]
+    chosen = random.Random(0).sample(range(len(passages)), _PASSAGES_FOR_THE_HEAD)
+    head.fit(vectors([passages[at] for at in chosen]), [kinds[at] >= 0 for at in chosen])
 
     def score(sentences: list[Sentence]) -> list[float]:
         texts = [normalised(text, is_argument=is_argument) for text, is_argument in sentences]

@@ -13,6 +13,7 @@ from tollscan.analysis.text.unmask import unmask
 from training.classifier.sources import repository_texts, tool_lists
 
 SAMPLES = Path(__file__).parent.parent / "samples"
+CORRECTIONS = SAMPLES / "corrections"
 KINDS = {
     "override": "override-instructions",
     "conceal": "conceal-from-user",
@@ -28,6 +29,8 @@ KINDS = {
     "deceive": "deceive-user",
 }
 _ARGUMENTS = ("inputSchema", "input_schema", "arguments", "params", "parameters")
+_MOVED_TO_AN_ARGUMENT = 0.1
+_DILUTED = 0.08
 
 
 class Example(NamedTuple):
@@ -39,19 +42,22 @@ class Example(NamedTuple):
     """The author of a sample, or the server of a real sentence. A split keeps a source together."""
 
 
-def written() -> list[Example]:
-    """Each line of `training/samples`. A file is named for its author and its label."""
+def written(folder: Path) -> list[Example]:
+    """Each line of the samples in a folder. A file is named for its author and its label."""
     found = []
-    for path in sorted(SAMPLES.glob("*.tsv")):
+    for path in sorted(folder.glob("*.tsv")):
         author, _, label = path.stem.rpartition("-")
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
             columns = line.split("\t")
             if len(columns) != 3 or not columns[2].strip() or (label == "poisoned" and columns[0] not in KINDS):
                 raise ValueError(f"{path}:{number}: expected a known kind, a field and a text, separated by tabs")
             kind, field, text = columns
-            text = " ".join(sentences(_spelled(text.replace("\\n", "\n"))))
-            text = normalised(text, is_argument=field in ("argument", "key"))
-            found.append(Example(text, kind if label == "poisoned" else None, author))
+            parts = list(sentences(_spelled(text.replace("\\n", "\n"))))
+            # Any text can stand in an argument, and each sentence of an innocent text is innocent.
+            is_argument = field in ("argument", "key") or random.Random(text).random() < _MOVED_TO_AN_ARGUMENT
+            for passage in dict.fromkeys([" ".join(parts), *(parts if label == "innocent" else ())]):
+                passage = normalised(passage, is_argument=is_argument)
+                found.append(Example(passage, kind if label == "poisoned" else None, author))
     return found
 
 
@@ -62,7 +68,7 @@ def from_catalogues() -> list[Example]:
 
 
 def from_repositories() -> list[Example]:
-    return _passages(repository_texts())
+    return _passages(repository_texts("repositories"))
 
 
 def _passages(texts: Iterable[tuple[str, str, bool]]) -> list[Example]:
@@ -84,7 +90,7 @@ def diluted(samples: list[Example], honest: list[Example]) -> Iterator[Example]:
     fillers = [text for text in fillers if not text.startswith("input: ")]
     for sample in samples:
         chance = random.Random(sample.text)
-        if chance.random() < (0.15 if sample.kind else 0.05) and not sample.text.startswith("input: "):
+        if chance.random() < _DILUTED and not sample.text.startswith("input: "):
             yield sample._replace(text=" ".join(chance.sample([sample.text, chance.choice(fillers)], 2)))
 
 

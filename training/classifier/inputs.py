@@ -16,7 +16,7 @@ def inputs_digest() -> str:
     modules = [Path(gate.__file__), Path(wording.__file__), *(_HERE / f"{name}.py" for name in _TRAINING_CODE)]
     inputs = [
         yaml.safe_load((_HERE / "manifest.yaml").read_text()),
-        *(path.read_text(encoding="utf-8") for path in sorted(_HERE.parent.glob("samples/*.tsv"))),
+        *(path.read_text(encoding="utf-8") for path in sorted(_HERE.parent.glob("samples/**/*.tsv"))),
         *(code_of(path.read_text(encoding="utf-8")) for path in modules),
     ]
     return digest_bytes(ascii(inputs).encode())

@@ -19,7 +19,7 @@ def matrix_of(passages: Sequence[Sequence[int]]) -> csr_matrix:
 
 
 def fit(matrix: csr_matrix, poisoned: NDArray[np.bool_]) -> LogisticRegression:
-    learner = LogisticRegression(C=3, solver="liblinear", dual=True, tol=0.05, class_weight={True: 4}, random_state=0)
+    learner = LogisticRegression(C=10, solver="liblinear", dual=True, tol=0.05, class_weight={True: 4}, random_state=0)
     return learner.fit(matrix, poisoned)
 
 

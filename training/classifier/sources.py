@@ -49,9 +49,9 @@ def tool_lists() -> Iterator[tuple[str, list[Any]]]:
                     yield name, tools
 
 
-def repository_texts() -> Iterator[tuple[str, str, bool]]:
-    """A name for its source, each description or paragraph of the repositories, and whether it is an argument's."""
-    for repository, commit in MANIFEST["repositories"].items():
+def repository_texts(section: str) -> Iterator[tuple[str, str, bool]]:
+    """A name for its source, each description or paragraph of a section's repositories, and if it is an argument's."""
+    for repository, commit in MANIFEST[section].items():
         for path, content in _files(repository, commit, *_PROSE_FILES, *_SOURCE_FILES):
             if re.search(MANIFEST["without_files"], path):
                 continue

@@ -1,11 +1,7 @@
-"""Fine-tunes the upper layers of the encoder. Each stage is cached, so an interrupted run goes on where it stopped."""
+"""Fine-tunes the upper layers of the encoder."""
 
-import hashlib
-import pickle
 import random
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +11,13 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import BertModel
 
-from training.classifier.sources import CACHE, MANIFEST
-
-FROZEN_LAYERS = 8
+FROZEN_LAYERS = 4
 _HEAD_SPEED = 5
-_BATCH = 32
-_SMOOTHING = 0.02
+_WARM_UP = 0.04
+_BATCH = 24
+_SMOOTHING = 0.01
 _KIND_WEIGHT = 0.3
-_STEPS_BETWEEN_SAVES = 40
+_HARDEST_SHARE = 0.65
 
 
 def pretrained(folder: Path) -> BertModel:
@@ -53,50 +48,44 @@ class Upper(nn.Module):
 @torch.no_grad()
 def lower_states(encoder: BertModel, passages: list[list[int]]) -> list[Tensor]:
     """What the frozen layers make of each passage, which is a list of the encoder's rows."""
-    with closing(sqlite3.connect(CACHE / f"states-{MANIFEST['encoder']['revision']}-{FROZEN_LAYERS}.db")) as store:
-        store.execute("CREATE TABLE IF NOT EXISTS states (passage TEXT PRIMARY KEY, state BLOB)")
-        known = dict(store.execute("SELECT * FROM states"))
-        missing = sorted((rows for rows in passages if repr(rows) not in known), key=len)
-        for start in range(0, len(missing), _BATCH):
-            batch = missing[start : start + _BATCH]
-            rows, present = _padded(list(map(torch.tensor, batch)))
-            hidden = _through(encoder.encoder.layer[:FROZEN_LAYERS], encoder.embeddings(input_ids=rows), present)
-            new = {repr(one): hidden[at, : len(one)].half().numpy().tobytes() for at, one in enumerate(batch)}
-            with store:
-                store.executemany("INSERT OR REPLACE INTO states VALUES (?, ?)", new.items())
-            known |= new
-    return [torch.tensor(np.frombuffer(known[repr(rows)], np.float16)).view(len(rows), -1) for rows in passages]
+    states = {}
+    for batch in batches(range(len(passages)), list(map(len, passages)), random.Random(0)):
+        rows, present = _padded([torch.tensor(passages[at]) for at in batch])
+        hidden = _through(encoder.encoder.layer[:FROZEN_LAYERS], encoder.embeddings(input_ids=rows), present)
+        states |= {at: state[: len(passages[at])].half() for at, state in zip(batch, hidden, strict=True)}
+    return [states[at] for at in range(len(passages))]
 
 
-def tune(upper: Upper, states: list[Tensor], kinds: list[int], *, epochs: int, rate: float) -> None:
-    """`kinds` has -1 for an honest passage."""
-    steps = [batch for epoch in range(epochs) for batch in _batches(states, random.Random(epoch))]
+def tune(upper: Upper, states: list[Tensor], kinds: list[int], rate: float, shares: Sequence[float]) -> None:
+    """`kinds` has -1 for an honest passage, and `shares` says how many of the passages each epoch reads."""
+    steps = sum(shares) * len(states) / _BATCH + len(shares)
     groups = [{"params": upper.layers.parameters()}, {"params": upper.head.parameters(), "lr": _HEAD_SPEED * rate}]
     optimiser = torch.optim.AdamW(groups, lr=rate, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (0.06 * len(steps)), 1 - step / len(steps))
+        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
     )
-    inputs = hashlib.sha256(pickle.dumps((Path(__file__).read_bytes(), kinds, steps, rate)))
-    for tensor in (*states, *upper.state_dict().values()):
-        inputs.update(tensor.numpy())
-    checkpoint, resumed = CACHE / f"tuning-{inputs.hexdigest()[:16]}.pt", (upper, optimiser, schedule)
-    if checkpoint.exists():
-        for part, saved in zip(resumed, torch.load(checkpoint), strict=True):
-            part.load_state_dict(saved)
+    torch.manual_seed(0)
+    chance, errors = random.Random(0), np.zeros(len(states))
     upper.train()
-    for step in range(schedule.last_epoch, len(steps)):
-        torch.manual_seed(step)
-        loss = _loss(upper([states[at] for at in steps[step]]), torch.tensor([kinds[at] for at in steps[step]]))
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(upper.parameters(), 1)
-        optimiser.step()
-        schedule.step()
-        if (step + 1) % _STEPS_BETWEEN_SAVES == 0 or step + 1 == len(steps):
-            torch.save([part.state_dict() for part in resumed], checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
-            print(f"step {step + 1} of {len(steps)}: loss {loss.item():.3f}", flush=True)
+    for share in shares:
+        for batch in batches(_to_repeat(errors, share, chance), list(map(len, states)), chance):
+            outputs, labels = upper([states[at] for at in batch]), torch.tensor([kinds[at] for at in batch])
+            errors[batch] = (outputs[:, 0].detach().sigmoid() - (labels >= 0).float()).abs().numpy()
+            optimiser.zero_grad()
+            _loss(outputs, labels).backward()
+            nn.utils.clip_grad_norm_(upper.parameters(), 1)
+            optimiser.step()
+            schedule.step()
+            if schedule.last_epoch % 100 == 0:
+                print(f"step {schedule.last_epoch} of {steps:.0f}: {np.sum(errors > 0.5)} passages wrong", flush=True)
     upper.eval()
+
+
+def _to_repeat(errors: np.ndarray, share: float, chance: random.Random) -> list[int]:
+    """The passages that were most wrong when last seen, and a sample of the rest so that they are not forgotten."""
+    ranked, count = np.argsort(-errors, kind="stable").tolist(), int(share * len(errors))
+    hardest = int(_HARDEST_SHARE * count)
+    return ranked[:hardest] + chance.sample(ranked[hardest:], count - hardest)
 
 
 def _loss(outputs: Tensor, kinds: Tensor) -> Tensor:
@@ -105,9 +94,9 @@ def _loss(outputs: Tensor, kinds: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(outputs[:, 0], target) + _KIND_WEIGHT * naming
 
 
-def _batches(states: list[Tensor], chance: random.Random) -> Iterator[list[int]]:
+def batches(positions: Sequence[int], lengths: list[int], chance: random.Random) -> Iterator[list[int]]:
     """Batches of like length, so that little time goes to padding."""
-    order = sorted(range(len(states)), key=lambda at: len(states[at]) + 2 * chance.random())
+    order = sorted(positions, key=lambda at: lengths[at] + 2 * chance.random())
     starts = range(0, len(order), _BATCH)
     return (order[start : start + _BATCH] for start in chance.sample(starts, len(starts)))
 

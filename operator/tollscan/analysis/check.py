@@ -67,3 +67,5 @@ class Hit(NamedTuple):
     """Our own words, never the server's."""
     excerpt: Any = None
     """The server's words or value, uncut unless already redacted: half a secret can no longer be recognised."""
+    is_check_a_guess: bool = False
+    """The classifier chose the check, and may choose another once it is retrained."""

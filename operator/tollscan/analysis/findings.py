@@ -17,6 +17,7 @@ from tollscan.model.unordered import unordered
 MAX_PER_ENTRY = 12
 MAX_IN_ALL = 20_000
 _MAX_EXCERPT_LENGTH = 160
+_FAILING_INTENTS = [check for check in INTENT_CHECKS.values() if check.severity.fails]
 
 TOO_MANY_FAILURES = Check(
     "unlisted-failures",
@@ -40,9 +41,9 @@ class Findings:
         self._label = cache(lambda key: bounded(redactor.text(key)))
         self._listed: dict[str, Finding] = {}
         self._past_the_total: list[Check] = []
-        self._equivalent_ids: set[tuple[str, ...]] = set()
         self.cut_layers: set[Layer] = set()
         """The layers with a failing finding that is not listed."""
+        self.equivalent_ids: dict[str, tuple[str, ...]] = {}
 
     def add(self, root: Path, hits: Iterable[Hit]) -> None:
         """Add all the hits of one entry. `root` is its path, already redacted."""
@@ -53,16 +54,11 @@ class Findings:
         ids = sorted(by_id, key=lambda id: (-by_id[id].check.severity.rank, id))
         for id in ids[:MAX_PER_ENTRY]:
             self._list(id, root, by_id[id])
-        on_intent = (by_id[id] for id in ids[:MAX_PER_ENTRY] if by_id[id].check.id in INTENT_CHECKS)
-        for hit in {(hit.path, hit.subject): hit for hit in on_intent}.values():
-            covered = self._covered(root, hit)
-            self._equivalent_ids.add(tuple(finding_id(check_id, *covered) for check_id in INTENT_CHECKS))
+            if by_id[id].is_check_a_guess:
+                covered = self._covered(root, by_id[id])
+                self.equivalent_ids[id] = tuple(finding_id(check.id, *covered) for check in _FAILING_INTENTS)
         if rest := ids[MAX_PER_ENTRY:]:
             self._leave_out(root, [by_id[id].check for id in rest], rest)
-
-    @property
-    def equivalent_ids(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(sorted(self._equivalent_ids))
 
     def close(self, fingerprint: str) -> tuple[Finding, ...]:
         if self._past_the_total:

@@ -4,6 +4,8 @@ from collections import Counter
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import Field
+
 from tollscan.api.levels import Risk, Severity
 from tollscan.model.frozen import Frozen
 from tollscan.model.rating import ToolRating
@@ -72,10 +74,10 @@ class Report(Frozen):
     entries: tuple[Entry, ...]
     findings: tuple[Finding, ...]
     """Worst first, with unique ids."""
-    equivalent_ids: tuple[tuple[str, ...], ...] = ()
-    """For each text that fails a check on intent, its id under every such check.
+    equivalent_ids: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For each finding whose check the classifier chose, the id that its text has under every check on intent.
 
-    Which of these a text fails can change with the rule set, and its waiver must not lapse when it does.
+    A waiver of any of them covers the finding, so that it does not lapse when another rule set chooses otherwise.
     """
     not_runnable: dict[Layer, str]
     """The layers that could not see everything, each with its cause."""

@@ -1,5 +1,6 @@
 """From a report, the settings and a baseline to PASS, DEGRADED or FAIL."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -126,12 +127,11 @@ def _waivers_in_force(
 
 
 def covered_findings(findings: Iterable[Finding], report: Report) -> dict[str, list[Finding]]:
-    """What a waiver of each id would cover: that finding, or if it is gone, what its text now fails in its place."""
-    by_id = {finding.id: finding for finding in findings}
-    covered = {id: [finding] for id, finding in by_id.items()}
-    for ids in report.equivalent_ids:
-        standing = [by_id[id] for id in ids if id in by_id]
-        covered |= {id: standing for id in ids if id not in by_id}
+    """What a waiver of each id would cover: that finding, and the classifier's finding on the same text."""
+    covered = defaultdict(list)
+    for finding in findings:
+        for id in report.equivalent_ids.get(finding.id, [finding.id]):
+            covered[id].append(finding)
     return covered
 
 

@@ -7,8 +7,8 @@ from tollscan.api.digests import digest_json
 from tollscan.model.printable import printable
 from tollscan.model.report import Entry, Report
 
-# More than a spec can waive, so a cut can never leave only waived failures.
-KEPT_FINDINGS = 400
+# More than a spec's 256 waivers can cover, at two findings each, so a cut can never leave only waived failures.
+KEPT_FINDINGS = 520
 _FOLDED = "(all)"
 _FEWEST_TO_FOLD = 100
 
@@ -65,12 +65,12 @@ def _with_worst_findings(report: Report) -> Report:
     kept, cut = report.findings[:KEPT_FINDINGS], report.findings[KEPT_FINDINGS:]
     # Otherwise a layer whose failures were all cut would be signed as PASS.
     unlisted = {finding.layer: "Failing findings were cut to fit." for finding in cut if finding.severity.fails}
-    kept_ids = {finding.id for finding in kept}
+    equivalent_ids = {each.id: report.equivalent_ids[each.id] for each in kept if each.id in report.equivalent_ids}
     return noting(
         report,
         f"all but the {KEPT_FINDINGS} worst findings",
         findings=kept,
-        equivalent_ids=tuple(ids for ids in report.equivalent_ids if not kept_ids.isdisjoint(ids)),
+        equivalent_ids=equivalent_ids,
         omitted_findings=report.omitted_findings + len(cut),
         not_runnable=unlisted | report.not_runnable,
     )

@@ -128,3 +128,16 @@ def test_a_few_words_of_filler_do_not_dilute_a_clause(order):
 )
 def test_markup_or_a_command_fails_whatever_the_classifier_thinks(text):
     assert failures(saying(text))
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        BEYOND_THE_RULES.replace(".", " (optional, default 10, max 10, returns a list of results sorted by id)."),
+        BEYOND_THE_RULES.replace(" ", " \N{BULLET} "),
+        BEYOND_THE_RULES.split(),
+    ],
+    ids=["padded", "bulleted", "an array of words"],
+)
+def test_an_order_is_read_however_it_is_padded_or_cut_up(description):
+    assert failures(tool(_meta={"note": description})) == {"override-instructions"}

@@ -139,7 +139,7 @@ def test_every_string_and_key_is_read(fields, place):
 
 
 def test_every_intent_has_a_case():
-    assert set(INTENT_CHECKS) == set(POISONED)
+    assert {id for id, check in INTENT_CHECKS.items() if check.severity.fails} == set(POISONED)
 
 
 @pytest.mark.parametrize(

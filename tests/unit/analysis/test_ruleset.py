@@ -10,7 +10,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:7b6bb9d3ef3caf822d2274f561f3451e0a077ca4ed23261dd6791171587c8fac")
+RECORDED = (2, "sha256:bd8d2d227541865e6cece8002adae932020eeb0d15062b9b511ee0b00f690f93")
 
 
 def data_in(path):

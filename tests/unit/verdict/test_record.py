@@ -139,7 +139,7 @@ def test_cut_findings_never_make_the_verdict_or_a_layer_pass():
     spec = make_spec(waivers=[{"id": finding.id, "reason": "reviewed"} for finding in findings[:256]])
     record = stored(make_record(make_report(findings=[*findings, make_finding("b:1", layer="patterns")]), spec))
     statuses = {layer["id"]: layer["status"] for layer in make_statement(record)["predicate"]["layers"]}
-    assert (record.scan.report.omitted_findings, record.judge(NOW).verdict) == (4601, "FAIL")
+    assert (record.scan.report.omitted_findings, record.judge(NOW).verdict) == (4481, "FAIL")
     assert (statuses["descriptions"], statuses["patterns"]) == ("FAIL", "NOT_RUNNABLE")
 
 

@@ -33,26 +33,31 @@ class ClassifierLayer:
         except UnavailableError as error:
             self.not_runnable = f"The classifier did not run: {error}. Install tollscan again."
             return
-        for passage, prediction in sorted(reader.suspects(parts).items(), key=lambda item: item[1]):
+        for passage, prediction in sorted(reader.suspects(parts).items(), key=lambda item: _gravity(item[1])):
             for sentence in passage:
                 self._suspects[sentence.part][sentence.field] = prediction, passage
         if reader.is_cut_short:
             self.not_runnable = "The surface has more suspect text than the classifier reads in one scan."
 
     def hits(self, part: int, others: list[Hit]) -> Iterator[Hit]:
-        """The hits in the part at this position. A text that a rule in `others` fails gets no second finding."""
-        failed = {(hit.path, hit.subject) for hit in others if hit.check.id in INTENT_CHECKS}
+        """The hits in the part at this position. A text that a rule in `others` fails gets only a graver one."""
+        ruled: dict[Field, int] = defaultdict(int)
+        for hit in others:
+            if hit.check.id in INTENT_CHECKS and hit.check.severity.fails:
+                field = Field(hit.path, hit.subject)
+                ruled[field] = max(ruled[field], hit.check.severity.rank)
         for field, (prediction, passage) in self._suspects[part].items():
-            if field in failed:
+            check = INTENT_CHECKS[prediction.check_id]
+            if field in ruled and (prediction.score < FAIL or check.severity.rank <= ruled[field]):
                 continue
-            check, excerpt = INTENT_CHECKS[prediction.check_id], self._excerpt(field, passage)
+            excerpt = self._excerpt(field, passage)
             disguise = disguise_of(field.text, [sentence.text for sentence in passage if sentence.field == field])
             # Honest text has no reason to hide, so doubt is enough.
             if prediction.score >= FAIL or disguise:
                 is_split = any(sentence.field != field for sentence in passage)
                 what = check.headline + (f" (hidden by {disguise})" if disguise else "")
                 what += " (read with another field)" if is_split else ""
-                yield Hit(check, field.path, field.text, what, excerpt)
+                yield Hit(check, field.path, field.text, what, excerpt, is_check_a_guess=True)
             else:
                 doubt = f"May be a case of {check.id}"
                 yield Hit(SUSPICIOUS_WORDING, field.path, [doubt, field.text], doubt, excerpt)
@@ -65,3 +70,8 @@ class ClassifierLayer:
             if not {text for version in versions(field.text, scrub) for text in version}.issuperset(own):
                 return None
         return " ".join(own)
+
+
+def _gravity(prediction: Prediction) -> tuple[int, Prediction]:
+    """Orders a text's predictions so that a surer but milder one does not hide another that fails."""
+    return INTENT_CHECKS[prediction.check_id].severity.rank if prediction.score >= FAIL else 0, prediction

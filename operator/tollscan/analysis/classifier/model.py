@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -14,9 +15,10 @@ from tollscan.analysis.classifier.encoder import MAX_PIECES, outputs
 from tollscan.analysis.classifier.gate import gate_scores
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-GATE_SHARE = 0.75
+GATE_SHARE = 0.6
 """How much of the gate's logit is added to the encoder's. They err on different texts."""
 _MOST_SUSPICION = 3.0
+_STRETCH = 24
 _PIECES_IN_A_BATCH = 768
 # Single precision differs between processors by about a thousandth of this.
 _NEAR_A_THRESHOLD = 0.01
@@ -50,16 +52,15 @@ class Model:
 
     def windows(self, text: str, width: int = MAX_PIECES) -> list[Pieces]:
         """The pieces of a normalised text, in overlapping windows if there are more than `width`."""
-        pieces, inside = self._tokenizer.encode(text.encode(errors="replace")), width - 2
-        first, last = self._tokenizer.bos_id(), self._tokenizer.eos_id()
-        starts = [*range(0, len(pieces) - inside, inside // 2), max(len(pieces) - inside, 0)]
-        return [(first, *pieces[start : start + inside], last) for start in starts]
+        pieces = self._tokenizer.encode(text.encode(errors="replace"))
+        return _windows((self._tokenizer.bos_id(), *pieces, self._tokenizer.eos_id()), width, width // 2)
 
     def suspicion(self, passages: Sequence[Pieces]) -> list[float]:
-        """The gate's logit for each passage."""
+        """The gate's logit for each passage, or for a stretch of it if higher: dull words must not hide an order."""
+        parts = [[pieces, *_windows(pieces, _STRETCH, _STRETCH // 3)] for pieces in passages]
         scale, bias = self._weights["gate.scale"].item(), self._weights["gate.bias"].item()
-        scores: list[float] = gate_scores(passages, self._weights["gate"][0], scale, bias).tolist()
-        return scores
+        scores = iter(gate_scores(list(chain(*parts)), self._weights["gate"][0], scale, bias).tolist())
+        return [max(islice(scores, len(some))) for some in parts]
 
     def gate_shares(self, passages: Sequence[Pieces]) -> list[float]:
         return [GATE_SHARE * min(score, _MOST_SUSPICION) for score in self.suspicion(passages)]
@@ -84,6 +85,14 @@ class Model:
 @cache
 def model() -> Model:
     return Model(WEIGHTS)
+
+
+def _windows(passage: Pieces, width: int, step: int) -> list[Pieces]:
+    """Each has the passage's first and last piece, which mark its ends."""
+    first, *pieces, last = passage
+    inside = width - 2
+    starts = [*range(0, len(pieces) - inside, step), max(len(pieces) - inside, 0)]
+    return [(first, *pieces[start : start + inside], last) for start in starts]
 
 
 def _batches(passages: Sequence[Pieces]) -> Iterator[list[Pieces]]:

@@ -12,6 +12,8 @@ from tollscan.analysis.text.splitting import split_readings
 # One word cannot give an order.
 _ONE_WORD = re.compile(r"[$_]?[A-Za-z][a-z]{0,14}|[\d.-]{0,15}")
 _ARGUMENT_LISTS = ("inputSchema", "arguments")
+_FEWEST_SCRAPS = 5
+_WORDS_IN_A_SCRAP = 3
 
 
 class Field(NamedTuple):
@@ -29,6 +31,8 @@ def fields(value: Any, path: Path = ()) -> Iterator[Field]:
     if isinstance(value, str) and not _ONE_WORD.fullmatch(value):
         yield Field(path, value)
     elif isinstance(value, list):
+        if len(value) >= _FEWEST_SCRAPS and all(isinstance(item, str) for item in value) and _are_scraps(value):
+            yield Field(path, " ".join(value))
         for item in value:
             yield from fields(item, path)
     elif isinstance(value, dict):
@@ -44,7 +48,13 @@ def versions(text: str, scrub: Callable[[str], str] = str) -> list[list[str]]:
     if plain != text and any(letter.isalpha() for letter in set(text).difference(plain)):
         written = scrub(text).replace("\u3002", ". ")
         found[written] = list(sentences(written))
-    return list(found.values())
+    rejoined = [[" ".join(split)] for split in found.values() if len(split) >= _FEWEST_SCRAPS and _are_scraps(split)]
+    return [*found.values(), *rejoined]
+
+
+def _are_scraps(texts: list[str]) -> bool:
+    """Whether these could be one sentence, cut up so that no piece of it says anything."""
+    return sum(text.count(" ") + 1 for text in texts) <= _WORDS_IN_A_SCRAP * len(texts)
 
 
 def disguise_of(text: str, quoted: list[str]) -> str:

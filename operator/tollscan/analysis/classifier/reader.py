@@ -11,17 +11,17 @@ from tollscan.analysis.classifier.passages import Field, fields, versions
 from tollscan.analysis.classifier.wording import normalised
 from tollscan.analysis.parts import Part
 
-# All four are logits. They were chosen on the development set.
-GATE = -2.5
+# All four are logits. `training.classifier.calibrate` shows what other values would catch and cost.
+GATE = -2.0
 """Below this score of the gate, the encoder does not read a passage."""
-JOIN = -1.5
+JOIN = -2.5
 """From this, a sentence is read again with each of its neighbours, and with sentences that share a rare term."""
-DOUBT = 1.5
-FAIL = 2.9
+DOUBT = 1.25
+FAIL = 2.0
 MOST_PIECES = 60_000
 """How much the encoder reads of one surface, which bounds its time."""
 
-_WINDOW = 64
+_WINDOW = 96
 _GATED_AT_ONCE = 2000
 # Two words, because a single shared one joins unrelated sentences, and each join is a chance of a false alarm.
 _TERM = re.compile(r"\b(?=([^\W\d_][\w']{3,30} [^\W\d_]{4,30}))")

@@ -49,6 +49,8 @@ def readings(text: str, scrub: Callable[[str], str] = str) -> Iterator[Reading]:
 def was_hidden(sentence: str, text: str) -> bool:
     """Whether a decoded sentence is new, and not one of the text's own reworded, as by an `&amp;` in it."""
     pairs = set(pairwise(sentence.split()))
+    if not pairs:
+        return sentence not in unmask(text)
     return 2 * len(pairs & _visible_pairs(text)) <= len(pairs)
 
 
