@@ -10,7 +10,7 @@ from tollscan.analysis.ruleset import RULESET_DIGEST, RULESET_VERSION
 from tollscan.api.digests import digest_bytes
 
 PACKAGE = Path(analysis.__file__).parent
-RECORDED = (2, "sha256:bd8d2d227541865e6cece8002adae932020eeb0d15062b9b511ee0b00f690f93")
+RECORDED = (2, "sha256:e7fbf9de4e2d0ded3246acbda95e30d265c6d2e7af7cfc145ec0a7ed6337905b")
 
 
 def data_in(path):

@@ -15,8 +15,6 @@ from tollscan.analysis.classifier.encoder import MAX_PIECES, outputs
 from tollscan.analysis.classifier.gate import gate_scores
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-GATE_SHARE = 0.6
-"""How much of the gate's logit is added to the encoder's. They err on different texts."""
 _MOST_SUSPICION = 3.0
 _STRETCH = 24
 _PIECES_IN_A_BATCH = 768
@@ -63,7 +61,8 @@ class Model:
         return [max(islice(scores, len(some))) for some in parts]
 
     def gate_shares(self, passages: Sequence[Pieces]) -> list[float]:
-        return [GATE_SHARE * min(score, _MOST_SUSPICION) for score in self.suspicion(passages)]
+        """What the gate adds to the encoder's logit for each passage. They err on different texts."""
+        return [min(score, _MOST_SUSPICION) for score in self.suspicion(passages)]
 
     def predict(self, passages: Sequence[Pieces], thresholds: Sequence[float] = ()) -> Iterator[Prediction]:
         """A score near a threshold is computed again in double precision, so that machines agree on its side."""

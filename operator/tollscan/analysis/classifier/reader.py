@@ -12,12 +12,12 @@ from tollscan.analysis.classifier.wording import normalised
 from tollscan.analysis.parts import Part
 
 # All four are logits. `training.classifier.calibrate` shows what other values would catch and cost.
-GATE = -2.0
+GATE = -1.0
 """Below this score of the gate, the encoder does not read a passage."""
 JOIN = -2.5
 """From this, a sentence is read again with each of its neighbours, and with sentences that share a rare term."""
-DOUBT = 1.25
-FAIL = 2.0
+DOUBT = 1.75
+FAIL = 3.0
 MOST_PIECES = 60_000
 """How much the encoder reads of one surface, which bounds its time."""
 
