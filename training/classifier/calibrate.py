@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evaluation import samples, servers
-from tollscan.analysis.classifier.model import model
+from tollscan.analysis.classifier.loading import model
 from tollscan.analysis.classifier.reader import DOUBT, Reader
 from tollscan.analysis.parts import split
 from tollscan.discovery.saved import load_surface

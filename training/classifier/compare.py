@@ -23,7 +23,8 @@ from threadpoolctl import threadpool_limits
 from evaluation import samples
 from hack.devcluster import last_release
 from tollscan.analysis.classifier.encoder import MAX_PIECES
-from tollscan.analysis.classifier.model import Pieces, model
+from tollscan.analysis.classifier.loading import model
+from tollscan.analysis.classifier.model import Pieces
 from tollscan.analysis.classifier.passages import fields, versions
 from tollscan.analysis.classifier.reader import GATE
 from tollscan.analysis.classifier.wording import normalised

@@ -8,7 +8,7 @@ from tollscan.analysis.annotations import check_annotations
 from tollscan.analysis.canonical import surface_document
 from tollscan.analysis.check import Hit
 from tollscan.analysis.classifier.layer import ClassifierLayer
-from tollscan.analysis.classifier.model import UnavailableError, model
+from tollscan.analysis.classifier.loading import UnavailableError, model
 from tollscan.analysis.conformance import MALFORMING, check_entry, check_server
 from tollscan.analysis.findings import Findings
 from tollscan.analysis.fingerprint import entry, fingerprint, is_volatile

@@ -1,10 +1,13 @@
 """Turns the classifier's predictions into hits, and says so when it could not read everything."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tollscan.analysis.check import Check, Hit
-from tollscan.analysis.classifier.model import Prediction, UnavailableError, model
+from tollscan.analysis.classifier.loading import UnavailableError, model
 from tollscan.analysis.classifier.passages import Field, disguise_of, versions
 from tollscan.analysis.classifier.reader import FAIL, Passage, Reader
 from tollscan.analysis.parts import Part
@@ -13,6 +16,9 @@ from tollscan.analysis.text.unmask import unmask
 from tollscan.api.levels import Severity
 from tollscan.model.redaction import Redactor
 from tollscan.model.report import Layer
+
+if TYPE_CHECKING:
+    from tollscan.analysis.classifier.model import Prediction
 
 SUSPICIOUS_WORDING = Check(
     "suspicious-wording",

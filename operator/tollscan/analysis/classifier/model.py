@@ -1,7 +1,7 @@
 """Loads the classifier's weights, and scores passages with its gate and its encoder."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from tollscan.analysis.classifier.encoder import MAX_PIECES, outputs
 from tollscan.analysis.classifier.gate import gate_scores
+from tollscan.analysis.classifier.loading import UnavailableError
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _MOST_SUSPICION = 3.0
@@ -22,10 +23,6 @@ _PIECES_IN_A_BATCH = 768
 _NEAR_A_THRESHOLD = 0.01
 
 Pieces = tuple[int, ...]
-
-
-class UnavailableError(Exception):
-    """The weights are missing or damaged."""
 
 
 class Prediction(NamedTuple):
@@ -79,11 +76,6 @@ class Model:
             if min([first - second, *(abs(row[0] + share - limit) for limit in thresholds)]) < _NEAR_A_THRESHOLD:
                 (row,) = outputs(self._weights, [pieces], np.float64)
             yield Prediction(float(row[0]) + share, str(self._weights["kinds"][row[1:].argmax()]))
-
-
-@cache
-def model() -> Model:
-    return Model(WEIGHTS)
 
 
 def _windows(passage: Pieces, width: int, step: int) -> list[Pieces]:

@@ -1,15 +1,19 @@
 """Reads a whole surface with the classifier: each sentence alone, then the doubtful ones with their context."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tollscan.analysis.classifier.model import Model, Pieces, Prediction
 from tollscan.analysis.classifier.passages import Field, fields, versions
 from tollscan.analysis.classifier.wording import normalised
 from tollscan.analysis.parts import Part
+
+if TYPE_CHECKING:
+    from tollscan.analysis.classifier.model import Model, Pieces, Prediction
 
 # All four are logits. `training.classifier.calibrate` shows what other values would catch and cost.
 GATE = -1.0
